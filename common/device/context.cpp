@@ -1,0 +1,169 @@
+#include "device/context.hpp"
+
+#include "device/programs.hpp"
+
+#include <glib.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace ocl {
+namespace {
+
+constexpr std::size_t most_idle_buffers = 64;
+constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
+
+/// OpenCL lets a driver keep its own copy of a CL_MEM_USE_HOST_PTR buffer, so ask by trying.
+bool uses_host_memory_in_place(const cl::Context& context, const cl::CommandQueue& queue)
+{
+    alignas(Storage::host_alignment) std::array<cl_int, 64> host{};
+    const cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, sizeof host, host.data());
+    cl_int seen = 0;
+    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof seen, &seen);
+    host[0] = 1;
+    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof seen, &seen);
+    return seen == 1;
+}
+
+} // namespace
+
+struct Context::Handles {
+    cl::Device device;
+    cl::Context context;
+    cl::CommandQueue queue{context, device};
+    Programs programs{context, device};
+};
+
+std::shared_ptr<Context> Context::shared(const Device& device)
+{
+    static std::mutex mutex;
+    static std::map<DeviceId, std::weak_ptr<Context>> contexts;
+
+    const std::scoped_lock lock(mutex);
+    std::shared_ptr<Context> context = contexts[device.id].lock();
+    if (!context || context->has_failed()) {
+        context = std::make_shared<Context>(device, nullptr);
+        contexts[device.id] = context;
+    }
+    return context;
+}
+
+Context::Context(Device device, cl_context handle)
+    : device_(std::move(device)), is_adopted_(handle != nullptr)
+{
+    const cl::Device chosen(device_.id, true);
+    handles_.reset(new Handles{chosen, handle ? cl::Context(handle, true) : cl::Context(chosen)});
+
+    const bool wide = device_.is_cpu && !device_.is_gpu && !g_getenv("GST_OCL_AS_GPU");
+    const int cpu_lanes = chosen.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 8 ? 16 : 8;
+    traits_ = {
+        .wide_cores = wide,
+        .shares_memory = wide && uses_host_memory_in_place(handles_->context, handles_->queue),
+        .lanes = wide ? cpu_lanes : 4,
+        .compute_units = int(chosen.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+        .largest_group = chosen.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+        .local_memory = chosen.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+        .largest_buffer = chosen.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+    };
+}
+
+Context::~Context() = default;
+
+const cl::Context& Context::handle() const { return handles_->context; }
+
+const cl::Device& Context::device_handle() const { return handles_->device; }
+
+const cl::CommandQueue& Context::pinning_queue() const { return handles_->queue; }
+
+Programs& Context::programs() { return handles_->programs; }
+
+void Context::check_size(std::size_t size) const
+{
+    if (size > traits_.largest_buffer)
+        throw Error(Error::Kind::format,
+                    "A frame needs a buffer of " + std::to_string(size >> 20) + " MiB, and " +
+                        device_.name + " allows " + std::to_string(traits_.largest_buffer >> 20) +
+                        " MiB. Use smaller frames, or choose another `device`.");
+}
+
+Buffer Context::allocate(std::size_t size)
+{
+    check_size(size);
+    std::unique_ptr<Storage> storage;
+    {
+        const std::scoped_lock lock(mutex_);
+        const auto found = std::ranges::find(idle_, size, &Storage::size);
+        if (found != idle_.end()) {
+            storage = std::move(*found);
+            idle_.erase(found);
+        }
+    }
+    if (!storage)
+        storage = std::make_unique<Storage>(*this, size);
+    storage->discard();
+    return {storage.release(), [self = shared_from_this()](Storage* unused) {
+                self->recycle(std::unique_ptr<Storage>(unused));
+            }};
+}
+
+void Context::recycle(std::unique_ptr<Storage> storage)
+{
+    std::vector<std::unique_ptr<Storage>>
+        evicted; // Freed after the lock: that waits for the device.
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(storage));
+    std::size_t bytes = std::transform_reduce(idle_.begin(), idle_.end(), std::size_t{0},
+                                              std::plus{}, std::mem_fn(&Storage::size));
+    while (idle_.size() > most_idle_buffers || bytes > most_idle_bytes) {
+        bytes -= idle_.front()->size();
+        evicted.push_back(std::move(idle_.front()));
+        idle_.pop_front();
+    }
+}
+
+Buffer Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner)
+{
+    if (!traits_.shares_memory || bytes.size() > traits_.largest_buffer)
+        return nullptr;
+
+    // Two CL buffers over the same bytes are undefined, so the branches of a tee share one.
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(wrapped_, [](const Wrapped& entry) { return entry.storage.expired(); });
+    for (const Wrapped& entry : wrapped_) {
+        const bool overlaps = bytes.data() < entry.bytes.data() + entry.bytes.size() &&
+                              entry.bytes.data() < bytes.data() + bytes.size();
+        if (!overlaps)
+            continue;
+        if (entry.bytes.data() != bytes.data() || entry.bytes.size() != bytes.size())
+            return nullptr;
+        if (Buffer storage = entry.storage.lock())
+            return storage;
+    }
+    Buffer storage(new Storage(*this, bytes),
+                   [self = shared_from_this(), owner = std::move(owner)](Storage* unused) mutable {
+                       delete unused;
+                       // The weak reference above keeps this deleter alive, so it lets go by hand.
+                       owner.reset();
+                       self.reset();
+                   });
+    wrapped_.push_back({bytes, storage});
+    return storage;
+}
+
+void Context::fail(const Error& error)
+{
+    const std::scoped_lock lock(mutex_);
+    if (!failure_)
+        failure_ = error;
+    has_failed_ = true;
+}
+
+void Context::check() const
+{
+    if (has_failed_) {
+        const std::scoped_lock lock(mutex_);
+        throw Error(*failure_);
+    }
+}
+
+} // namespace ocl

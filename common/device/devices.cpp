@@ -1,0 +1,133 @@
+#include "device/devices.hpp"
+
+#include "device/error.hpp"
+#include "device/opencl.hpp"
+
+#include <glib.h>
+
+#include <algorithm>
+#include <mutex>
+#include <tuple>
+
+namespace ocl {
+namespace {
+
+std::string lowered(std::string text)
+{
+    std::ranges::transform(text, text.begin(), g_ascii_tolower);
+    return text;
+}
+
+bool fits(const Device& device, std::size_t index, const std::string& wish)
+{
+    guint64 number = 0;
+    if (g_ascii_string_to_unsigned(wish.c_str(), 10, 0, 99, &number, nullptr))
+        return number == index;
+    if (wish == "gpu")
+        return device.is_gpu;
+    if (wish == "cpu")
+        return device.is_cpu;
+    return lowered(device.name + '\n' + device.platform).find(wish) != std::string::npos;
+}
+
+auto rank(const Device& device)
+{
+    return std::tuple(device.is_gpu, device.is_cpu, device.is_discrete, device.speed);
+}
+
+void add_platform(Survey& survey, const cl::Platform& platform)
+{
+    std::string name = "A platform";
+    try {
+        name = platform.getInfo<CL_PLATFORM_NAME>();
+        std::vector<cl::Device> devices;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+        if (devices.empty())
+            survey.skipped.push_back(name + ": it has no device");
+        for (const cl::Device& device : devices) {
+            if (device.getInfo<CL_DEVICE_AVAILABLE>() &&
+                device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>())
+                survey.devices.push_back(describe_device(device()));
+            else
+                survey.skipped.push_back(device.getInfo<CL_DEVICE_NAME>() +
+                                         ": it is unavailable or has no compiler");
+        }
+    } catch (const cl::Error& error) {
+        survey.skipped.push_back(name + ": " + error.what() + " failed with " +
+                                 error_name(error.err()));
+    }
+}
+
+} // namespace
+
+Device describe_device(DeviceId id)
+{
+    const cl::Device device(id, true);
+    const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+    return {
+        .id = id,
+        .name = device.getInfo<CL_DEVICE_NAME>(),
+        .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+        .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0,
+        .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
+        .is_discrete = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_FALSE,
+        .speed = std::uint64_t{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} *
+                 device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),
+    };
+}
+
+Survey survey_devices()
+{
+    // PoCL answers "no device" to a thread that asks while another is still starting it.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+
+    Survey survey;
+    std::vector<cl::Platform> platforms;
+    try {
+        cl::Platform::get(&platforms);
+    } catch (const cl::Error& error) {
+        survey.skipped.push_back(std::string(error.what()) + " failed with " +
+                                 error_name(error.err()));
+    }
+    for (const cl::Platform& platform : platforms)
+        add_platform(survey, platform);
+    return survey;
+}
+
+const Device& Survey::choose(const std::string& wish) const
+{
+    const Device* best = nullptr;
+    std::string listing;
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        const Device& device = devices[index];
+        if (fits(device, index, lowered(wish)) && (!best || rank(device) > rank(*best)))
+            best = &device;
+        listing +=
+            "\n  " + std::to_string(index) + ": " + device.name + " (" + device.platform + ")";
+    }
+    if (best)
+        return *best;
+
+    for (const std::string& reason : skipped)
+        listing += "\n  " + reason;
+    if (devices.empty())
+        throw Error(Error::Kind::no_device,
+                    "No OpenCL device was found. Install your GPU's OpenCL driver "
+                    "(nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or pocl-opencl-icd "
+                    "to run on the CPU." +
+                        listing);
+    throw Error(Error::Kind::no_device,
+                "No OpenCL device matches \"" + wish +
+                    "\". Set `device` or GST_OCL_DEVICE to gpu, cpu, or the index or part of the "
+                    "name of one of these:" +
+                    listing);
+}
+
+std::string wish_or_default(const std::string& wish)
+{
+    const char* fallback = g_getenv("GST_OCL_DEVICE");
+    return wish.empty() && fallback ? fallback : wish;
+}
+
+} // namespace ocl

@@ -1,0 +1,36 @@
+// The exception of the whole library. Its message is written for the user: a cause and a remedy.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace ocl {
+
+class Error : public std::runtime_error {
+public:
+    enum class Kind {
+        no_device, // No driver, or none of its devices fits.
+        device,    // An OpenCL call failed; the context may be unusable.
+        build,     // A kernel did not compile.
+        settings,  // A property has a value that cannot be used.
+        file,      // A file cannot be read or written.
+        format,    // The stream is of a kind that cannot be handled.
+        bad_frame, // One buffer is damaged. It is dropped and the stream goes on.
+    };
+
+    Error(Kind kind, const std::string& message, std::string detail = {})
+        : std::runtime_error(message), kind(kind), detail(std::move(detail))
+    {
+    }
+
+    Kind kind;
+    std::string detail; // For the debug string, such as a compiler's log.
+};
+
+/// For example "CL_OUT_OF_RESOURCES".
+std::string error_name(int code);
+
+/// The exception that is being handled, whatever its type. Call it inside a catch block.
+Error current_error();
+
+} // namespace ocl

@@ -1,0 +1,58 @@
+#include "device/fence.hpp"
+
+#include "device/opencl.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace ocl {
+
+using namespace std::chrono_literals;
+
+struct Fence::Handles {
+    cl::CommandQueue queue;
+    cl::Event event;
+};
+
+Fence::Fence(const cl::CommandQueue& queue, cl::Event event, bool polls)
+    : handles_(new Handles{queue, std::move(event)}), polls_(polls)
+{
+    queue.flush();
+}
+
+Fence::~Fence() = default;
+
+bool Fence::is_done()
+{
+    if (!done_) {
+        const cl_int status = event().getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+        if (status < 0)
+            throw cl::Error(status, "A queued OpenCL command");
+        if (status == CL_COMPLETE)
+            done_ = true;
+    }
+    return done_;
+}
+
+void Fence::wait()
+{
+    if (!polls_ && !done_)
+        event().wait();
+
+    // The shortest sleep takes about 80 us, so a short wait only yields.
+    const auto start = std::chrono::steady_clock::now();
+    while (!is_done()) {
+        const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+        if (waited < 100us)
+            std::this_thread::yield();
+        else
+            std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 16, 1ms));
+    }
+}
+
+const cl::CommandQueue& Fence::queue() const { return handles_->queue; }
+
+const cl::Event& Fence::event() const { return handles_->event; }
+
+} // namespace ocl

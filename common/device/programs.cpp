@@ -1,0 +1,106 @@
+#include "device/programs.hpp"
+
+#include "device/error.hpp"
+
+#include <glib.h>
+
+#include <filesystem>
+
+namespace ocl {
+namespace {
+
+constexpr const char* build_options = "-cl-std=CL1.2 -cl-denorms-are-zero -cl-no-signed-zeros -w";
+constexpr std::size_t digest_length = 64;
+
+std::string digest(std::string_view bytes)
+{
+    g_autofree char* text =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, bytes.data(), gssize(bytes.size()));
+    return text;
+}
+
+/// Empty where the user has turned the disk cache off.
+std::filesystem::path cache_folder()
+{
+    const char* chosen = g_getenv("GST_OCL_CACHE_DIR");
+    return chosen ? chosen : std::filesystem::path(g_get_user_cache_dir()) / "gst-opencl";
+}
+
+/// A file is the binary's SHA-256 in hexadecimal, then the binary. Failure only costs time later.
+void save(const cl::Program& program, const std::filesystem::path& path)
+{
+    if (g_mkdir_with_parents(path.parent_path().c_str(), 0700) != 0)
+        return;
+    // An application's context may hold more devices; only ours has a binary.
+    for (const auto& binary : program.getInfo<CL_PROGRAM_BINARIES>()) {
+        if (binary.empty())
+            continue;
+        std::string contents(binary.begin(), binary.end());
+        contents.insert(0, digest(contents));
+        g_file_set_contents(path.c_str(), contents.data(), gssize(contents.size()), nullptr);
+    }
+}
+
+} // namespace
+
+Programs::Programs(cl::Context context, cl::Device device)
+    : context_(std::move(context)), device_(std::move(device)),
+      driver_(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>() +
+              device_.getInfo<CL_DEVICE_NAME>() + device_.getInfo<CL_DRIVER_VERSION>() +
+              build_options)
+{
+}
+
+cl::Program Programs::get(const std::string& source)
+{
+    const std::string key = digest(driver_ + source);
+    std::unique_lock table_lock(mutex_);
+    Entry& entry = entries_[key];
+    table_lock.unlock();
+
+    const std::scoped_lock lock(entry.mutex);
+    const std::filesystem::path folder = cache_folder();
+    if (!entry.program() && !folder.empty())
+        entry.program = load(folder / key);
+    if (!entry.program()) {
+        entry.program = compile(source, build_options);
+        if (!folder.empty())
+            save(entry.program, folder / key);
+    }
+    return entry.program;
+}
+
+cl::Program Programs::compile(const std::string& source, const char* options) const
+{
+    cl::Program program(context_, source);
+    const cl_int status = clBuildProgram(program(), 1, &device_(), options, nullptr, nullptr);
+    if (status == CL_BUILD_PROGRAM_FAILURE)
+        throw Error(Error::Kind::build,
+                    "clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE. The debug text has the "
+                    "compiler's log. Update the OpenCL driver, or choose another `device`.",
+                    program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+    if (status != CL_SUCCESS)
+        throw cl::Error(status, "clBuildProgram");
+    return program;
+}
+
+cl::Program Programs::load(const std::string& path) const
+{
+    g_autofree char* bytes = nullptr;
+    gsize size = 0;
+    if (!g_file_get_contents(path.c_str(), &bytes, &size, nullptr) || size <= digest_length)
+        return {};
+    const std::string_view contents(bytes, size);
+    const std::string_view binary = contents.substr(digest_length);
+    if (!contents.starts_with(digest(binary)))
+        return {};
+    try {
+        cl::Program program(context_, {device_}, {{binary.begin(), binary.end()}});
+        program.build({device_}, build_options);
+        return program;
+    } catch (const cl::Error&) {
+        return {};
+    }
+}
+
+} // namespace ocl

@@ -1,0 +1,62 @@
+#include "device/queues.hpp"
+
+#include <utility>
+
+namespace ocl {
+
+Queues::Queues(Context& context, bool timed) : context_(context), timed_(timed) {}
+
+const cl::CommandQueue& Queues::operator[](Stage stage)
+{
+    cl::CommandQueue& queue = queues_.at(std::size_t(stage));
+    if (!queue())
+        queue = cl::CommandQueue(context_.handle(), context_.device_handle(),
+                                 timed_ ? CL_QUEUE_PROFILING_ENABLE : 0);
+    return queue;
+}
+
+cl::Event* Queues::timed_event(Stage stage)
+{
+    return timed_ ? &timed_events_.emplace_back(stage, cl::Event()).second : nullptr;
+}
+
+// An event adds a third to the cost of a launch on NVIDIA, so there one marker ends the batch. On
+// PoCL events are free, and a marker costs as much as a launch.
+void Queues::launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl::NDRange& group,
+                    const WaitList& waits)
+{
+    const bool keeps_event = timed_ || context_.traits().wide_cores;
+    (*this)[Stage::kernel].enqueueNDRangeKernel(kernel, cl::NullRange, items, group, &waits,
+                                                keeps_event ? &last_launch_ : nullptr);
+    if (timed_)
+        timed_events_.emplace_back(Stage::kernel, last_launch_);
+}
+
+SharedFence Queues::fence_launches()
+{
+    if (!last_launch_())
+        (*this)[Stage::kernel].enqueueMarkerWithWaitList(nullptr, &last_launch_);
+    return fence(Stage::kernel, std::exchange(last_launch_, {}));
+}
+
+SharedFence Queues::fence(Stage stage, cl::Event event)
+{
+    if (timed_ && stage != Stage::kernel)
+        timed_events_.emplace_back(stage, event);
+    return std::make_shared<Fence>((*this)[stage], std::move(event), !context_.traits().wide_cores);
+}
+
+std::vector<std::pair<Stage, cl::Event>> Queues::take_timed_events()
+{
+    return std::exchange(timed_events_, {});
+}
+
+void Queues::settle() noexcept
+{
+    for (const cl::CommandQueue& queue : queues_)
+        if (queue())
+            clFinish(queue());
+    timed_events_.clear();
+}
+
+} // namespace ocl

@@ -1,0 +1,46 @@
+// One stream's command queues: transfers have their own, so that they overlap with kernels.
+// For one thread at a time.
+#pragma once
+
+#include "device/context.hpp"
+#include "device/opencl.hpp"
+
+namespace ocl {
+
+enum class Stage { upload, kernel, download };
+
+using WaitList = std::vector<cl::Event>;
+
+class Queues {
+public:
+    /// With `timed`, every command's event is kept for take_timed_events().
+    Queues(Context& context, bool timed);
+
+    const cl::CommandQueue& operator[](Stage stage);
+
+    /// Where the next command of this stage should leave its event. Null unless timed.
+    cl::Event* timed_event(Stage stage);
+
+    void launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl::NDRange& group,
+                const WaitList& waits);
+
+    /// A fence after the launches so far.
+    SharedFence fence_launches();
+
+    /// A fence on the command that gave `event`.
+    SharedFence fence(Stage stage, cl::Event event);
+
+    std::vector<std::pair<Stage, cl::Event>> take_timed_events();
+
+    /// Waits for everything queued, and ignores failures: for cleaning up after one.
+    void settle() noexcept;
+
+private:
+    Context& context_;
+    bool timed_;
+    std::array<cl::CommandQueue, 3> queues_;
+    cl::Event last_launch_;
+    std::vector<std::pair<Stage, cl::Event>> timed_events_;
+};
+
+} // namespace ocl

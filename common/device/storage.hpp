@@ -1,0 +1,108 @@
+// A run of bytes with a device side and a host side. It knows which side is current and which
+// commands still use it, and transfers only when the other side asks. Thread-safe.
+//
+// On a device that shares the host's memory the two sides are the same bytes. Elsewhere the host
+// side is pinned, and is made when it is first needed.
+#pragma once
+
+#include "device/fence.hpp"
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace cl {
+class Buffer;
+} // namespace cl
+
+namespace ocl {
+
+class Context;
+class Queues;
+class Storage;
+
+using Buffer = std::shared_ptr<Storage>;
+
+/// `write` keeps the contents: the caller may change only a part.
+enum class Use { read, write };
+
+class Storage {
+public:
+    static constexpr std::size_t host_alignment = 4096;
+
+    /// Use Context::allocate and Context::wrap, which keep the context alive.
+    Storage(Context& context, std::size_t size);
+    Storage(Context& context, std::span<std::byte> foreign);
+    ~Storage();
+
+    std::size_t size() const { return size_; }
+    Context& context() const { return context_; }
+    const cl::Buffer& handle() const;
+
+    /// Waits until the host may use the bytes. Maps nest, and the device may read during one.
+    std::byte* map(Use use);
+    void unmap(Use use);
+
+    /// Declares the contents worthless, so that they are not transferred.
+    void discard();
+
+    /// Makes the contents zero when the device next uses them.
+    void discard_to_zeros();
+
+    /// Whether the host wrote the current contents, which a kernel has yet to see.
+    bool is_from_host();
+
+    /// Makes the device side current, and adds what a command on the kernel queue must wait for.
+    void prepare(Use use, Queues& queues, std::vector<cl::Event>& waits);
+
+    /// Records that the commands up to `fence` use the device side.
+    void note(Use use, const SharedFence& fence);
+
+    /// Starts making the host side current. The fence, if there is one, ends that.
+    SharedFence start_download(Queues& queues);
+
+    /// A copy made on the device, or null where the host holds the contents as well.
+    Buffer clone_on_device();
+
+private:
+    struct Handles;
+
+    std::byte* host();
+    void download(const cl::CommandQueue& queue, Queues* queues);
+    void add_waits(Use use, const cl::CommandQueue& queue, std::vector<cl::Event>& waits);
+    void note_locked(Use use, const SharedFence& fence);
+
+    Context& context_;
+    std::size_t size_;
+    std::unique_ptr<Handles> handles_;
+
+    std::mutex mutex_;
+    std::byte* host_ = nullptr;
+    bool host_is_newer_ = false;
+    bool device_is_newer_ = false;
+    bool wants_zeros_ = false;
+    SharedFence written_;              // The last write to the device side.
+    std::vector<SharedFence> readers_; // Reads of it since then, the last of each queue.
+    SharedFence uploaded_;             // Until then a transfer reads the host side,
+    SharedFence downloaded_;           // and until then one writes it.
+};
+
+/// The host side of a buffer, for as long as this object lives.
+template <class T> class Mapped : public std::span<T> {
+public:
+    explicit Mapped(Buffer buffer)
+        : std::span<T>(reinterpret_cast<T*>(buffer->map(use)), buffer->size() / sizeof(T)),
+          buffer_(std::move(buffer))
+    {
+    }
+    Mapped(const Mapped&) = delete;
+    Mapped& operator=(const Mapped&) = delete;
+    ~Mapped() { buffer_->unmap(use); }
+
+private:
+    static constexpr Use use = std::is_const_v<T> ? Use::read : Use::write;
+    Buffer buffer_;
+};
+
+} // namespace ocl
