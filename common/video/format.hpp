@@ -1,0 +1,70 @@
+// The formats that kernels read and write, and how a frame is described to them. Everything is
+// derived from GStreamer's own tables. The other half is kernels/lib/format.cl.
+#pragma once
+
+#include "video/frame.hpp"
+
+#include <span>
+#include <string>
+
+namespace ocl {
+
+constexpr int largest_side = 16384;
+
+/// In order of preference, where nothing else decides.
+std::span<const GstVideoFormat> supported_formats();
+
+bool has_packed_chroma(const GstVideoFormatInfo& format);
+
+bool is_hdr(const GstVideoInfo& info);
+
+/// Where a chroma sample lies, in luma pixels from the first that it covers: 0 or 0.5, and
+/// vertically 0.25 or 0.75 in the fields of interlaced 4:2:0.
+struct ChromaSite {
+    float x;
+    float y;
+    bool operator==(const ChromaSite&) const = default;
+};
+ChromaSite chroma_site(const Frame& frame);
+
+/// Whether chroma samples lie at the same places in both frames.
+bool same_chroma_grid(const Frame& one, const Frame& other);
+
+/// The compile-time half of a frame's description: the arguments of FORMAT().
+struct KernelFormat {
+    GstVideoFormat format;
+    int cosited_x;
+    int cosited_y;
+    int smooth;
+
+    KernelFormat(const Frame& frame, bool smooth_chroma);
+    explicit KernelFormat(GstVideoFormat plain);
+    std::string source() const;
+};
+
+/// The run-time half.
+struct KernelLayout {
+    struct Coding {
+        float scale, bias, span, zero;
+    };
+
+    explicit KernelLayout(const Frame& frame);
+
+    std::array<std::int64_t, 3> offset{};
+    std::array<int, 3> stride{};
+    int width, height, chroma_height;
+    int aligned = 0;
+    int margin = 0;
+    Coding luma{}, chroma{};
+    float top_code;
+    int shift;
+    float chroma_site_y;
+    float red_weight, green_weight, blue_weight;
+    float red_from_v, green_from_u, green_from_v, blue_from_u, u_from_blue, v_from_red;
+};
+
+/// Whether every row of every plane starts at a multiple of `pixels` pixels' bytes, as vectors of
+/// that many lanes need. Kernels need it for one pixel.
+bool is_aligned(const Frame& frame, int pixels);
+
+} // namespace ocl

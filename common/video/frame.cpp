@@ -1,0 +1,92 @@
+#include "video/frame.hpp"
+
+#include "video/format.hpp"
+
+#include <algorithm>
+
+namespace ocl {
+
+Frame Frame::over(const Buffer& storage, const GstVideoInfo& info)
+{
+    Frame frame;
+    frame.info = info;
+    frame.width = info.width;
+    frame.height = info.height;
+    frame.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&info);
+    frame.chroma_height = GST_VIDEO_INFO_COMP_HEIGHT(&info, 1);
+    // GStreamer's layout gives both fields of 4:2:0 the same number of chroma rows.
+    if (frame.interlaced && info.finfo->h_sub[1] != 0)
+        frame.chroma_height = GST_ROUND_UP_2(frame.chroma_height);
+    for (int index = 0; index < frame.plane_count(); ++index) {
+        const int stored = std::min(index, int(info.finfo->n_planes) - 1);
+        frame.planes[index] = {storage, std::int64_t(info.offset[stored]), info.stride[stored]};
+    }
+    return frame;
+}
+
+Frame Frame::cropped(int x, int y, int crop_width, int crop_height) const
+{
+    if (crop_width == width && crop_height == height)
+        return *this;
+
+    const int halved_x = int(info.finfo->w_sub[1]);
+    const int halved_y = int(info.finfo->h_sub[1]);
+    Frame part = *this;
+    part.width = crop_width;
+    part.height = crop_height;
+    part.chroma_height = GST_VIDEO_SUB_SCALE(halved_y, crop_height);
+    for (int index = 0; index < plane_count(); ++index) {
+        const std::int64_t column = index == 0 ? x : x >> halved_x;
+        const std::int64_t row = index == 0 ? y : y >> halved_y;
+        part.planes[index].offset += row * planes[index].stride + column * pixel_bytes(index);
+    }
+    return part;
+}
+
+std::vector<Frame> Frame::fields() const
+{
+    if (!interlaced || height == 1)
+        return {*this};
+
+    std::vector<Frame> both(2, *this);
+    for (const int parity : {0, 1}) {
+        Frame& half = both[parity];
+        half.interlaced = false;
+        half.field = parity == 0 ? Field::top : Field::bottom;
+        half.height = (height + 1 - parity) / 2;
+        half.chroma_height = std::max(1, (chroma_height + 1 - parity) / 2);
+        for (int index = 0; index < plane_count(); ++index) {
+            if (plane_height(index) > 1)
+                half.planes[index].offset += std::int64_t{parity} * planes[index].stride;
+            half.planes[index].stride *= 2;
+        }
+    }
+    return both;
+}
+
+int Frame::plane_count() const
+{
+    return has_packed_chroma(*info.finfo) ? 2 : int(info.finfo->n_planes);
+}
+
+int Frame::plane_width(int plane) const
+{
+    return plane == 0 ? width : GST_VIDEO_FORMAT_INFO_SCALE_WIDTH(info.finfo, 1, width);
+}
+
+int Frame::pixel_bytes(int plane) const { return info.finfo->pixel_stride[plane == 0 ? 0 : 1]; }
+
+GstVideoInfo with_aligned_rows(GstVideoInfo info)
+{
+    constexpr int alignment = 64;
+    const Frame shape = Frame::over(nullptr, info);
+    info.size = 0;
+    for (guint plane = 0; plane < info.finfo->n_planes; ++plane) {
+        info.stride[plane] = GST_ROUND_UP_N(info.stride[plane], alignment);
+        info.offset[plane] = info.size;
+        info.size += gsize(info.stride[plane]) * shape.plane_height(int(plane));
+    }
+    return info;
+}
+
+} // namespace ocl

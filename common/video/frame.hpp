@@ -1,0 +1,60 @@
+// A picture in storage: a plain value that says where each plane lies. Copies share the pixels.
+#pragma once
+
+#include "device/storage.hpp"
+
+#include <gst/video/video.h>
+
+#include <array>
+#include <vector>
+
+namespace ocl {
+
+struct Plane {
+    Buffer storage;
+    std::int64_t offset = 0;
+    int stride = 0;
+};
+
+enum class Field { both, top, bottom };
+
+/// How subsampled chroma is read or written.
+enum class Chroma {
+    automatic, // `repeat` between frames of the same subsampling and siting, else `smooth`.
+    repeat,    // Repeated on reading and averaged on writing: a round trip changes nothing.
+    smooth,    // Filtered by its siting.
+};
+
+struct Frame {
+    GstVideoInfo info{}; // The format and colorimetry. Its size and layout are not this frame's.
+    int width = 0;
+    int height = 0;
+    int chroma_height = 0;
+    bool interlaced = false;
+    Field field = Field::both;
+    Chroma chroma = Chroma::automatic;
+
+    /// GStreamer's planes. YUY2 and UYVY have a second, which is the first seen as pixel pairs.
+    std::array<Plane, 3> planes;
+
+    /// Keeps the pixels from going back to their pool.
+    std::shared_ptr<void> owner;
+
+    /// A frame that has info's size and layout.
+    static Frame over(const Buffer& storage, const GstVideoInfo& info);
+
+    Frame cropped(int x, int y, int crop_width, int crop_height) const;
+
+    /// The two fields of an interlaced frame, each as a frame of its own; else the frame itself.
+    std::vector<Frame> fields() const;
+
+    int plane_count() const;
+    int plane_width(int plane) const;
+    int plane_height(int plane) const { return plane == 0 ? height : chroma_height; }
+    int pixel_bytes(int plane) const;
+};
+
+/// The same picture, with every row and plane aligned for vector access.
+GstVideoInfo with_aligned_rows(GstVideoInfo info);
+
+} // namespace ocl

@@ -1,0 +1,38 @@
+#include "video/kernels.hpp"
+
+#include "device/programs.hpp"
+
+namespace ocl {
+
+Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat> formats,
+                             bool reads_images)
+{
+    const Traits& traits = context_.traits();
+    const std::array<Define, 3> device_defines{{
+        {"LANES", traits.wide_cores && kernel.most_lanes < 16 ? 8 : traits.lanes},
+        {"WIDE_CORES", traits.wide_cores},
+        {"READ_IMAGES", reads_images},
+    }};
+
+    key_.assign(kernel.file)
+        .append(1, '\0')
+        .append(kernel.entry)
+        .append(1, '\0')
+        .append(kernel.text);
+    for (const auto& defines : {std::span<const Define>(device_defines), {kernel.defines}})
+        for (const Define& define : defines)
+            key_.append(define.name).append(std::to_string(define.value));
+    key_.append(reinterpret_cast<const char*>(formats.data()), formats.size_bytes());
+
+    Built& built = built_[key_];
+    if (built.largest_group == 0) {
+        const cl::Program program =
+            context_.programs().get(assemble(kernel, device_defines, formats));
+        built.kernel = cl::Kernel(program, std::string(kernel.entry_point()).c_str());
+        built.largest_group =
+            built.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device_handle());
+    }
+    return built;
+}
+
+} // namespace ocl

@@ -1,0 +1,43 @@
+// Turns a kernel file into the source of a program. Thread-safe.
+#pragma once
+
+#include "video/format.hpp"
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ocl {
+
+/// A compile-time number of a kernel. Each set of values is a program of its own, so anything that
+/// can be animated belongs in an argument instead.
+struct Define {
+    template <class Value> Define(const char* name, Value value) : name(name), value(int(value)) {}
+
+    const char* name;
+    int value;
+};
+
+struct Kernel {
+    std::string_view file; // Under kernels/, without ".cl".
+    std::vector<Define> defines = {};
+    std::string_view entry = {}; // By default the file's name.
+    std::string_view text = {};  // The file's contents, where it is not embedded in this library.
+    int most_lanes = 16;         // 8 suits a CPU better where many values are live at once.
+
+    std::string_view entry_point() const { return entry.empty() ? file : entry; }
+};
+
+struct EmbeddedFile {
+    std::string_view path;
+    std::string_view text;
+};
+
+/// Every file under kernels/, from tools/embed-kernels.
+std::span<const EmbeddedFile> embedded_kernels();
+
+/// `formats` are those of the entry point's SOURCE and TARGET parameters, in order.
+std::string assemble(const Kernel& kernel, std::span<const Define> device_defines,
+                     std::span<const KernelFormat> formats);
+
+} // namespace ocl

@@ -1,0 +1,65 @@
+// Between a frame's own model and gamma-encoded RGB or luma, by the frame's matrix.
+#include "lib/format.cl"
+
+#define to_rgb(frame, value) model_to_rgb(WITH_SHAPE(frame), value)
+#define to_luma(frame, value) model_to_luma(WITH_SHAPE(frame), value)
+#define from_rgb(frame, value) rgb_to_model(WITH_SHAPE(frame), value)
+#define from_luma(frame, value) luma_to_model(WITH_SHAPE(frame), value)
+#define recode(from, to, value) model_to_model(WITH_SHAPE(from), WITH_SHAPE(to), value)
+
+INLINE pixel uniform_pixel(float4 value) { return (pixel){value.x, value.y, value.z, value.w}; }
+
+INLINE pixel mix_pixels(pixel from, pixel to, real amount)
+{
+    return (pixel){lerp(from.a, to.a, amount), lerp(from.b, to.b, amount),
+                   lerp(from.c, to.c, amount), lerp(from.alpha, to.alpha, amount)};
+}
+
+INLINE real weigh_rgb(layout frame, pixel rgb)
+{
+    return frame.red_weight * rgb.a + frame.green_weight * rgb.b + frame.blue_weight * rgb.c;
+}
+
+// Not clamped: Y, U and V can name colours outside 0..1.
+INLINE pixel model_to_rgb(SHAPE(frame), pixel p)
+{
+    if (MODEL_OF(frame_format) == RGB)
+        return p;
+    if (MODEL_OF(frame_format) == GREY)
+        return (pixel){p.a, p.a, p.a, p.alpha};
+    return (pixel){p.a + frame.red_from_v * p.c,
+                   p.a + frame.green_from_u * p.b + frame.green_from_v * p.c,
+                   p.a + frame.blue_from_u * p.b, p.alpha};
+}
+
+INLINE real model_to_luma(SHAPE(frame), pixel p)
+{
+    return MODEL_OF(frame_format) == RGB ? weigh_rgb(frame, p) : p.a;
+}
+
+INLINE pixel rgb_to_model(SHAPE(frame), pixel rgb)
+{
+    if (MODEL_OF(frame_format) == RGB)
+        return rgb;
+    const real y = weigh_rgb(frame, rgb);
+    return (pixel){y, (rgb.c - y) * frame.u_from_blue, (rgb.a - y) * frame.v_from_red, rgb.alpha};
+}
+
+INLINE pixel luma_to_model(SHAPE(frame), real y)
+{
+    const real rest = MODEL_OF(frame_format) == RGB ? y : (real)0.0f;
+    return (pixel){y, rest, rest, 1.0f};
+}
+
+// Leaves the values alone where both frames have the same model and matrix.
+INLINE pixel model_to_model(SHAPE(from), SHAPE(to), pixel p)
+{
+    if (MODEL_OF(from_format) == GREY)
+        return from_luma(to, p.a);
+    if (MODEL_OF(to_format) == GREY)
+        return (pixel){to_luma(from, p), 0.0f, 0.0f, p.alpha};
+    if (MODEL_OF(from_format) == YUV && MODEL_OF(to_format) == YUV &&
+        from.red_weight == to.red_weight)
+        return p;
+    return from_rgb(to, to_rgb(from, p));
+}

@@ -1,0 +1,98 @@
+// How a frame is described to a kernel: its format, a compile-time constant that the compiler
+// folds away, and its layout, a run-time argument.
+#include "lib/lanes.cl"
+
+enum { GREY, YUV, RGB };
+
+// The host spells each frame's format with these two macros, from GstVideoFormatInfo.
+// A step is the distance between two pixels, and a slot a component's place in one, in samples.
+#define COMPONENT(plane, slot) ((plane) | (slot) << 2)
+#define FORMAT(a, b, c, alpha, step, chroma_step, sample_bytes, model, has_alpha, halved_x,        \
+               halved_y, cosited_x, cosited_y, smooth)                                             \
+    ((a) | (b) << 4 | (c) << 8 | (alpha) << 12 | ((step)-1) << 16 | ((chroma_step)-1) << 18 |      \
+     ((sample_bytes)-1) << 20 | (model) << 21 | (has_alpha) << 23 | (halved_x) << 24 |             \
+     (halved_y) << 25 | (cosited_x) << 26 | (cosited_y) << 27 | (smooth) << 28)
+
+#define PLANE_OF(format, component) ((format) >> 4 * (component)&3)
+#define SLOT_OF(format, component) ((format) >> (4 * (component) + 2) & 3)
+#define STEP_OF(format, plane) (((format) >> ((plane) ? 18 : 16) & 3) + 1)
+#define SAMPLE_BYTES(format) (((format) >> 20 & 1) + 1)
+#define PIXEL_BYTES(format, plane) (STEP_OF(format, plane) * SAMPLE_BYTES(format))
+#define MODEL_OF(format) ((format) >> 21 & 3)
+#define HAS_ALPHA(format) ((format) >> 23 & 1)
+#define HALVED_X(format) ((format) >> 24 & 1)
+#define HALVED_Y(format) ((format) >> 25 & 1)
+#define COSITED_X(format) ((format) >> 26 & 1)
+#define COSITED_Y(format) ((format) >> 27 & 1)
+// Whether chroma is filtered by its siting. Otherwise it is repeated on reading and averaged on
+// writing, which returns an untouched pixel's chroma exactly.
+#define SMOOTH_CHROMA(format) ((format) >> 28 & 1)
+// YUY2 and UYVY: plane 1 is a second view of plane 0's bytes, a pair of pixels at a time.
+#define PACKED_CHROMA(format) (STEP_OF(format, 1) == 4)
+
+// value = code * scale + bias, and code = value * span + zero.
+typedef struct {
+    float scale, bias, span, zero;
+} coding;
+
+// Matches KernelLayout in common/video/format.hpp.
+typedef struct {
+    long offset[3];
+    int stride[3];
+    int width, height, chroma_height;
+    int aligned; // Whether every frame of the launch allows aligned vector access.
+    int margin;  // Pixels that chroma filters add to an effect's reach.
+    coding luma, chroma;
+    float top_code; // As it is before the shift.
+    int shift;      // Unused low bits of a sample.
+    float chroma_site_y;
+    float red_weight, green_weight, blue_weight;
+    float red_from_v, green_from_u, green_from_v, blue_from_u, u_from_blue, v_from_red;
+} layout;
+
+// Components in a frame's own model (Y, U, V or R, G, B), with straight alpha. Luma, RGB and alpha
+// run from 0 to 1, U and V from -0.5 to 0.5.
+typedef struct {
+    real a, b, c, alpha;
+} pixel;
+
+// LANES pixels of row y, from column x + shift on. x is a multiple of LANES. Where `inside` is set,
+// reads within the effect's reach need no horizontal clamp and are aligned.
+typedef struct {
+    int x, y, shift;
+    bool inside;
+} place;
+
+#if READ_IMAGES
+#define PLANE read_only image2d_t
+#else
+#define PLANE global const uchar* restrict
+#endif
+
+// A kernel declares a frame with SOURCE or TARGET, a function with FRAME or, where it needs no
+// pixels, SHAPE. Callers pass them with WITH_FRAME and WITH_SHAPE. `name` is the layout.
+#define SOURCE(name) const layout name, PLANE name##_0, PLANE name##_1, PLANE name##_2
+#define TARGET(name)                                                                               \
+    const layout name, global uchar *restrict name##_0, global uchar *restrict name##_1,           \
+        global uchar *restrict name##_2
+#define FRAME(name) const int name##_format, SOURCE(name)
+#define SHAPE(name) const int name##_format, const layout name
+#define WITH_SHAPE(name) name##_format, name
+#define WITH_FRAME(name) name##_format, name, name##_0, name##_1, name##_2
+
+// Each lane's column and the row, held inside the frame.
+INLINE whole columns_of(place at, layout frame)
+{
+    return whole_within(at.x + at.shift + LANE_INDEX, 0, frame.width - 1);
+}
+
+INLINE int row_of(place at, layout frame) { return clamp(at.y, 0, frame.height - 1); }
+
+// Whether the block at x, and `reach` pixels on either side of it, can be read as vectors.
+INLINE bool is_inside(layout frame, int x, int reach)
+{
+    reach += frame.margin;
+    if (!WIDE_CORES)
+        reach = (reach + LANES - 1) & -LANES;
+    return (WIDE_CORES || frame.aligned) && x >= reach && x + LANES + reach <= frame.width;
+}

@@ -1,0 +1,149 @@
+// Lanes: effects are written over `real`, which holds one value for each of LANES neighbouring
+// pixels of a row. The device picks LANES and WIDE_CORES: 4 and 0 on a GPU, 8 or 16 and 1 on a CPU.
+// Lane values never steer an `if`: choose between them with `?:`.
+
+#define INLINE static inline __attribute__((always_inline))
+#define PASTE_NOW(a, b) a##b
+#define PASTE(a, b) PASTE_NOW(a, b)
+
+#if LANES == 4
+#define HALF_LANES 2
+#define EACH_LANE(of) of(0), of(1), of(2), of(3)
+#elif LANES == 8
+#define HALF_LANES 4
+#define EACH_LANE(of) of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)
+#else
+#define HALF_LANES 8
+#define EACH_LANE(of)                                                                              \
+    of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7), of(8), of(9), of(a), of(b), of(c),     \
+        of(d), of(e), of(f)
+#endif
+
+// LANED(vload) is vload16 at 16 lanes, and HALF_LANED(uchar) is uchar8.
+#define LANED(name) PASTE(name, LANES)
+#define HALF_LANED(name) PASTE(name, HALF_LANES)
+
+typedef LANED(float) real;
+typedef LANED(int) whole; // Also what a comparison gives: -1 for true, 0 for false.
+typedef LANED(uint) bits;
+typedef HALF_LANED(float) half_real; // One value for each pair of pixels.
+
+#define as_real LANED(as_float)
+#define as_whole LANED(as_int)
+#define as_bits LANED(as_uint)
+#define to_real LANED(convert_float)
+#define to_whole LANED(convert_int) // Rounds towards zero.
+
+#define LANE_NUMBER(digit) 0x##digit
+#define LANE_INDEX ((whole)(EACH_LANE(LANE_NUMBER)))
+
+// A CPU driver's built-ins guard against NaN or run lane by lane; these are one instruction or a
+// short polynomial there, and the hardware's own on a GPU.
+#if WIDE_CORES
+
+INLINE real least(real a, real b) { return a < b ? a : b; }
+INLINE real most(real a, real b) { return a > b ? a : b; }
+INLINE real root(real x) { return sqrt(x); }
+INLINE real quotient(real a, real b) { return a / b; }
+
+// For x > 0. Absolute error under 1e-6.
+INLINE real fast_log2(real x)
+{
+    const whole exponent = (as_whole(x) - 0x3F3504F3) >> 23; // Leaves sqrt(1/2) <= m < sqrt(2).
+    const real m = as_real(as_whole(x) - (exponent << 23));
+    const real t = (m - 1.0f) / (m + 1.0f);
+    const real s = t * t;
+    return to_real(exponent) + t * (2.88539129f + s * (0.96147063f + s * 0.59897388f));
+}
+
+// For x < 128. Relative error under 3e-7.
+INLINE real fast_exp2(real x)
+{
+    x = most(x, -125.0f);
+    const real shifted = x + 0x1.8p23f;
+    const real f = x - (shifted - 0x1.8p23f);
+    const real high = 0.0555071327f + f * (0.0096755413f + f * 0.0013276472f);
+    const real fraction = 1.0f + f * (0.6931469671f + f * (0.2402211972f + f * high));
+    return as_real(as_whole(fraction) + (as_whole(shifted) << 23));
+}
+
+#else
+
+INLINE real least(real a, real b) { return fmin(a, b); }
+INLINE real most(real a, real b) { return fmax(a, b); }
+INLINE real root(real x) { return native_sqrt(x); }
+INLINE real quotient(real a, real b) { return native_divide(a, b); }
+INLINE real fast_log2(real x) { return native_log2(x); }
+INLINE real fast_exp2(real x) { return native_exp2(x); }
+
+#endif
+
+// NaN gives `low`.
+INLINE real within(real x, real low, real high) { return least(most(x, low), high); }
+INLINE real unit(real x) { return within(x, 0.0f, 1.0f); }
+INLINE real magnitude(real x) { return as_real(as_whole(x) & 0x7FFFFFFF); }
+INLINE real lerp(real from, real to, real amount) { return from + (to - from) * amount; }
+INLINE real fast_power(real x, real exponent)
+{
+    return fast_exp2(exponent * fast_log2(most(x, 1e-30f)));
+}
+
+// The angle of (x, y) in half turns, from -1 to 1, within 1e-5. The origin gives 0.
+INLINE real fast_atan2pi(real y, real x)
+{
+    const real wide = magnitude(x);
+    const real tall = magnitude(y);
+    const real t = quotient(least(wide, tall), most(most(wide, tall), 1e-30f));
+    const real s = t * t;
+    const real high = 0.05734639f + s * (-0.02710609f + s * 0.00663552f);
+    real angle = t * (0.31826734f + s * (-0.10513921f + s * high));
+    angle = tall > wide ? 0.5f - angle : angle;
+    angle = x < 0.0f ? 1.0f - angle : angle;
+    return y < 0.0f ? -angle : angle;
+}
+
+INLINE whole whole_within(whole x, int low, int high)
+{
+    x = x < high ? x : high;
+    return x > low ? x : low;
+}
+
+// For |x| < 2^22. Adding 1.5 * 2^23 leaves the nearest integer in the low bits of the mantissa.
+INLINE whole nearest(real x) { return as_whole(x + 0x1.8p23f) - 0x4B400000; }
+
+INLINE whole floored(real x)
+{
+    const whole near = nearest(x);
+    return near + (to_real(near) > x);
+}
+
+INLINE real interleave(half_real even, half_real odd)
+{
+    real both;
+    both.even = even;
+    both.odd = odd;
+    return both;
+}
+
+// Scratch arrays of floats. load_reals and store_reals need an index that is a multiple of LANES.
+INLINE real load_reals(global const float* array, int index)
+{
+    return *(global const real*)(array + index);
+}
+
+INLINE void store_reals(global float* array, int index, real values)
+{
+    *(global real*)(array + index) = values;
+}
+
+INLINE real load_unaligned_reals(global const float* array, int index)
+{
+    return LANED(vload)(0, array + index);
+}
+
+INLINE real gather_reals(global const float* array, whole index)
+{
+#define FETCH(digit) array[index.s##digit]
+    return (real)(EACH_LANE(FETCH));
+#undef FETCH
+}

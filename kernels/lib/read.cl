@@ -1,0 +1,141 @@
+// The reader of every format. Positions outside the frame give the nearest pixel inside it.
+// The compiler drops the loads of components that an effect does not use.
+#include "lib/colour.cl"
+#include "lib/memory.cl"
+
+// The pixels (dx, dy) away from `at`: in the frame's own model, as RGB, and their luma.
+#define read_pixel(frame, at, dx, dy) read_frame(WITH_FRAME(frame), at, dx, dy)
+#define read_rgb(frame, at, dx, dy) to_rgb(frame, read_pixel(frame, at, dx, dy))
+#define read_luma(frame, at, dx, dy) to_luma(frame, read_pixel(frame, at, dx, dy))
+// Luma before frame.luma's scale and bias: a linear filter can apply them once, at its end.
+#define read_luma_code(frame, at, dx, dy) read_frame_luma_code(WITH_FRAME(frame), at, dx, dy)
+// One component (0 to 3) at a position for each lane, counted in that component's own samples.
+#define gather_component(frame, component, x, y) gather_frame(WITH_FRAME(frame), component, x, y)
+
+INLINE bool is_chroma(int format, int component)
+{
+    return MODEL_OF(format) == YUV && (component == 1 || component == 2);
+}
+
+INLINE int component_width(SHAPE(frame), int component)
+{
+    return is_chroma(frame_format, component) && HALVED_X(frame_format) ? (frame.width + 1) >> 1
+                                                                        : frame.width;
+}
+
+INLINE int component_height(SHAPE(frame), int component)
+{
+    return is_chroma(frame_format, component) ? frame.chroma_height : frame.height;
+}
+
+INLINE real decode(SHAPE(frame), int component, real code)
+{
+    if (component == 3)
+        return code * (SAMPLE_BYTES(frame_format) == 1 ? 1.0f / 255 : 1.0f / 65535);
+    const coding range = is_chroma(frame_format, component) ? frame.chroma : frame.luma;
+    // Subtracting first keeps neutral chroma at exactly 0.
+    return is_chroma(frame_format, component)
+               ? (code - range.zero * (1 << frame.shift)) * range.scale
+               : code * range.scale + range.bias;
+}
+
+// An image cannot be picked by an expression, so the call is repeated for each plane.
+#define ON_PLANE(plane, function, ...)                                                             \
+    ((plane) == 0   ? function(frame_format, component, frame_0, __VA_ARGS__)                      \
+     : (plane) == 1 ? function(frame_format, component, frame_1, __VA_ARGS__)                      \
+                    : function(frame_format, component, frame_2, __VA_ARGS__))
+
+INLINE real read_codes(FRAME(frame), int component, place at, int dx, int dy)
+{
+    const int plane = PLANE_OF(frame_format, component);
+    const long row = row_start(frame, plane, clamp(at.y + dy, 0, frame.height - 1));
+    return ON_PLANE(plane, LANED(load_codes), row, at.x, at.shift + dx, frame.width, at.inside);
+}
+
+// A row of subsampled chroma, `shift` samples to the right of `at`.
+INLINE half_real read_chroma_row(FRAME(frame), int component, place at, int shift, int y)
+{
+    const int plane = PLANE_OF(frame_format, component);
+    const long row = row_start(frame, plane, clamp(y, 0, frame.chroma_height - 1));
+    return ON_PLANE(plane, HALF_LANED(load_codes), row, at.x >> 1, shift, (frame.width + 1) >> 1,
+                    at.inside);
+}
+
+// The same at the height of luma row y.
+INLINE half_real read_chroma_at_row(FRAME(frame), int component, place at, int shift, int y)
+{
+    const int row = y >> HALVED_Y(frame_format);
+    const half_real near = read_chroma_row(WITH_FRAME(frame), component, at, shift, row);
+    if (!HALVED_Y(frame_format) || !SMOOTH_CHROMA(frame_format))
+        return near;
+    const int side = y & 1 ? 1 : -1;
+    const float weight = 0.5f * side * ((y & 1) - frame.chroma_site_y);
+    return near +
+           weight * (read_chroma_row(WITH_FRAME(frame), component, at, shift, row + side) - near);
+}
+
+// Chroma for every second pixel, from dx on.
+INLINE half_real read_chroma_at_pixels(FRAME(frame), int component, place at, int dx, int y)
+{
+    const half_real near = read_chroma_at_row(WITH_FRAME(frame), component, at, dx >> 1, y);
+    if (!SMOOTH_CHROMA(frame_format) || (COSITED_X(frame_format) && !(dx & 1)))
+        return near;
+    const int other = (dx >> 1) + (dx & 1 ? 1 : -1);
+    const half_real far = read_chroma_at_row(WITH_FRAME(frame), component, at, other, y);
+    return near + (COSITED_X(frame_format) ? 0.5f : 0.25f) * (far - near);
+}
+
+INLINE real read_component(FRAME(frame), int component, place at, int dx, int dy)
+{
+    if (!is_chroma(frame_format, component) || !HALVED_X(frame_format))
+        return decode(WITH_SHAPE(frame), component,
+                      read_codes(WITH_FRAME(frame), component, at, dx, dy));
+    dx += at.shift;
+    const half_real even = read_chroma_at_pixels(WITH_FRAME(frame), component, at, dx, at.y + dy);
+    const half_real odd =
+        read_chroma_at_pixels(WITH_FRAME(frame), component, at, dx + 1, at.y + dy);
+    return decode(WITH_SHAPE(frame), component, interleave(even, odd));
+}
+
+INLINE pixel read_frame(FRAME(frame), place at, int dx, int dy)
+{
+    pixel p = {read_component(WITH_FRAME(frame), 0, at, dx, dy), 0.0f, 0.0f, 1.0f};
+    if (MODEL_OF(frame_format) != GREY) {
+        p.b = read_component(WITH_FRAME(frame), 1, at, dx, dy);
+        p.c = read_component(WITH_FRAME(frame), 2, at, dx, dy);
+    }
+    if (HAS_ALPHA(frame_format))
+        p.alpha = read_component(WITH_FRAME(frame), 3, at, dx, dy);
+    return p;
+}
+
+INLINE real read_frame_luma_code(FRAME(frame), place at, int dx, int dy)
+{
+    const real first = read_codes(WITH_FRAME(frame), 0, at, dx, dy);
+    if (MODEL_OF(frame_format) != RGB)
+        return first;
+    return weigh_rgb(frame, (pixel){first, read_codes(WITH_FRAME(frame), 1, at, dx, dy),
+                                    read_codes(WITH_FRAME(frame), 2, at, dx, dy), 1.0f});
+}
+
+INLINE bits gather_words(int format, int component, PLANE plane, layout frame, whole x, whole y)
+{
+    const int index = PLANE_OF(format, component);
+    const int size = SAMPLE_BYTES(format);
+    const int slot = word_slot(size, SLOT_OF(format, component));
+#define FETCH(digit)                                                                               \
+    fetch_word(plane, row_start(frame, index, y.s##digit), x.s##digit, STEP_OF(format, index),     \
+               size, slot)
+    return (bits)(EACH_LANE(FETCH));
+#undef FETCH
+}
+
+INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
+{
+    x = whole_within(x, 0, component_width(WITH_SHAPE(frame), component) - 1);
+    y = whole_within(y, 0, component_height(WITH_SHAPE(frame), component) - 1);
+    const bits words = ON_PLANE(PLANE_OF(frame_format, component), gather_words, frame, x, y);
+    const bits code =
+        SAMPLE_IN(words, SAMPLE_BYTES(frame_format), SLOT_OF(frame_format, component));
+    return decode(WITH_SHAPE(frame), component, to_real(as_whole(code)));
+}

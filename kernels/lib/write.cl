@@ -1,0 +1,143 @@
+// The writer of every format. It takes a block, LANES pixels of two rows, since that is what
+// subsampled chroma is made from.
+#include "lib/colour.cl"
+#include "lib/memory.cl"
+
+// Tap 0 is the block's upper row and tap 1 its lower one. Cosited chroma is filtered 1-2-1, which
+// also takes those rows one pixel to the left (2, 3) and the row above (4, and 5 to its left).
+typedef struct {
+    pixel tap[6];
+} block;
+
+#define FILTERS_X(format) (SMOOTH_CHROMA(format) && HALVED_X(format) && COSITED_X(format))
+#define FILTERS_Y(format) (SMOOTH_CHROMA(format) && HALVED_Y(format) && COSITED_Y(format))
+#define TAPS_OF(format) (FILTERS_Y(format) ? 6 : FILTERS_X(format) ? 4 : 2)
+
+INLINE place place_of_tap(int x, int y, bool inside, int tap)
+{
+    return (place){x, y + (tap < 4 ? tap & 1 : -1), tap == 2 || tap == 3 || tap == 5 ? -1 : 0,
+                   inside};
+}
+
+INLINE bits encode(SHAPE(frame), coding range, real value)
+{
+    const bool is_byte = SAMPLE_BYTES(frame_format) == 1;
+#if WIDE_CORES
+    // Clamped as integers, which a CPU does for free as it narrows them.
+    const whole code = whole_within(to_whole(value * range.span + (range.zero + 0.5f)), 0,
+                                    is_byte ? 255 : (int)frame.top_code);
+#else
+    const whole code = nearest(within(value * range.span + range.zero, 0.0f, frame.top_code));
+#endif
+    return is_byte ? as_bits(code) : as_bits(code) << (uint)frame.shift;
+}
+
+// Sets the bits of `code` in the low or the high word of its pixel.
+#define PLACE_CODE(low, high, format, slot, code)                                                  \
+    if ((slot)*SAMPLE_BYTES(format) < 4)                                                           \
+        low |= (code) << (uint)((slot)*SAMPLE_BYTES(format) * 8);                                  \
+    else                                                                                           \
+        high |= (code) << (uint)((slot)*SAMPLE_BYTES(format) * 8 - 32);
+
+INLINE half_real halve_row(SHAPE(frame), place at, real row, real to_the_left)
+{
+    half_real odd = row.odd;
+    if (!at.inside)
+        odd = (at.x + LANE_INDEX).odd < frame.width ? odd : row.even;
+    if (FILTERS_X(frame_format))
+        return 0.5f * row.even + 0.25f * (odd + to_the_left.even);
+    return 0.5f * (row.even + odd);
+}
+
+// The codes of a row's subsampled chroma: U in the low half of the lanes, V in the high half.
+INLINE bits halve_chroma(SHAPE(frame), place at, const block* pixels, int row)
+{
+#define HALVED(own, left)                                                                          \
+    (real)(halve_row(WITH_SHAPE(frame), at, pixels->tap[own].b, pixels->tap[left].b),              \
+           halve_row(WITH_SHAPE(frame), at, pixels->tap[own].c, pixels->tap[left].c))
+    const int left = FILTERS_X(frame_format) ? 2 : 0;
+    real chroma = HALVED(row, row + left);
+    if (HALVED_Y(frame_format)) {
+        const real below = at.inside || at.y + 1 < frame.height ? HALVED(1, 1 + left) : chroma;
+        if (FILTERS_Y(frame_format))
+            chroma = 0.5f * chroma + 0.25f * (below + HALVED(4, 5));
+        else
+            chroma = lerp(chroma, below, SMOOTH_CHROMA(frame_format) ? frame.chroma_site_y : 0.5f);
+    }
+    return encode(WITH_SHAPE(frame), frame.chroma, chroma);
+#undef HALVED
+}
+
+#define ROW_OF_PLANE(index, y)                                                                     \
+    (((index) == 0   ? frame_0                                                                     \
+      : (index) == 1 ? frame_1                                                                     \
+                     : frame_2) +                                                                  \
+     frame.offset[index] + (long)(y)*frame.stride[index])
+
+INLINE void write_halved_chroma(const int frame_format, TARGET(frame), place at, int y, bits codes)
+{
+    const int pixel_bytes = PIXEL_BYTES(frame_format, 1);
+    const int u_plane = PLANE_OF(frame_format, 1);
+    const int v_plane = PLANE_OF(frame_format, 2);
+    const int x = at.x >> 1;
+    const int width = (frame.width + 1) >> 1;
+    half_bits words = codes.lo;
+    if (u_plane == v_plane) {
+        const uint size = SAMPLE_BYTES(frame_format) * 8;
+        words =
+            SLOT_OF(frame_format, 1) ? codes.lo << size | codes.hi : codes.hi << size | codes.lo;
+    } else {
+        HALF_LANED(store_words)
+        (ROW_OF_PLANE(v_plane, y), x, width, pixel_bytes, at.inside, codes.hi, 0);
+    }
+    HALF_LANED(store_words)(ROW_OF_PLANE(u_plane, y), x, width, pixel_bytes, at.inside, words, 0);
+}
+
+INLINE void write_row(const int frame_format, TARGET(frame), place at, const block* pixels, int row)
+{
+    const int format = frame_format;
+    const pixel p = pixels->tap[row];
+    const int y = at.y + row;
+    int width = frame.width;
+    bits low = 0;
+    bits high = 0;
+    PLACE_CODE(low, high, format, SLOT_OF(format, 0), encode(WITH_SHAPE(frame), frame.luma, p.a))
+
+    if (MODEL_OF(format) == RGB) {
+        PLACE_CODE(low, high, format, SLOT_OF(format, 1), encode(format, frame, frame.luma, p.b))
+        PLACE_CODE(low, high, format, SLOT_OF(format, 2), encode(format, frame, frame.luma, p.c))
+        if (STEP_OF(format, 0) == 4) {
+            const coding full = {0.0f, 0.0f, frame.top_code, 0.0f};
+            const bits alpha = HAS_ALPHA(format) ? encode(format, frame, full, p.alpha) : 0xFFu;
+            PLACE_CODE(low, high, format, SLOT_OF(format, 3), alpha)
+        }
+    } else if (MODEL_OF(format) == YUV && !HALVED_X(format)) {
+        const int bytes = SAMPLE_BYTES(format);
+        const bits u = encode(format, frame, frame.chroma, p.b);
+        const bits v = encode(format, frame, frame.chroma, p.c);
+        LANED(store_words)
+        (ROW_OF_PLANE(PLANE_OF(format, 1), y), at.x, width, bytes, at.inside, u, 0);
+        LANED(store_words)
+        (ROW_OF_PLANE(PLANE_OF(format, 2), y), at.x, width, bytes, at.inside, v, 0);
+    } else if (PACKED_CHROMA(format)) {
+        const bits codes = halve_chroma(WITH_SHAPE(frame), at, pixels, row);
+        const bits chroma = SLOT_OF(format, 1) < SLOT_OF(format, 2) ? zip_words(codes.lo, codes.hi)
+                                                                    : zip_words(codes.hi, codes.lo);
+        PLACE_CODE(low, high, format, 1 - SLOT_OF(format, 0), chroma)
+        width += width & 1;
+    } else if (MODEL_OF(format) == YUV && !(HALVED_Y(format) && row)) {
+        write_halved_chroma(WITH_FRAME(frame), at, y >> HALVED_Y(format),
+                            halve_chroma(WITH_SHAPE(frame), at, pixels, row));
+    }
+    LANED(store_words)
+    (ROW_OF_PLANE(0, y), at.x, width, PIXEL_BYTES(format, 0), at.inside, low, high);
+}
+
+// at.y is even, and at.inside also promises that the frame has both rows. The pixels are in the
+// frame's own model.
+INLINE void write_block(const int frame_format, TARGET(frame), place at, const block* pixels)
+{
+    write_row(WITH_FRAME(frame), at, pixels, 0);
+    if (at.inside || at.y + 1 < frame.height)
+        write_row(WITH_FRAME(frame), at, pixels, 1);
+}
