@@ -1,0 +1,36 @@
+// Negotiation: what may stand on the other side of an element, and which of that to choose.
+#pragma once
+
+#include "element/handles.hpp"
+
+#include <gst/video/video.h>
+
+namespace ocl {
+
+enum class Memory { either, device, system };
+
+/// What an element can change, besides the format, matrix, range and chroma siting, which all can.
+struct Changes {
+    bool size = false;
+    bool rate = false;
+    bool tones = false;     // The transfer function and the primaries.
+    bool positions = false; // It moves things within the picture, so regions no longer hold.
+    Memory output = Memory::either;
+};
+
+/// Every supported format and size: in our memory, then in system memory.
+Owned<GstCaps> template_caps(Memory memory = Memory::either);
+
+/// For either direction. Caps that change nothing come first. `filter` may be null.
+Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter);
+
+/// The fixed caps out of `allowed` that are closest to `wanted`. They keep its display aspect ratio
+/// where they can, and those fields of `input` that still hold. They are for our memory only if
+/// the peer of `source_pad` names it.
+Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideoInfo& wanted,
+                            GstCaps* input);
+
+/// Whether the same bytes mean the same picture.
+bool same_pixels(const GstVideoInfo& one, const GstVideoInfo& other);
+
+} // namespace ocl

@@ -1,0 +1,113 @@
+#include "element/delivery.hpp"
+
+#include "element/log.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ocl {
+
+Delivery::~Delivery()
+{
+    {
+        const std::scoped_lock lock(mutex_);
+        flushing_ = true;
+        stopping_ = true;
+    }
+    has_work_.notify_one();
+    if (worker_.joinable())
+        worker_.join();
+}
+
+void Delivery::post(Parcel parcel)
+{
+    std::erase_if(parcel.fences,
+                  [](const SharedFence& fence) { return !fence || fence->is_known_done(); });
+    std::unique_lock lock(mutex_);
+    if (parcel.fences.empty() && (!parcel.buffer || unpushed_buffers_ == 0)) {
+        lock.unlock();
+        deliver(std::move(parcel));
+        return;
+    }
+
+    if (!worker_.joinable())
+        worker_ = std::thread(&Delivery::work, this);
+    ++unfinished_;
+    unpushed_buffers_ += parcel.buffer ? 1 : 0;
+    waiting_.push_back(std::move(parcel));
+    has_work_.notify_one();
+    has_room_.wait(lock, [&] { return unfinished_ < depth || flushing_; });
+}
+
+void Delivery::drain()
+{
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, [&] { return unfinished_ == 0; });
+}
+
+GstFlowReturn Delivery::take_flow()
+{
+    const std::scoped_lock lock(mutex_);
+    if (flushing_)
+        return GST_FLOW_FLUSHING;
+    // An error stays, so that it is posted once. The rest can pass: a pad may be linked later.
+    return flow_ == GST_FLOW_ERROR ? flow_ : std::exchange(flow_, GST_FLOW_OK);
+}
+
+void Delivery::set_flushing(bool flushing)
+{
+    const std::scoped_lock lock(mutex_);
+    flushing_ = flushing;
+    flow_ = GST_FLOW_OK;
+    has_room_.notify_all();
+}
+
+void Delivery::work() noexcept
+{
+    std::unique_lock lock(mutex_);
+    while (true) {
+        has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+        if (waiting_.empty())
+            return;
+        Parcel parcel = std::move(waiting_.front());
+        waiting_.pop_front();
+        const bool has_buffer = parcel.buffer != nullptr;
+        lock.unlock();
+        deliver(std::move(parcel));
+        lock.lock();
+        --unfinished_;
+        unpushed_buffers_ -= has_buffer ? 1 : 0;
+        has_room_.notify_all();
+    }
+}
+
+void Delivery::deliver(Parcel parcel)
+{
+    try {
+        std::ranges::for_each(parcel.fences, &Fence::wait);
+    } catch (...) {
+        context_.fail(current_error());
+        fail(current_error());
+    }
+    parcel.held.clear();
+
+    std::unique_lock lock(mutex_);
+    if (!parcel.buffer || flushing_ || flow_ < GST_FLOW_EOS)
+        return;
+    lock.unlock();
+    const GstFlowReturn flow = gst_pad_push(pad_, parcel.buffer.release());
+    lock.lock();
+    if (flow_ >= GST_FLOW_EOS)
+        flow_ = flow;
+}
+
+void Delivery::fail(const Error& error)
+{
+    std::unique_lock lock(mutex_);
+    const bool is_first = std::exchange(flow_, GST_FLOW_ERROR) != GST_FLOW_ERROR;
+    lock.unlock();
+    if (is_first)
+        ocl::post(GST_PAD_PARENT(pad_), error);
+}
+
+} // namespace ocl

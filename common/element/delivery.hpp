@@ -1,0 +1,64 @@
+// Pushes finished frames on a thread of its own. A sink's map would otherwise block the only
+// thread, and one frame's download could not overlap with the next one's upload. A frame leaves as
+// soon as it is ready, so this adds no latency.
+//
+// set_flushing() is thread-safe; the rest is for the streaming thread.
+#pragma once
+
+#include "device/context.hpp"
+#include "element/handles.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+namespace ocl {
+
+struct Parcel {
+    std::vector<SharedFence> fences;
+    std::vector<std::shared_ptr<void>> held; // Let go once the fences have passed.
+    Owned<GstBuffer> buffer;                 // Pushed then, if there is one.
+};
+
+class Delivery {
+public:
+    /// Frames between submission and the next element. Three stages overlap from 3 on.
+    static constexpr std::size_t depth = 4;
+
+    Delivery(GstPad* pad, Context& context) : pad_(pad), context_(context) {}
+    ~Delivery();
+
+    /// Pushes at once where nothing need be waited for. Blocks while `depth` parcels are under way.
+    void post(Parcel parcel);
+
+    /// Waits until everything posted has been pushed.
+    void drain();
+
+    /// Posts the error on the bus unless one was posted already, and drops what is under way.
+    void fail(const Error& error);
+
+    /// What the latest push gave, once.
+    GstFlowReturn take_flow();
+
+    /// While flushing, buffers are dropped and nothing blocks.
+    void set_flushing(bool flushing);
+
+private:
+    void work() noexcept;
+    void deliver(Parcel parcel);
+
+    GstPad* pad_;
+    Context& context_;
+    std::mutex mutex_;
+    std::condition_variable has_work_;
+    std::condition_variable has_room_;
+    std::deque<Parcel> waiting_;
+    std::size_t unfinished_ = 0;       // Waiting, or in the worker's hands,
+    std::size_t unpushed_buffers_ = 0; // and how many of those hold a buffer.
+    GstFlowReturn flow_ = GST_FLOW_OK;
+    bool flushing_ = false;
+    bool stopping_ = false;
+    std::thread worker_;
+};
+
+} // namespace ocl

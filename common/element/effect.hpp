@@ -1,0 +1,97 @@
+// What the author of an element writes: settings, a property table and process(). The filter base
+// does the rest. A new effect is made at each start, and only the streaming thread calls it.
+#pragma once
+
+#include "element/caps.hpp"
+#include "element/element.hpp"
+
+namespace ocl {
+
+/// A filter's input and output, as its effect sees them.
+class Stream {
+public:
+    virtual GstElement* element() const = 0;
+    virtual const GstSegment& segment() const = 0;
+    virtual const GstVideoInfo& input_info() const = 0;
+    virtual const GstVideoInfo& output_info() const = 0;
+    virtual Recorder& run() = 0;
+
+    /// At negotiation an effect is fed blank frames and then reset, so that its kernels are built
+    /// before the first frame is due. It must then write no file and post no message.
+    virtual bool is_rehearsing() const = 0;
+
+    virtual Frame import(GstBuffer* input) = 0;
+
+    /// A blank output with the timestamps, flags and metas of `input`.
+    virtual Picture allocate(GstBuffer* input) = 0;
+
+    /// `input` as an output: the same buffer where downstream can take that, else a converted copy.
+    virtual Owned<GstBuffer> unchanged(GstBuffer* input) = 0;
+
+    virtual void send(Owned<GstBuffer> output) = 0;
+
+protected:
+    ~Stream() = default;
+};
+
+class EffectBase {
+public:
+    virtual ~EffectBase() = default;
+
+    /// Fills `out` from `in`. Interlaced video comes a field at a time.
+    virtual void process(Recorder& run, const Frame& in, const Frame& out) = 0;
+
+    /// Whether the settings leave the picture as it is, so that process() can be skipped.
+    virtual bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const
+    {
+        return false;
+    }
+
+    /// Adjusts the output to ask downstream for, which starts as a copy of the input.
+    virtual void prefer(GstVideoInfo& /*out*/) const {}
+
+    /// Forgets earlier frames: after a flush, new caps, or a gap of over a second.
+    virtual void reset() {}
+
+    /// Takes one input. Override it to add metas, to see whole interlaced frames, or to send other
+    /// than one output for each input.
+    virtual void receive(Stream& stream, GstBuffer* input);
+
+    /// Sends the frames that receive() held back. It comes before reset(), except at a flush.
+    virtual void drain(Stream& /*stream*/) {}
+
+    /// How long receive() holds a frame back.
+    virtual GstClockTime latency(const GstVideoInfo& /*in*/) const { return 0; }
+
+    /// Sees each serialized event before it is passed on.
+    virtual void observe(Stream& /*stream*/, GstEvent* /*event*/) {}
+
+    virtual void set_settings(std::any snapshot) = 0;
+};
+
+template <class SettingsType> class Effect : public EffectBase {
+public:
+    using Settings = SettingsType;
+
+    void set_settings(std::any snapshot) final
+    {
+        settings = std::any_cast<Settings>(std::move(snapshot));
+    }
+
+protected:
+    Settings settings; // As they stand for the current frame.
+};
+
+bool register_filter(GstPlugin* plugin, ElementInfo info, Changes changes, std::any defaults,
+                     std::function<std::unique_ptr<EffectBase>()> create);
+
+/// `arguments` go to the effect's constructor.
+template <class EffectType, class... Arguments>
+bool register_filter(GstPlugin* plugin, ElementInfo info, Changes changes = {},
+                     Arguments... arguments)
+{
+    return register_filter(plugin, std::move(info), changes, typename EffectType::Settings{},
+                           [=] { return std::make_unique<EffectType>(arguments...); });
+}
+
+} // namespace ocl

@@ -1,0 +1,334 @@
+#include "element/filter.hpp"
+
+#include "element/import.hpp"
+#include "element/log.hpp"
+#include "element/metas.hpp"
+
+namespace ocl {
+namespace {
+
+GstBaseTransformClass& base_class()
+{
+    return *static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
+}
+
+} // namespace
+
+void EffectBase::receive(Stream& stream, GstBuffer* input)
+{
+    if (is_idle(stream.input_info(), stream.output_info()))
+        return stream.send(stream.unchanged(input));
+
+    const std::vector<Frame> sources = stream.import(input).fields();
+    Picture output = stream.allocate(input);
+    const std::vector<Frame> targets = output.frame.fields();
+    // Only a frame one row high, on either side, has fewer fields than the other.
+    for (std::size_t field = 0; field < targets.size(); ++field)
+        process(stream.run(), sources[std::min(field, sources.size() - 1)], targets[field]);
+    stream.send(std::move(output.buffer));
+}
+
+bool register_filter(GstPlugin* plugin, ElementInfo info, Changes changes, std::any defaults,
+                     Filter::Factory create)
+{
+    return Element::register_type(
+        plugin, GST_TYPE_BASE_TRANSFORM, std::move(info),
+        [changes](GstElementClass* type) { Filter::set_up_class(type, changes.output); },
+        [changes, defaults = std::move(defaults),
+         create = std::move(create)](GstElement* self, const ElementInfo& about) {
+            return new Filter(self, about, changes, defaults, create);
+        });
+}
+
+Filter::Filter(GstElement* self, const ElementInfo& info, Changes changes, std::any defaults,
+               Factory create)
+    : Element(self, info, std::move(defaults)), changes_(changes), create_(std::move(create))
+{
+    gst_base_transform_set_qos_enabled(base(), TRUE);
+}
+
+void Filter::set_up_class(GstElementClass* type, Memory output)
+{
+    gst_element_class_add_pad_template(
+        type, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, template_caps().get()));
+    gst_element_class_add_pad_template(
+        type,
+        gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, template_caps(output).get()));
+
+    GstBaseTransformClass& methods = *GST_BASE_TRANSFORM_CLASS(type);
+    methods.start = virtual_method<&Filter::start>;
+    methods.stop = virtual_method<&Filter::stop>;
+    methods.transform_caps = virtual_method<&Filter::transform_caps>;
+    methods.fixate_caps = virtual_method<&Filter::fixate_caps>;
+    methods.set_caps = virtual_method<&Filter::set_caps>;
+    methods.decide_allocation = virtual_method<&Filter::decide_allocation>;
+    methods.propose_allocation = virtual_method<&Filter::propose_allocation>;
+    methods.sink_event = virtual_method<&Filter::sink_event>;
+    methods.query = virtual_method<&Filter::query>;
+    methods.submit_input_buffer = virtual_method<&Filter::submit_input_buffer>;
+    methods.generate_output = virtual_method<&Filter::generate_output>;
+    // Never called, but without one the base class stays in passthrough and negotiates no pool.
+    methods.transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_ERROR; };
+}
+
+bool Filter::start()
+{
+    start_session(base()->srcpad);
+    effect_ = create_();
+    settings_version_ = 0;
+    declared_ = {};
+    crop_ = Size{};
+    has_dropped_ = false;
+    return true;
+}
+
+bool Filter::stop()
+{
+    stop_session();
+    effect_ = nullptr;
+    return true;
+}
+
+/// A crop need not have the size that the caps give. The output then follows the crop.
+Owned<GstCaps> Filter::as_cropped(GstCaps* input) const
+{
+    const Size crop = crop_;
+    if (crop.width == 0 || !gst_caps_is_fixed(input))
+        return Owned<GstCaps>(gst_caps_ref(input));
+    Owned<GstCaps> caps(gst_caps_copy(input));
+    gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, crop.width, "height", G_TYPE_INT,
+                        crop.height, nullptr);
+    return caps;
+}
+
+void Filter::follow_crop(GstBuffer* input)
+{
+    const Frame frame = describe_frame(input, declared_);
+    const Size size{frame.width, frame.height};
+    if (size == Size{input_.width, input_.height})
+        return;
+    crop_ = size == Size{declared_.width, declared_.height} ? Size{} : size;
+    renegotiate();
+    end_run();
+    input_.width = size.width;
+    input_.height = size.height;
+}
+
+GstCaps* Filter::transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter)
+{
+    const Owned<GstCaps> given(direction == GST_PAD_SINK ? as_cropped(caps).release()
+                                                         : gst_caps_ref(caps));
+    return other_side_caps(given.get(), changes_, filter).release();
+}
+
+GstCaps* Filter::fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* allowed)
+{
+    GstVideoInfo wanted;
+    if (direction != GST_PAD_SINK || !gst_video_info_from_caps(&wanted, as_cropped(caps).get()))
+        return gst_caps_fixate(allowed);
+    const Owned<GstCaps> options(allowed);
+    refresh_settings(GST_CLOCK_TIME_NONE);
+    effect_->prefer(wanted);
+    return closest_caps(base()->srcpad, allowed, wanted, caps).release();
+}
+
+bool Filter::set_caps(GstCaps* input, GstCaps* output)
+{
+    GstVideoInfo declared;
+    if (!gst_video_info_from_caps(&declared, input))
+        return false;
+
+    const bool is_ready = session().attempt([&] {
+        end_run();
+        declared_ = input_ = declared;
+        if (const Size crop = crop_; crop.width != 0) {
+            input_.width = crop.width;
+            input_.height = crop.height;
+        }
+        session().set_output(output);
+        if (declared.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
+            throw Error(
+                Error::Kind::format,
+                "Separate fields are not supported. Put `deinterlace` before this element.");
+        if (!changes_.tones && is_hdr(declared) != is_hdr(output_info()))
+            throw Error(
+                Error::Kind::format,
+                "This element cannot turn HDR into SDR or back. Add ocltonemap or oclconvert.");
+
+        // Twice, as an effect that compares frames has nothing to do for the first.
+        session().rehearse([&] {
+            for (const int index : {0, 1}) {
+                const Owned<GstBuffer> blank = session().blank_input(input_);
+                GST_BUFFER_PTS(blank.get()) = segment().start + index * GST_SECOND / 30;
+                effect_->receive(*this, blank.get());
+            }
+            end_run();
+        });
+    });
+    refresh_settings(GST_CLOCK_TIME_NONE);
+    return is_ready;
+}
+
+bool Filter::decide_allocation(GstQuery* query)
+{
+    session().decide_allocation(query, changes_.output == Memory::system);
+    return true;
+}
+
+bool Filter::propose_allocation(GstQuery* /*decided*/, GstQuery* query)
+{
+    return ocl::propose_allocation(link().current(), query);
+}
+
+/// Sends what the effect holds, and has it forget those frames.
+void Filter::end_run()
+{
+    if (declared_.finfo)
+        effect_->drain(*this);
+    effect_->reset();
+    next_running_time_ = GST_CLOCK_TIME_NONE;
+}
+
+bool Filter::sink_event(GstEvent* event)
+{
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_FLUSH_START) {
+        set_flushing(true);
+    } else if (type == GST_EVENT_FLUSH_STOP) {
+        set_flushing(true);
+        session().delivery().drain();
+        set_flushing(false);
+        effect_->reset();
+        next_running_time_ = GST_CLOCK_TIME_NONE;
+        has_dropped_ = false;
+    } else if (GST_EVENT_IS_SERIALIZED(event)) {
+        session().attempt([&] {
+            if (type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE)
+                end_run();
+            effect_->observe(*this, event);
+        });
+        session().delivery().drain();
+        // What downstream said of the last segment does not hold for the next.
+        if (type == GST_EVENT_SEGMENT)
+            session().delivery().take_flow();
+        if (type == GST_EVENT_CAPS)
+            crop_ = Size{};
+        if (type == GST_EVENT_EOS)
+            session().finish_stream();
+    }
+    return base_class().sink_event(base(), event);
+}
+
+bool Filter::query(GstPadDirection direction, GstQuery* query)
+{
+    if (link().answer(query))
+        return true;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_SCHEDULING) {
+        gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
+        return true;
+    }
+    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query))
+        session().delivery().drain();
+    if (!base_class().query(base(), direction, query))
+        return false;
+
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) {
+        gboolean is_live = FALSE;
+        GstClockTime least = 0;
+        GstClockTime most = 0;
+        gst_query_parse_latency(query, &is_live, &least, &most);
+        gst_query_set_latency(query, is_live, least + latency_,
+                              GST_CLOCK_TIME_IS_VALID(most) ? most + latency_ : most);
+    }
+    return true;
+}
+
+void Filter::refresh_settings(GstClockTime timestamp)
+{
+    sync_properties(segment(), timestamp);
+    if (auto snapshot = settings().snapshot_after(settings_version_))
+        effect_->set_settings(std::move(*snapshot));
+    const GstClockTime latency = declared_.finfo ? effect_->latency(input_) : 0;
+    if (latency_.exchange(latency) != latency)
+        gst_element_post_message(self(), gst_message_new_latency(GST_OBJECT(self())));
+}
+
+void Filter::restart_after_gap(GstBuffer* input)
+{
+    if (segment().format != GST_FORMAT_TIME)
+        return;
+    const GstClockTime now =
+        gst_segment_to_running_time(&segment(), GST_FORMAT_TIME, GST_BUFFER_PTS(input));
+    if (!GST_CLOCK_TIME_IS_VALID(now))
+        return;
+    if (GST_CLOCK_TIME_IS_VALID(next_running_time_) &&
+        std::abs(GST_CLOCK_DIFF(next_running_time_, now)) > GST_SECOND)
+        end_run();
+    const GstClockTime duration =
+        GST_BUFFER_DURATION_IS_VALID(input) ? GST_BUFFER_DURATION(input) : 0;
+    next_running_time_ = now + duration;
+    base()->segment.position = GST_BUFFER_PTS(input) + duration;
+}
+
+// Checks the buffer and takes the settings, before the base class renegotiates and applies QoS.
+GstFlowReturn Filter::submit_input_buffer(gboolean is_discont, GstBuffer* input)
+{
+    Owned<GstBuffer> buffer(input);
+    if (!declared_.finfo)
+        return GST_FLOW_NOT_NEGOTIATED;
+    if (GST_BUFFER_FLAG_IS_SET(input, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(input) == 0)
+        return GST_FLOW_OK;
+
+    const bool is_usable = session().attempt([&] {
+        follow_crop(input);
+        refresh_settings(GST_BUFFER_PTS(input));
+        restart_after_gap(input);
+    });
+    if (gst_pad_needs_reconfigure(base()->srcpad))
+        session().delivery().drain();
+    const GstFlowReturn flow =
+        is_usable ? base_class().submit_input_buffer(base(), is_discont, buffer.release())
+                  : session().delivery().take_flow();
+    has_dropped_ |= !base()->queued_buf;
+    return flow;
+}
+
+GstFlowReturn Filter::generate_output(GstBuffer** output)
+{
+    *output = nullptr;
+    const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr));
+    if (input)
+        session().attempt([&] { effect_->receive(*this, input.get()); });
+    return session().delivery().take_flow();
+}
+
+Picture Filter::allocate(GstBuffer* input)
+{
+    Picture output = session().allocate();
+    carry_over(input, input_, output.buffer.get(), output_info(), changes_.positions);
+    GST_BUFFER_FLAG_UNSET(output.buffer.get(), GST_BUFFER_FLAG_GAP);
+    if (input_.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+        output.frame.interlaced = GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+    return output;
+}
+
+Owned<GstBuffer> Filter::unchanged(GstBuffer* input)
+{
+    // A rehearsal builds the copy only for caps that are sure to need it.
+    if (same_pixels(input_, output_info()) && (is_rehearsing() || session().can_forward(input)))
+        return another_reference(input);
+    Picture output = allocate(input);
+    run().copy(import(input), output.frame);
+    return std::move(output.buffer);
+}
+
+void Filter::send(Owned<GstBuffer> output)
+{
+    if (!is_rehearsing() && std::exchange(has_dropped_, false)) {
+        output.reset(gst_buffer_make_writable(output.release()));
+        GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);
+    }
+    session().send(std::move(output));
+}
+
+} // namespace ocl

@@ -1,0 +1,54 @@
+#include "element/log.hpp"
+
+namespace ocl {
+namespace {
+
+GstDebugCategory* new_category(const char* name, const char* description)
+{
+    GstDebugCategory* category = nullptr;
+    GST_DEBUG_CATEGORY_INIT(category, name, 0, description);
+    return category;
+}
+
+std::pair<GQuark, int> domain_and_code(Error::Kind kind)
+{
+    switch (kind) {
+    case Error::Kind::no_device:
+        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND};
+    case Error::Kind::build:
+        return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED};
+    case Error::Kind::settings:
+        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS};
+    case Error::Kind::format:
+    case Error::Kind::bad_frame:
+        return {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
+    default:
+        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED};
+    }
+}
+
+} // namespace
+
+GstDebugCategory* log_category()
+{
+    static GstDebugCategory* const category = new_category("ocl", "OpenCL elements");
+    return category;
+}
+
+GstDebugCategory* timing_category()
+{
+    static GstDebugCategory* const category =
+        new_category("ocltiming", "Upload, kernel and download time of each frame");
+    return category;
+}
+
+void post(GstElement* element, const Error& error)
+{
+    const auto [domain, code] = domain_and_code(error.kind);
+    gst_element_message_full(
+        element, error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR,
+        domain, code, g_utf8_make_valid(error.what(), -1),
+        g_utf8_make_valid(error.detail.c_str(), -1), __FILE__, GST_FUNCTION, __LINE__);
+}
+
+} // namespace ocl

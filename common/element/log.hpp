@@ -1,0 +1,30 @@
+// Debug categories, and turning exceptions into bus messages.
+#pragma once
+
+#include "device/error.hpp"
+
+#include <gst/gst.h>
+
+namespace ocl {
+
+GstDebugCategory* log_category();    // "ocl"
+GstDebugCategory* timing_category(); // "ocltiming"
+
+/// Posts an error, or for a damaged frame a warning.
+void post(GstElement* element, const Error& error);
+
+/// Runs the body of a C entry point. If it throws, posts that on the bus and returns `failure`.
+template <class Result, class Body>
+Result guarded(GstElement* element, Result failure, Body&& body) noexcept
+{
+    try {
+        return body();
+    } catch (...) {
+        post(element, current_error());
+        return failure;
+    }
+}
+
+} // namespace ocl
+
+#define GST_CAT_DEFAULT ocl::log_category()

@@ -1,0 +1,115 @@
+#include "element/memory.hpp"
+
+#include "device/context.hpp"
+#include "element/gstocl.h"
+#include "element/log.hpp"
+
+#include <cstring>
+
+namespace ocl {
+namespace {
+
+struct StorageMemory : GstMemory {
+    Buffer storage;
+};
+
+GstAllocator* allocator();
+
+Storage& storage(GstMemory* memory) { return *static_cast<StorageMemory*>(memory)->storage; }
+
+Use use_of(const GstMapInfo* map) { return (map->flags & GST_MAP_WRITE) ? Use::write : Use::read; }
+
+/// There is no bus here, so the next frame of any element on this context posts the error.
+void report(GstMemory* memory) noexcept
+{
+    const Error error = current_error();
+    GST_ERROR("%s", error.what());
+    storage(memory).context().fail(error);
+}
+
+GstMemory* view(Buffer storage, GstMemory* parent, int flags, gsize offset, gsize size)
+{
+    auto* memory = new StorageMemory{};
+    gst_memory_init(memory, GstMemoryFlags(flags), allocator(), parent, storage->size(),
+                    Storage::host_alignment - 1, offset, size);
+    memory->storage = std::move(storage);
+    return memory;
+}
+
+gpointer map(GstMemory* memory, GstMapInfo* info, gsize /*size*/) noexcept
+{
+    try {
+        return storage(memory).map(use_of(info));
+    } catch (...) {
+        report(memory);
+        return nullptr;
+    }
+}
+
+void unmap(GstMemory* memory, GstMapInfo* info) noexcept { storage(memory).unmap(use_of(info)); }
+
+GstMemory* share(GstMemory* memory, gssize offset, gssize size) noexcept
+{
+    GstMemory* parent = memory->parent ? memory->parent : memory;
+    return view(static_cast<StorageMemory*>(memory)->storage, parent,
+                int(GST_MINI_OBJECT_FLAGS(parent) | GST_MINI_OBJECT_FLAG_LOCK_READONLY),
+                memory->offset + offset, size < 0 ? memory->size - offset : size);
+}
+
+GstMemory* copy(GstMemory* memory, gssize offset, gssize size) noexcept
+{
+    const gsize start = memory->offset + offset;
+    const gsize length = size < 0 ? memory->size - offset : size;
+    try {
+        if (length == memory->size)
+            if (Buffer clone = storage(memory).clone_on_device())
+                return view(std::move(clone), nullptr, 0, start, length);
+
+        const Mapped<const std::byte> bytes(static_cast<StorageMemory*>(memory)->storage);
+        void* copied = g_memdup2(bytes.data() + start, length);
+        return gst_memory_new_wrapped({}, copied, length, 0, length, copied, g_free);
+    } catch (...) {
+        report(memory);
+        return nullptr;
+    }
+}
+
+GstAllocator* allocator()
+{
+    static GstAllocator* const instance = [] {
+        const auto class_init = [](gpointer type, gpointer) {
+            GST_ALLOCATOR_CLASS(type)->free = [](GstAllocator*, GstMemory* memory) {
+                delete static_cast<StorageMemory*>(memory);
+            };
+        };
+        const GType type = g_type_register_static_simple(GST_TYPE_ALLOCATOR, "GstOclAllocator",
+                                                         sizeof(GstAllocatorClass), class_init,
+                                                         sizeof(GstAllocator), nullptr, {});
+        auto* made = GST_ALLOCATOR(gst_object_ref_sink(g_object_new(type, nullptr)));
+        made->mem_type = GST_OCL_MEMORY_TYPE;
+        made->mem_map_full = map;
+        made->mem_unmap_full = unmap;
+        made->mem_share = share;
+        made->mem_copy = copy;
+        GST_OBJECT_FLAG_SET(made,
+                            guint(GST_ALLOCATOR_FLAG_CUSTOM_ALLOC) | GST_OBJECT_FLAG_MAY_BE_LEAKED);
+        return made;
+    }();
+    return instance;
+}
+
+} // namespace
+
+GstMemory* new_memory(Buffer storage)
+{
+    const gsize size = storage->size();
+    return view(std::move(storage), nullptr, 0, 0, size);
+}
+
+Buffer storage_of(GstMemory* memory)
+{
+    return memory->allocator == allocator() ? static_cast<StorageMemory*>(memory)->storage
+                                            : nullptr;
+}
+
+} // namespace ocl

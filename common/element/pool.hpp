@@ -1,0 +1,21 @@
+// A video buffer pool of our memory. It takes the VIDEO_META and VIDEO_ALIGNMENT options.
+#pragma once
+
+#include "device/context.hpp"
+#include "element/handles.hpp"
+
+#include <gst/video/video.h>
+
+namespace ocl {
+
+/// For upstream to configure and fill through maps.
+Owned<GstBufferPool> new_pool(std::shared_ptr<Context> context, GstCaps* caps);
+
+/// Already active, for kernels to fill. Its buffers have exactly the layout of `info`, a video meta
+/// that says so, and zeros in their padding.
+Owned<GstBufferPool> new_output_pool(std::shared_ptr<Context> context, const GstVideoInfo& info);
+
+/// Throws if there is no memory.
+Owned<GstBuffer> acquire(GstBufferPool* pool);
+
+} // namespace ocl

@@ -1,0 +1,228 @@
+#include "element/session.hpp"
+
+#include "element/gstocl.h"
+#include "element/import.hpp"
+#include "element/log.hpp"
+#include "element/memory.hpp"
+#include "element/pool.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ocl {
+namespace {
+
+/// Our elements name this API in an allocation query to say that they read frames on the device,
+/// whatever the caps say. A tee passes it on only if all its branches do. No buffer carries it.
+GType device_reader_api()
+{
+    static std::array<const char*, 1> no_tags{nullptr};
+    static const GType api = gst_meta_api_type_register("GstOclDeviceReaderAPI", no_tags.data());
+    return api;
+}
+
+bool same_layout(const GstVideoInfo& info, const gsize* offsets, const gint* strides)
+{
+    const guint planes = info.finfo->n_planes;
+    return std::equal(offsets, offsets + planes, info.offset) &&
+           std::equal(strides, strides + planes, info.stride);
+}
+
+} // namespace
+
+bool propose_allocation(const std::shared_ptr<Context>& context, GstQuery* query)
+{
+    GstCaps* caps = nullptr;
+    gboolean needs_pool = FALSE;
+    GstVideoInfo info;
+    gst_query_parse_allocation(query, &caps, &needs_pool);
+    if (!context || !caps || !gst_video_info_from_caps(&info, caps))
+        return false;
+
+    const Owned<GstBufferPool> pool = needs_pool ? new_pool(context, caps) : nullptr;
+    gst_query_add_allocation_pool(query, pool.get(), guint(info.size), Delivery::depth, 0);
+    for (const GType api :
+         {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE, device_reader_api()})
+        gst_query_add_allocation_meta(query, api, nullptr);
+    return true;
+}
+
+Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
+    : element_(GST_PAD_PARENT(source_pad)), context_(std::move(context)),
+      is_timed_(gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
+      run_(context_, is_timed_), delivery_(source_pad, *context_)
+{
+}
+
+void Session::set_output(GstCaps* caps)
+{
+    delivery_.drain();
+    gst_video_info_from_caps(&info_, caps);
+    has_device_caps_ =
+        gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
+    stays_on_device_ = has_device_caps_;
+    takes_video_meta_ = false;
+    takes_crop_meta_ = false;
+    run_.trim();
+    use_layout(info_);
+}
+
+void Session::use_layout(const GstVideoInfo& layout)
+{
+    layout_ = layout;
+    pool_ = new_output_pool(context_, layout_);
+}
+
+void Session::decide_allocation(GstQuery* query, bool always_downloads)
+{
+    const auto offers = [&](GType api) {
+        return gst_query_find_allocation_meta(query, api, nullptr) != 0;
+    };
+    takes_video_meta_ = offers(GST_VIDEO_META_API_TYPE);
+    takes_crop_meta_ = offers(GST_VIDEO_CROP_META_API_TYPE);
+    stays_on_device_ = has_device_caps_ || (offers(device_reader_api()) && !always_downloads);
+    while (gst_query_get_n_allocation_pools(query) > 0)
+        gst_query_remove_nth_allocation_pool(query, 0);
+
+    const Traits& traits = context_->traits();
+    const bool pads_rows = takes_video_meta_ && !traits.wide_cores &&
+                           !is_aligned(Frame::over(nullptr, info_), traits.lanes);
+    const GstVideoInfo layout = pads_rows ? with_aligned_rows(info_) : info_;
+    if (!same_layout(layout_, layout.offset, layout.stride))
+        use_layout(layout);
+}
+
+Frame Session::import(GstBuffer* buffer, const GstVideoInfo& info)
+{
+    Imported imported = import_frame(*context_, buffer, info);
+    if (imported.reads_host)
+        held_.push_back(std::make_shared<Frame>(imported.frame));
+    return std::move(imported.frame);
+}
+
+Picture Session::allocate()
+{
+    Owned<GstBuffer> buffer = acquire(pool_.get());
+    Frame frame = Frame::over(storage_of(gst_buffer_peek_memory(buffer.get(), 0)), layout_);
+    return {std::move(buffer), std::move(frame)};
+}
+
+bool Session::can_forward(GstBuffer* buffer) const
+{
+    const Buffer storage = storage_of(gst_buffer_peek_memory(buffer, 0));
+    if (has_device_caps_ && (!storage || &storage->context() != context_.get()))
+        return false;
+    if (gst_buffer_get_video_crop_meta(buffer) && !takes_crop_meta_)
+        return false;
+    const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+    if (takes_video_meta_)
+        return true;
+    // A sink that knows no metas may write out every byte.
+    return gst_buffer_get_size(buffer) == info_.size &&
+           (!meta || same_layout(info_, meta->offset, meta->stride));
+}
+
+void Session::send(Owned<GstBuffer> buffer)
+{
+    Parcel work{.fences = {run_.submit()}, .held = std::exchange(held_, {}), .buffer = nullptr};
+    if (is_rehearsing_) {
+        if (work.fences.front())
+            work.fences.front()->wait();
+        return;
+    }
+
+    if (buffer && !stays_on_device_) {
+        for (guint index = 0; index < gst_buffer_n_memory(buffer.get()); ++index) {
+            const Buffer storage = storage_of(gst_buffer_peek_memory(buffer.get(), index));
+            if (storage && &storage->context() == context_.get())
+                work.fences.push_back(run_.start_download(storage));
+        }
+        work.buffer = std::move(buffer);
+    }
+    if (is_timed_ && work.fences.front())
+        work.held.push_back(timing_report());
+
+    if (work.buffer || !work.held.empty())
+        delivery_.post(std::move(work));
+    else if (work.fences.front())
+        limit_frames_in_flight(std::move(work.fences.front()));
+    if (buffer)
+        delivery_.post({.fences = {}, .held = {}, .buffer = std::move(buffer)});
+}
+
+// Asking about an unfinished fence takes microseconds, so one wait covers several frames.
+void Session::limit_frames_in_flight(SharedFence fence)
+{
+    in_flight_.push_back(std::move(fence));
+    if (in_flight_.size() == 2 * Delivery::depth) {
+        in_flight_[Delivery::depth - 1]->wait();
+        in_flight_.erase(in_flight_.begin(), in_flight_.begin() + Delivery::depth);
+    }
+}
+
+std::shared_ptr<void> Session::timing_report()
+{
+    return {nullptr, [element = element_, timer = run_.take_timer()](void*) {
+                try {
+                    const Durations spent = timer();
+                    GST_CAT_DEBUG_OBJECT(timing_category(), element,
+                                         "upload %.1f us, kernels %.1f us, download %.1f us",
+                                         spent.upload, spent.kernel, spent.download);
+                } catch (...) {
+                    GST_CAT_DEBUG_OBJECT(timing_category(), element, "%s", current_error().what());
+                }
+            }};
+}
+
+bool Session::attempt(const std::function<void()>& body) noexcept
+{
+    try {
+        context_->check();
+        body();
+        send(nullptr);
+        return true;
+    } catch (...) {
+        const Error error = current_error();
+        run_.abandon();
+        held_.clear();
+        if (error.kind == Error::Kind::device)
+            context_->fail(error);
+        if (error.kind == Error::Kind::bad_frame)
+            post(element_, error);
+        else
+            delivery_.fail(error);
+        return false;
+    }
+}
+
+void Session::rehearse(const std::function<void()>& body)
+{
+    is_rehearsing_ = true;
+    const std::shared_ptr<void> end(nullptr, [this](void*) { is_rehearsing_ = false; });
+    body();
+    send(nullptr);
+    run_.take_timer();
+}
+
+Owned<GstBuffer> Session::blank_input(const GstVideoInfo& info)
+{
+    Buffer storage = context_->allocate(info.size);
+    storage->discard_to_zeros();
+    Owned<GstBuffer> buffer(gst_buffer_new());
+    gst_buffer_append_memory(buffer.get(), new_memory(std::move(storage)));
+    return buffer;
+}
+
+void Session::finish_stream()
+{
+    delivery_.drain();
+    attempt([&] {
+        if (!in_flight_.empty())
+            in_flight_.back()->wait();
+    });
+    const GstFlowReturn flow = delivery_.take_flow();
+    if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED)
+        GST_ELEMENT_FLOW_ERROR(element_, flow);
+}
+
+} // namespace ocl

@@ -1,0 +1,81 @@
+// What a running element has, be it a filter or a mixer: a recorder, a way in for frames and a way
+// out. It lives from start to stop. set_flushing() is thread-safe; the rest is for the streaming
+// thread.
+#pragma once
+
+#include "element/delivery.hpp"
+#include "video/recorder.hpp"
+
+namespace ocl {
+
+/// An output buffer, and its pixels as kernels see them.
+struct Picture {
+    Owned<GstBuffer> buffer;
+    Frame frame;
+};
+
+/// Answers an allocation query with a new pool of our memory and the metas that we honour.
+bool propose_allocation(const std::shared_ptr<Context>& context, GstQuery* query);
+
+class Session {
+public:
+    Session(GstPad* source_pad, std::shared_ptr<Context> context);
+
+    Recorder& run() { return run_; }
+    Delivery& delivery() { return delivery_; }
+
+    /// New output caps. Until decide_allocation(), frames have GStreamer's default layout.
+    void set_output(GstCaps* caps);
+    const GstVideoInfo& output_info() const { return info_; }
+
+    /// Learns what downstream can take, and leaves no pool in the query: we bring our own.
+    void decide_allocation(GstQuery* query, bool always_downloads = false);
+
+    /// See import_frame(). The buffer is kept for as long as the device reads its host bytes.
+    Frame import(GstBuffer* buffer, const GstVideoInfo& info);
+
+    /// A blank output frame.
+    Picture allocate();
+
+    /// Whether downstream can read an input buffer, of the output's format, just as it is.
+    bool can_forward(GstBuffer* buffer) const;
+
+    /// Submits what was recorded, and sends `buffer`, unless it is null, once its pixels are ready.
+    void send(Owned<GstBuffer> buffer);
+
+    /// Runs `body`, submits what is left, and says whether that went well. A damaged frame gives a
+    /// warning. Anything else gives one error, and from then on delivery().take_flow() says so.
+    bool attempt(const std::function<void()>& body) noexcept;
+
+    /// Runs `body` with nothing sent, and waits for the device. Called at negotiation on frames
+    /// from blank_input(), it builds the kernels before the first frame is due.
+    void rehearse(const std::function<void()>& body);
+    bool is_rehearsing() const { return is_rehearsing_; }
+    Owned<GstBuffer> blank_input(const GstVideoInfo& info);
+
+    /// Call before the end of the stream is passed on: no later frame can report a failed push.
+    void finish_stream();
+
+private:
+    void use_layout(const GstVideoInfo& layout);
+    void limit_frames_in_flight(SharedFence fence);
+    std::shared_ptr<void> timing_report();
+
+    GstElement* element_;
+    std::shared_ptr<Context> context_;
+    bool is_timed_;
+    Recorder run_;
+    GstVideoInfo info_{};
+    GstVideoInfo layout_{};
+    Owned<GstBufferPool> pool_;
+    bool has_device_caps_ = false;
+    bool stays_on_device_ = false;
+    bool takes_video_meta_ = false;
+    bool takes_crop_meta_ = false;
+    bool is_rehearsing_ = false;
+    std::vector<std::shared_ptr<void>> held_;
+    std::deque<SharedFence> in_flight_;
+    Delivery delivery_;
+};
+
+} // namespace ocl

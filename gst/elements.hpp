@@ -1,0 +1,11 @@
+// Each file in this folder registers its elements through one of these.
+#pragma once
+
+#include <gst/gst.h>
+
+namespace ocl {
+
+bool register_edges(GstPlugin* plugin);
+bool register_transfers(GstPlugin* plugin);
+
+} // namespace ocl

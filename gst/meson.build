@@ -1,0 +1,16 @@
+plugin_sources = files(
+  'edges.cpp',
+  'plugin.cpp',
+  'transfers.cpp',
+)
+
+plugin = shared_module(
+  'gstopencl',
+  plugin_sources,
+  dependencies: common,
+  cpp_args: ['-DPACKAGE="gst-opencl"', '-DVERSION="@0@"'.format(meson.project_version())],
+  gnu_symbol_visibility: 'inlineshidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_rpath: '$ORIGIN/..',
+)

@@ -1,0 +1,20 @@
+// Registration makes no OpenCL call, so the registry is the same with or without a driver.
+#include "elements.hpp"
+
+#include <algorithm>
+
+namespace {
+
+gboolean register_elements(GstPlugin* plugin) noexcept
+{
+    const auto all = {
+        ocl::register_edges,
+        ocl::register_transfers,
+    };
+    return std::ranges::all_of(all, [&](auto* add) { return add(plugin); });
+}
+
+} // namespace
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, opencl, "Video elements that run on OpenCL",
+                  register_elements, VERSION, "LGPL", PACKAGE, "Unknown package origin")

@@ -1,0 +1,36 @@
+// oclupload and ocldownload. Other elements transfer frames as they need; these two pin the place.
+#include "element/effect.hpp"
+#include "elements.hpp"
+
+namespace ocl {
+namespace {
+
+struct NoSettings {};
+
+class Transfer : public Effect<NoSettings> {
+    void process(Recorder& run, const Frame& in, const Frame& out) override { run.copy(in, out); }
+    bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
+    {
+        return true;
+    }
+};
+
+} // namespace
+
+bool register_transfers(GstPlugin* plugin)
+{
+    return register_filter<Transfer>(plugin,
+                                     {.name = "oclupload",
+                                      .title = "OpenCL uploader",
+                                      .category = "Filter/Video/Uploader",
+                                      .description = "Moves frames into OpenCL memory"},
+                                     {.output = Memory::device}) &&
+           register_filter<Transfer>(plugin,
+                                     {.name = "ocldownload",
+                                      .title = "OpenCL downloader",
+                                      .category = "Filter/Video/Downloader",
+                                      .description = "Moves frames into system memory"},
+                                     {.output = Memory::system});
+}
+
+} // namespace ocl

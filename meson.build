@@ -1,0 +1,24 @@
+project(
+  'gst-opencl',
+  'cpp',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 0.61',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+)
+
+gst_version = '>= 1.22'
+gst_dependencies = [
+  dependency('gstreamer-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
+  dependency('threads'),
+]
+opencl = dependency('OpenCL')
+meson.get_compiler('cpp').has_header('CL/opencl.hpp', dependencies: opencl, required: true)
+
+subdir('kernels')
+subdir('common')
+subdir('gst')
+subdir('tools')
+subdir('tests')

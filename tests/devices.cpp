@@ -1,0 +1,164 @@
+// Choosing a device, sharing its context, and the program cache. Drivers read their environment
+// once, so several of these run gst-launch-1.0.
+#include "device/opencl.hpp"
+#include "element/gstocl.h"
+#include "support/rig.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <future>
+
+using namespace test;
+
+namespace {
+
+const std::string nv12 = caps("NV12", 70, 46);
+
+std::string edges_to(const std::string& file, const std::string& elements = "oclsobel")
+{
+    return "gst-launch-1.0 -v videotestsrc num-buffers=2 ! " + nv12 + " ! " + elements +
+           " ! filesink location=" + file;
+}
+
+std::string contents(const std::string& path)
+{
+    return join(std::ifstream(path, std::ios::binary).rdbuf());
+}
+
+std::string expected_edges(const std::string& elements = "oclsobel")
+{
+    const std::string file = temporary_file("expected");
+    CHECK(shell(edges_to(file, elements)).succeeded);
+    return contents(file);
+}
+
+std::string device_name(GstElement* element)
+{
+    g_autofree char* name = nullptr;
+    g_object_get(element, "device-name", &name, nullptr);
+    return name ? name : "";
+}
+
+std::vector<std::string> with_pocl()
+{
+    return std::filesystem::exists("/etc/OpenCL/vendors/pocl.icd") && !g_getenv("OCL_ICD_VENDORS")
+               ? std::vector<std::string>{"pocl"}
+               : std::vector<std::string>{};
+}
+
+} // namespace
+
+TEST(a_device_is_chosen_by_index_name_or_kind)
+{
+    const ocl::Survey survey{{{nullptr, "Fast CPU", "PoCL", false, true, false, 900},
+                              {nullptr, "Built-in Graphics", "Intel", true, false, false, 500},
+                              {nullptr, "RTX 4090", "NVIDIA CUDA", true, false, true, 300}},
+                             {}};
+    for (const auto& [wish, name] : {std::pair{"", "RTX 4090"},
+                                     {"gpu", "RTX 4090"},
+                                     {"CPU", "Fast CPU"},
+                                     {"1", "Built-in Graphics"},
+                                     {"graphics", "Built-in Graphics"},
+                                     {"pocl", "Fast CPU"},
+                                     {"4090", "RTX 4090"}})
+        CHECK_EQUAL(survey.choose(wish).name, name);
+}
+
+TEST(elements_share_one_context_and_name_their_device)
+{
+    Rig one("oclsobel name=edges");
+    const Rig other("oclscharr");
+    CHECK(&one.context() == &other.context());
+    CHECK_EQUAL(device_name(one.element("edges")), one.context().device().name);
+}
+
+TEST(an_application_supplies_its_own_context)
+{
+    const cl::Device device(ocl::survey_devices().choose(ocl::wish_or_default("")).id, true);
+    const cl::Context own(device);
+    const Owned<GstContext> shared(gst_ocl_context_new(own(), device(), nullptr));
+    const Image in = Image::noise(nv12);
+    const Image expected = run("oclsobel ! oclscharr", in);
+
+    Rig rig("oclsobel ! oclscharr",
+            [&](Rig& fresh) { gst_element_set_context(fresh.pipeline(), shared.get()); });
+    CHECK(rig.context().handle()() == own());
+    rig.push(in);
+    CHECK_EQUAL(difference(rig.pull(), expected), 0);
+
+    cl_context handle = nullptr;
+    cl_device_id id = nullptr;
+    CHECK(gst_ocl_context_get_handles(shared.get(), &handle, &id) && handle == own() &&
+          id == device());
+}
+
+TEST(the_environment_names_the_default_device)
+{
+    const Output output = shell("GST_OCL_DEVICE=absent " + edges_to("/dev/null"));
+    CHECK(!output.succeeded && contains(output.text, "\"absent\""), output.text);
+    CHECK(shell("GST_OCL_DEVICE=absent " + edges_to("/dev/null", "oclsobel device=0")).succeeded);
+}
+
+TEST(with_no_driver_inspection_works_and_the_error_says_what_to_install)
+{
+    const std::string environment = join("OCL_ICD_VENDORS=", temporary_file(""),
+                                         " GST_REGISTRY=", temporary_file("registry"), " ");
+    CHECK(shell(environment + "gst-inspect-1.0 oclsobel").succeeded);
+    const Output output = shell(environment + edges_to("/dev/null"));
+    CHECK(!output.succeeded && contains(output.text, "pocl-opencl-icd") &&
+              contains(output.text, "clGetPlatformIDs failed with CL_PLATFORM_NOT_FOUND_KHR"),
+          output.text);
+    CHECK(shell(join("GST_REGISTRY=", temporary_file("registry"), " ", edges_to("/dev/null")))
+              .succeeded);
+}
+
+TEST_EACH(a_platform_with_no_device_is_named, driver, with_pocl())
+{
+    const Output output =
+        shell("OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=/dev/null/cache " + edges_to("/dev/null"));
+    CHECK(!output.succeeded && contains(output.text, "Portable Computing Language"), output.text);
+}
+
+TEST_EACH(neighbours_on_different_devices_give_the_right_pixels, driver, with_pocl())
+{
+    const std::string file = temporary_file("edges");
+    const Output output =
+        shell("OCL_ICD_VENDORS=pocl.icd POCL_DEVICES='pthread pthread' " +
+              edges_to(file, "oclsobel device=0 ! oclscharr device=1 ! oclsobel device=0"));
+    CHECK(output.succeeded, output.text);
+    CHECK(contents(file) ==
+          expected_edges("oclsobel device=cpu ! oclscharr device=cpu ! oclsobel device=cpu"));
+}
+
+TEST(the_cache_survives_cold_starts_at_once_and_damage)
+{
+    const std::string expected = expected_edges();
+    const std::string folder = temporary_file("cache");
+    const auto start = [&](int index) {
+        const std::string file = temporary_file(join("edges", index));
+        return shell("GST_OCL_CACHE_DIR=" + folder + " " + edges_to(file)).succeeded &&
+               contents(file) == expected;
+    };
+    std::vector<std::future<bool>> starts;
+    for (const int index : {0, 1, 2, 3})
+        starts.push_back(std::async(std::launch::async, start, index));
+    for (auto& each : starts)
+        CHECK(each.get());
+
+    const std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(folder), {});
+    CHECK_EQUAL(files.size(), 1U);
+    const auto written = std::filesystem::last_write_time(files[0]);
+    CHECK(start(0) && std::filesystem::last_write_time(files[0]) == written,
+          "a warm start built again");
+
+    const auto half = std::filesystem::file_size(files[0]) / 2;
+    std::filesystem::resize_file(files[0], half);
+    CHECK(start(0) && std::filesystem::file_size(files[0]) > half);
+}
+
+TEST(a_cache_that_cannot_be_written_is_done_without)
+{
+    const std::string file = temporary_file("edges");
+    CHECK(shell("GST_OCL_CACHE_DIR=/dev/null/cache " + edges_to(file)).succeeded);
+    CHECK(contents(file) == expected_edges());
+}

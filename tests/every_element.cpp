@@ -1,0 +1,229 @@
+// What holds for every element of the plugin. A new one is covered by being registered; it needs a
+// recipe only if it does no work by default, or cannot run alone.
+#include "support/rig.hpp"
+
+#include <map>
+
+using namespace test;
+
+namespace {
+
+/// '@' stands for the element's name and the properties that a test adds.
+const std::map<std::string, std::string> recipes{
+    {"oclscharr", "@ gain=2"},
+};
+
+std::vector<std::string> elements()
+{
+    std::vector<std::string> names;
+    GList* features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "opencl");
+    for (GList* feature = features; feature; feature = feature->next)
+        names.emplace_back(GST_OBJECT_NAME(feature->data));
+    gst_plugin_feature_list_free(features);
+    std::ranges::sort(names);
+    return names;
+}
+
+std::string line_of(const std::string& element, const std::string& properties = "")
+{
+    std::string line = recipes.contains(element) ? recipes.at(element) : "@";
+    return line.replace(line.find('@'), 1, element + " name=tested " + properties);
+}
+
+/// A few frames with some motion.
+std::vector<Image> clip(const std::string& format = "NV12", int width = 70, int height = 46,
+                        const std::string& more = "")
+{
+    std::vector<Image> frames;
+    for (const double shift : {0.0, 1.5, 2.0})
+        frames.push_back(Image::scene(caps(format, width, height, more), shift));
+    return frames;
+}
+
+void check_same(const std::vector<Image>& frames, const std::vector<Image>& expected,
+                int tolerance = 0)
+{
+    CHECK(!expected.empty());
+    CHECK_EQUAL(frames.size(), expected.size());
+    for (std::size_t index = 0; index < frames.size(); ++index)
+        CHECK(difference(frames[index], expected[index]) <= tolerance,
+              difference(frames[index], expected[index]), " in frame ", index, " of ",
+              frames[index].caps());
+}
+
+void push_all(Rig& rig, const std::vector<Image>& frames)
+{
+    for (const Image& frame : frames)
+        CHECK_EQUAL(rig.push(frame), GST_FLOW_OK);
+}
+
+double mean_luma_difference(const Image& one, const Image& other)
+{
+    double sum = 0;
+    for (int y = 0; y < one.height(); ++y)
+        for (int x = 0; x < one.width(); ++x)
+            sum += std::abs(one.luma(x, y) - other.luma(x, y));
+    return 255 * sum / one.width() / one.height();
+}
+
+} // namespace
+
+TEST(the_plugin_has_elements) { CHECK(elements().size() >= 4); }
+
+TEST_EACH(formats_agree_and_are_kept, element, elements())
+{
+    const std::vector<Image> expected =
+        run(line_of(element), clip("NV12", 70, 46, "colorimetry=bt709"));
+    for (const std::string& format :
+         is_full_run() ? all_formats() : std::vector<std::string>{"RGBA"}) {
+        const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
+            gst_video_format_get_info(gst_video_format_from_string(format.c_str())));
+        const std::vector<Image> frames =
+            run(line_of(element), clip(format, 70, 46, is_yuv ? "colorimetry=bt709" : ""));
+        CHECK_EQUAL(frames.size(), expected.size());
+        CHECK_EQUAL(frames.back().info().finfo->name, format);
+        CHECK(mean_luma_difference(frames.back(), expected.back()) < 2.5, format, " ",
+              mean_luma_difference(frames.back(), expected.back()));
+    }
+}
+
+TEST_EACH(a_flat_frame_stays_flat_at_any_size, element, elements())
+{
+    constexpr Colour red{0.8, 0.1, 0.1, 1};
+    const auto result = [&](int width, int height) {
+        return run(line_of(element), std::vector(2, Image::flat(caps("NV12", width, height), red)))
+            .back();
+    };
+    const Colour expected = result(64, 64).colour(32, 32);
+    for (const auto& [width, height] :
+         {std::pair{1, 1}, {2, 1}, {3, 3}, {8, 8}, {200, 16}, {321, 241}, {854, 5}}) {
+        const Image out = result(width, height);
+        CHECK(out.width() == width && out.height() == height, out.caps());
+        CHECK(difference(out, Image::flat(out.caps(), expected)) <= 1, out.caps());
+    }
+}
+
+TEST_EACH(the_layout_makes_no_difference, element, elements())
+{
+    const std::vector<Image> expected = run(line_of(element), clip());
+    for (const Layout& layout : {Layout{.row_padding = 58, .plane_gap = 4096},
+                                 {.row_padding = 1, .plane_gap = 3},
+                                 {.memory_per_plane = true},
+                                 {.bottom_up = true},
+                                 {.crop_x = 6, .crop_y = 4}})
+        check_same(run(line_of(element), clip(), layout), expected);
+
+    Rig rig(line_of(element));
+    for (const Image& frame : clip())
+        rig.push(frame.caps(), rig.pooled(frame));
+    check_same(rig.finish(), expected);
+}
+
+TEST_EACH(images_and_buffers_agree, element, elements())
+{
+    check_same(run(line_of(element, "access=image"), clip()),
+               run(line_of(element, "access=buffer"), clip()), 1);
+}
+
+TEST_EACH(either_side_may_be_on_the_device, element, elements())
+{
+    const std::string device = " ! video/x-raw(memory:OpenCL) ! ";
+    check_same(run("oclupload" + device + line_of(element) + " ! ocldownload", clip()),
+               run(line_of(element), clip()));
+}
+
+TEST_EACH(a_new_size_starts_afresh, element, elements())
+{
+    std::vector<Image> frames;
+    std::vector<Image> expected;
+    for (const auto& [width, height] : {std::pair{34, 20}, {130, 70}, {34, 20}}) {
+        std::ranges::copy(clip("NV12", width, height), std::back_inserter(frames));
+        std::ranges::copy(run(line_of(element), clip("NV12", width, height)),
+                          std::back_inserter(expected));
+    }
+    check_same(run(line_of(element), frames), expected);
+}
+
+TEST_EACH(a_seek_starts_afresh, element, elements())
+{
+    Rig rig(line_of(element));
+    push_all(rig, std::vector(3, Image::noise(caps("NV12", 70, 46))));
+    rig.seek(0);
+    push_all(rig, clip());
+    check_same(rig.finish(), run(line_of(element), clip()));
+}
+
+TEST_EACH(both_branches_of_a_tee_get_the_same, element, elements())
+{
+    std::string other = line_of(element);
+    for (std::size_t at = 0; (at = other.find("tested", at)) != std::string::npos; at += 7)
+        other.insert(at + 6, "2");
+    for (const std::string start : {"", "oclupload ! "}) {
+        Rig rig(start + "tee name=t ! queue ! " + line_of(element) +
+                " ! appsink name=out0 t. ! queue ! " + other + " ! appsink name=out1");
+        push_all(rig, clip());
+        const std::vector<Image> expected = run(line_of(element), clip());
+        check_same(rig.finish(0), expected);
+        check_same(rig.finish(1), expected);
+    }
+}
+
+TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, elements())
+{
+    Rig rig(line_of(element));
+    const Image frame = clip().front();
+    for (int index = 0; index < 10; ++index) {
+        Owned<GstBuffer> buffer = frame.buffer({.row_padding = index == 7 ? 8 : 0});
+        if (index == 4 || index == 7)
+            gst_buffer_set_size(buffer.get(), 1000);
+        CHECK_EQUAL(rig.push(frame.caps(), std::move(buffer)), GST_FLOW_OK);
+    }
+    const std::vector<Image> frames = rig.finish();
+    CHECK(frames.size() >= 8, frames.size());
+    CHECK(difference(frames.back(), run(line_of(element), std::vector(8, frame)).back()) <= 1);
+    const std::vector<std::string> warnings = rig.messages(GST_MESSAGE_WARNING);
+    CHECK(!warnings.empty() && contains(warnings.front(), "truncated"));
+}
+
+TEST_EACH(interlaced_video_and_its_pixel_shape_come_through, element, elements())
+{
+    const std::string more =
+        "interlace-mode=interleaved,field-order=top-field-first,pixel-aspect-ratio=16/15";
+    const Image out = run(line_of(element), clip("NV12", 70, 46, more)).back();
+    CHECK(GST_VIDEO_INFO_IS_INTERLACED(&out.info()) && out.info().par_n == 16 && out.width() == 70,
+          out.caps());
+}
+
+TEST_EACH(nothing_is_allocated_once_running, element, elements())
+{
+    Rig rig(line_of(element) + " ! fakesink name=out0");
+    const std::vector<Image> frames = clip();
+    const auto allocations_after = [&](int count) {
+        for (int index = 0; index < count; ++index)
+            rig.push(frames[0].caps(), rig.pooled(frames[index % 3]));
+        return rig.context().counters().allocations.load();
+    };
+    // How many frames are in flight at once depends on timing, but it is bounded.
+    const std::uint64_t warm = allocations_after(60);
+    CHECK(allocations_after(100) - warm <= 16);
+}
+
+TEST_EACH(numbers_are_controllable, element, elements())
+{
+    const Owned<GstElement> made(gst_element_factory_make(element.c_str(), nullptr));
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(made.get()), &count);
+    for (const GParamSpec* property : std::span(properties, count))
+        if (property->owner_type == G_OBJECT_TYPE(made.get()) &&
+            property->value_type == G_TYPE_DOUBLE && (property->flags & G_PARAM_WRITABLE))
+            CHECK(property->flags & GST_PARAM_CONTROLLABLE, property->name);
+    CHECK(g_object_class_find_property(G_OBJECT_GET_CLASS(made.get()), "device"));
+}
+
+TEST_EACH(a_bad_device_is_an_error_that_lists_the_good_ones, element, elements())
+{
+    const std::string error =
+        launch("videotestsrc ! " + line_of(element, "device=nothing%s") + " ! fakesink");
+    CHECK(contains(error, "\"nothing%s\"") && contains(error, "0: "), error);
+}

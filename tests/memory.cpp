@@ -1,0 +1,224 @@
+// Transfers, and our GstMemory as other elements and applications see it.
+#include "element/memory.hpp"
+#include "support/rig.hpp"
+
+#include <cstring>
+
+using namespace test;
+
+namespace {
+
+const std::string nv12 = caps("NV12", 70, 46);
+
+struct Counts {
+    std::uint64_t uploads, downloads, host_copies;
+};
+
+void check_counts(Rig& rig, Counts expected)
+{
+    // A device that shares the host's memory moves nothing.
+    if (rig.context().traits().shares_memory)
+        expected = {};
+    const ocl::Counters& counters = rig.context().counters();
+    CHECK_EQUAL(counters.uploads.load(), expected.uploads);
+    CHECK_EQUAL(counters.downloads.load(), expected.downloads);
+    CHECK_EQUAL(counters.host_copies.load(), expected.host_copies);
+}
+
+void clear_counts(Rig& rig)
+{
+    ocl::Counters& counters = rig.context().counters();
+    counters.uploads = counters.downloads = counters.host_copies = 0;
+}
+
+/// A frame that only the device holds, from a pipeline that is gone.
+Owned<GstBuffer> left_on_device(const Image& in)
+{
+    Rig rig("oclsobel ! video/x-raw(memory:OpenCL)");
+    rig.push(in);
+    return ocl::another_reference(gst_sample_get_buffer(rig.pull_sample().get()));
+}
+
+std::vector<guint8> bytes_of(GstMemory* memory)
+{
+    GstMapInfo map;
+    CHECK(gst_memory_map(memory, &map, GST_MAP_READ));
+    std::vector<guint8> bytes(map.data, map.data + map.size);
+    gst_memory_unmap(memory, &map);
+    return bytes;
+}
+
+} // namespace
+
+TEST_EACH(a_chain_costs_one_upload_and_one_download, joint,
+          {"!", "! queue !", "! video/x-raw !", "! tee !"})
+{
+    const Image in = Image::noise(nv12);
+    const Image expected = run("oclsobel", run("oclscharr", run("oclsobel", in)));
+    Rig rig(join("oclsobel ", joint, " oclscharr ", joint, " oclsobel"));
+    clear_counts(rig);
+    for (int index = 0; index < 20; ++index) {
+        rig.push(nv12, rig.pooled(in));
+        CHECK_EQUAL(difference(rig.pull(), expected), 0);
+    }
+    check_counts(rig, {20, 20, 0});
+}
+
+TEST(the_branches_of_a_tee_share_one_upload)
+{
+    Rig rig("oclupload ! tee name=t ! queue ! oclsobel ! appsink name=out0 t. ! queue ! oclscharr "
+            "! appsink name=out1");
+    for (int index = 0; index < 10; ++index)
+        rig.push(nv12, rig.pooled(Image::noise(nv12)));
+    CHECK_EQUAL(rig.finish(0).size() + rig.finish(1).size(), 20U);
+    check_counts(rig, {10, 20, 0});
+}
+
+TEST(foreign_memory_is_copied_once_and_on_a_cpu_never)
+{
+    Rig rig("oclsobel ! oclsobel");
+    for (int index = 0; index < 5; ++index)
+        rig.push(Image::noise(nv12), {.row_padding = 8, .memory_per_plane = true});
+    CHECK_EQUAL(rig.finish().size(), 5U);
+    check_counts(rig, {5, 5, 5});
+}
+
+TEST(a_running_chain_allocates_nothing)
+{
+    // The tee makes the second branch copy each buffer, so its pool loses them.
+    Rig rig("oclsobel ! oclscharr ! tee name=t ! appsink name=out0 t. ! identity "
+            "single-segment=true ! fakesink async=false");
+    const auto allocations_after = [&](int count) {
+        for (int index = 0; index < count; ++index) {
+            rig.push(nv12, rig.pooled(Image::noise(nv12)));
+            rig.pull();
+            g_usleep(2000);
+        }
+        return rig.context().counters().allocations.load();
+    };
+    // Fill the pipeline once, so that the pools hold as many frames as can be in flight.
+    for (int index = 0; index < 8; ++index)
+        rig.push(nv12, rig.pooled(Image::noise(nv12)));
+    const std::uint64_t warm = allocations_after(20);
+    CHECK_EQUAL(allocations_after(50), warm);
+}
+
+TEST(a_sink_that_takes_anything_gets_system_memory)
+{
+    Rig rig("oclsobel");
+    rig.push(Image::noise(nv12));
+    CHECK(!contains(rig.pull().caps(), "memory:OpenCL"));
+}
+
+TEST(a_frame_can_be_mapped_after_its_pipeline_is_gone)
+{
+    const Image in = Image::noise(nv12);
+    const Owned<GstBuffer> buffer = left_on_device(in);
+    CHECK(ocl::storage_of(gst_buffer_peek_memory(buffer.get(), 0)));
+    CHECK_EQUAL(difference(Image(nv12, buffer.get()), run("oclsobel", in)), 0);
+}
+
+TEST(copies_and_shares_hold_the_right_bytes)
+{
+    const Image in = Image::noise(nv12);
+    const std::vector<guint8> all = bytes_of(gst_buffer_peek_memory(left_on_device(in).get(), 0));
+    const auto check = [&](auto make, std::ptrdiff_t offset, std::ptrdiff_t size) {
+        const Owned<GstBuffer> buffer = left_on_device(in);
+        GstMemory* made = make(gst_buffer_peek_memory(buffer.get(), 0), offset, size);
+        CHECK(bytes_of(made) == std::vector(all.begin() + offset,
+                                            size < 0 ? all.end() : all.begin() + offset + size));
+        gst_memory_unref(made);
+    };
+    check(gst_memory_copy, 0, -1);
+    check(gst_memory_copy, 100, 50);
+    check(gst_memory_share, 0, -1);
+    check(gst_memory_share, 100, 50);
+}
+
+TEST(a_write_map_keeps_what_it_does_not_change)
+{
+    const Image in = Image::noise(nv12);
+    Owned<GstBuffer> buffer = left_on_device(in);
+    gst_buffer_memset(buffer.get(), 0, 200, 1);
+    Image changed = run("oclsobel", in);
+    changed.set_code(0, 0, 0, 200);
+
+    Rig rig("oclscharr");
+    rig.push(nv12, std::move(buffer));
+    CHECK_EQUAL(difference(rig.pull(), run("oclscharr", changed)), 0);
+}
+
+TEST(the_device_reads_a_frame_that_is_still_mapped_for_writing)
+{
+    const Image in = Image::noise(nv12);
+    Rig rig("oclsobel");
+    const Owned<GstBuffer> buffer = rig.pooled(Image(nv12));
+    GST_BUFFER_PTS(buffer.get()) = 0;
+    GstMapInfo map;
+    gst_buffer_map(buffer.get(), &map, GST_MAP_READWRITE);
+    gst_buffer_extract(in.buffer().get(), 0, map.data, map.size);
+    rig.push(nv12, ocl::another_reference(buffer.get()));
+    CHECK_EQUAL(difference(rig.pull(), run("oclsobel", in)), 0);
+    gst_buffer_unmap(buffer.get(), &map);
+}
+
+TEST(a_reused_buffer_waits_for_its_readers)
+{
+    const std::string large = caps("NV12", 640, 360);
+    const std::array inputs{Image::noise(large, 1), Image::noise(large, 2), Image::noise(large, 3)};
+    std::vector<Owned<GstBuffer>> buffers;
+    std::vector<Image> expected;
+    for (const Image& in : inputs) {
+        buffers.push_back(in.buffer());
+        expected.push_back(run("oclsobel ! oclscharr ! oclsobel", in));
+    }
+    Rig rig("oclsobel ! oclscharr ! queue ! oclsobel");
+    for (int index = 0; index < 24; ++index)
+        rig.push(large, Owned<GstBuffer>(gst_buffer_copy(buffers[index % 3].get())));
+    for (int index = 0; index < 24; ++index)
+        CHECK_EQUAL(difference(rig.pull(), expected[index % 3]), 0);
+}
+
+TEST(the_offered_pool_pads_as_a_decoder_asks)
+{
+    Rig rig("oclsobel");
+    rig.set_caps(nv12);
+    const Owned<GstCaps> parsed(gst_caps_from_string(nv12.c_str()));
+    const Owned<GstQuery> query(gst_query_new_allocation(parsed.get(), TRUE));
+    CHECK(gst_pad_peer_query(rig.source_pad(), query.get()));
+    CHECK(gst_query_find_allocation_meta(query.get(), GST_VIDEO_CROP_META_API_TYPE, nullptr));
+    GstBufferPool* offered = nullptr;
+    guint most = 1;
+    gst_query_parse_nth_allocation_pool(query.get(), 0, &offered, nullptr, nullptr, &most);
+    const Owned<GstBufferPool> pool(offered);
+    CHECK_EQUAL(most, 0U);
+
+    GstStructure* config = gst_buffer_pool_get_config(offered);
+    const GstVideoAlignment alignment{2, 16, 16, 10, {63, 63, 63, 63}};
+    gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+    gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
+    gst_buffer_pool_config_set_video_alignment(config, &alignment);
+    CHECK(gst_buffer_pool_set_config(offered, config) && gst_buffer_pool_set_active(offered, TRUE));
+    GstBuffer* buffer = nullptr;
+    gst_buffer_pool_acquire_buffer(offered, &buffer, nullptr);
+    CHECK_EQUAL(gst_buffer_get_video_meta(buffer)->stride[0] % 64, 0);
+
+    const Image in = Image::noise(nv12);
+    in.write_to(buffer);
+    rig.push(nv12, Owned<GstBuffer>(buffer));
+    CHECK_EQUAL(difference(rig.pull(), run("oclsobel", in)), 0);
+    gst_buffer_pool_set_active(offered, FALSE);
+}
+
+TEST(a_sink_with_no_video_meta_gets_the_default_layout)
+{
+    const Image in = Image::noise(caps("GRAY8", 722, 3));
+    Rig rig("ocldownload ! identity drop-allocation=true");
+    rig.push(in, {.row_padding = 44});
+    const Owned<GstSample> sample = rig.pull_sample();
+    GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+    CHECK_EQUAL(gst_buffer_get_size(buffer), 724U * 3);
+    guint8 code = 0;
+    gst_buffer_extract(buffer, 2 * 724 + 721, &code, 1);
+    CHECK_EQUAL(int(code), in.code(0, 721, 2));
+}

@@ -1,0 +1,146 @@
+// Usage: suite [--list] [PATTERN...].
+// A pattern is a glob over "file/test/parameter", or its first parts.
+#include "support/check.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+// Last, as its macro `fail` breaks the standard streams.
+#include <gst/check/gstcheck.h>
+
+namespace test {
+namespace {
+
+struct Family {
+    std::string name;
+    std::function<std::vector<std::string>()> parameters;
+    Body body;
+};
+
+struct Case {
+    std::string name;
+    std::function<void()> run;
+};
+
+std::vector<Family>& families()
+{
+    static std::vector<Family> all;
+    return all;
+}
+
+std::vector<Case> cases;
+std::filesystem::path scratch_folder;
+int current_case = 0;
+
+void run_case(int index)
+{
+    current_case = index;
+    cases[index].run();
+}
+
+/// Runs one test, in a child process unless CK_FORK is "no", and prints a line about it.
+bool passes(int index)
+{
+    const char* name = cases[index].name.c_str();
+    TCase* group = tcase_create(name);
+    tcase_set_timeout(group, is_full_run() ? 1200 : 90);
+    _tcase_add_test(group, run_case, name, 0, 0, index, index + 1);
+    Suite* suite = suite_create("opencl");
+    suite_add_tcase(suite, group);
+
+    const std::unique_ptr<SRunner, decltype(&srunner_free)> runner(srunner_create(suite),
+                                                                   srunner_free);
+    const gint64 start = g_get_monotonic_time();
+    srunner_run_all(runner.get(), CK_SILENT);
+    g_autofree TestResult** failures = srunner_failures(runner.get());
+    const bool has_passed = srunner_ntests_failed(runner.get()) == 0;
+    if (has_passed)
+        g_print("ok %s (%.1f s)\n", name, double(g_get_monotonic_time() - start) / 1e6);
+    else
+        g_print("FAILED %s: %s:%d: %s\n", name, tr_lfile(*failures), tr_lno(*failures),
+                tr_msg(*failures));
+    return has_passed;
+}
+
+void collect(const std::vector<std::string>& patterns)
+{
+    for (const Family& family : families()) {
+        for (const std::string& parameter : family.parameters()) {
+            const std::string name =
+                parameter.empty() ? family.name : family.name + "/" + parameter;
+            const auto matches = [&](const std::string& pattern) {
+                return g_pattern_match_simple(pattern.c_str(), name.c_str()) ||
+                       g_pattern_match_simple((pattern + "/*").c_str(), name.c_str());
+            };
+            if (patterns.empty() || std::ranges::any_of(patterns, matches))
+                cases.push_back({name, [&family, parameter] { family.body(parameter); }});
+        }
+    }
+}
+
+} // namespace
+
+bool add(const char* file, const char* name, std::function<std::vector<std::string>()> parameters,
+         Body body)
+{
+    families().push_back(
+        {std::filesystem::path(file).stem() / name, std::move(parameters), std::move(body)});
+    return true;
+}
+
+bool is_full_run() { return g_getenv("GST_OCL_TEST_FULL") != nullptr; }
+
+std::string data_file(const std::string& name)
+{
+    const char* folder = g_getenv("GST_OCL_TEST_DATA");
+    const std::string path = std::filesystem::path(folder ? folder : "../shared/data") / name;
+    return std::filesystem::exists(path) ? path : "";
+}
+
+std::vector<std::string> data_files(const std::string& folder)
+{
+    std::vector<std::string> names;
+    if (const std::string path = data_file(folder); !path.empty())
+        for (const auto& entry : std::filesystem::directory_iterator(path))
+            names.push_back(entry.path().filename());
+    std::ranges::sort(names);
+    return names;
+}
+
+std::string temporary_file(const std::string& name)
+{
+    const std::filesystem::path folder = scratch_folder / std::to_string(current_case);
+    std::filesystem::create_directories(folder);
+    return folder / name;
+}
+
+void stop(const char* file, int line, const std::string& message)
+{
+    _ck_assert_failed(file, line, "", "%s", message.substr(0, 2000).c_str(), nullptr);
+    std::abort();
+}
+
+} // namespace test
+
+int main(int count, char** words)
+{
+    using test::cases;
+    gst_check_init(nullptr, nullptr);
+    std::vector<std::string> patterns(words + 1, words + count);
+    const bool lists = std::erase(patterns, "--list") > 0;
+    test::collect(patterns);
+    if (lists) {
+        for (const auto& each : cases)
+            g_print("%s\n", each.name.c_str());
+        return 0;
+    }
+
+    g_autofree char* folder = g_dir_make_tmp("gst-opencl-test-XXXXXX", nullptr);
+    test::scratch_folder = folder;
+    int failed = 0;
+    for (int index = 0; index < int(cases.size()); ++index)
+        failed += test::passes(index) ? 0 : 1;
+    std::filesystem::remove_all(test::scratch_folder);
+    return failed == 0 && !cases.empty() ? 0 : 1;
+}

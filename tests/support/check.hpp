@@ -1,0 +1,61 @@
+// Tests on gst-check that register themselves. Each file is a suite, named after it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace test {
+
+using Body = std::function<void(const std::string& parameter)>;
+
+/// One test for each of `parameters`, which is called once GStreamer is up.
+bool add(const char* file, const char* name, std::function<std::vector<std::string>()> parameters,
+         Body body);
+
+/// Whether to try every combination (`tools/test --full`), or only as many as fit in CI's time:
+/// each new pair of formats, or set of defines, costs PoCL a second or two to compile.
+bool is_full_run();
+
+/// A file under ../shared/data, or "" where that is not there.
+std::string data_file(const std::string& name);
+
+/// The names of the files in one of its folders: a list for TEST_EACH, empty without the data.
+std::vector<std::string> data_files(const std::string& folder);
+
+/// A path in a folder of this test's own.
+std::string temporary_file(const std::string& name);
+
+template <class... Parts> std::string join(const Parts&... parts)
+{
+    std::ostringstream text;
+    (text << ... << parts);
+    return text.str();
+}
+
+} // namespace test
+
+#define TEST_EACH(name, parameter, ...)                                                            \
+    static void name(const std::string&);                                                          \
+    static const bool name##_is_added = test::add(                                                 \
+        __FILE__, #name, []() -> std::vector<std::string> { return __VA_ARGS__; }, name);          \
+    static void name([[maybe_unused]] const std::string& parameter)
+
+#define TEST(name) TEST_EACH(name, unused, {""})
+
+/// The further arguments, if any, are written out on failure.
+#define CHECK(condition, ...)                                                                      \
+    ((condition) ? void()                                                                          \
+                 : test::stop(__FILE__, __LINE__,                                                  \
+                              test::join(#condition __VA_OPT__(, ": ", ) __VA_ARGS__)))
+
+#define CHECK_EQUAL(actual, expected) CHECK((actual) == (expected), "it is ", actual)
+#define CHECK_NEAR(actual, expected, tolerance)                                                    \
+    CHECK(std::abs((actual) - (expected)) <= (tolerance), actual, " against ", expected)
+
+namespace test {
+[[noreturn]] void stop(const char* file, int line, const std::string& message);
+}

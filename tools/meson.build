@@ -1,0 +1,1 @@
+executable('time-pipeline', 'time_pipeline.cpp', dependencies: common)

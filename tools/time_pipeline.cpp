@@ -1,0 +1,241 @@
+// Times a pipeline for tools/bench. It feeds the elements named in0, in1, ... with frames of noise,
+// each from a thread of its own, and stops the clock when the last frame's pixels are there.
+#include "element/handles.hpp"
+
+#include <gst/video/video.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <random>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using ocl::Owned;
+
+constexpr int warm_frames = 12;
+constexpr int source_frames = 8; // More than a GPU's cache holds, at 4K.
+
+struct Options {
+    char** caps = nullptr;
+    char* memory = nullptr;
+    char* pixels = nullptr;
+    double seconds = 0.5;
+    gboolean live = FALSE;
+};
+
+struct Reading {
+    Clock::time_point wall = Clock::now();
+    double processor = processor_seconds();
+
+    static double processor_seconds()
+    {
+        timespec now{};
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+        return double(now.tv_sec) + double(now.tv_nsec) / 1e9;
+    }
+};
+
+/// Raw frames from a file, round and round, or else noise.
+void fill(GstBuffer* buffer, const Options& options, int index)
+{
+    GstMapInfo map;
+    gst_buffer_map(buffer, &map, GST_MAP_WRITE);
+    g_autofree char* bytes = nullptr;
+    gsize size = 0;
+    if (options.pixels && g_file_get_contents(options.pixels, &bytes, &size, nullptr) &&
+        size >= map.size) {
+        std::memcpy(map.data, bytes + index % (size / map.size) * map.size, map.size);
+    } else {
+        std::mt19937_64 random(index);
+        for (gsize at = 0; at < map.size; at += 8) {
+            const std::uint64_t word = random();
+            std::memcpy(map.data + at, &word, std::min<gsize>(8, map.size - at));
+        }
+    }
+    gst_buffer_unmap(buffer, &map);
+}
+
+class Source {
+public:
+    Source(GstElement* entry, const char* caps, const Options& options)
+        : options_(options), caps_(gst_caps_from_string(caps)),
+          pad_(gst_pad_new("src", GST_PAD_SRC))
+    {
+        gst_video_info_from_caps(&info_, caps_.get());
+        const Owned<GstPad> sink(gst_element_get_static_pad(entry, "sink"));
+        gst_pad_link_full(pad_.get(), sink.get(), GST_PAD_LINK_CHECK_NOTHING);
+        gst_pad_set_query_function(pad_.get(),
+                                   [](GstPad*, GstObject*, GstQuery* query) -> gboolean {
+                                       return GST_QUERY_TYPE(query) == GST_QUERY_LATENCY;
+                                   });
+        gst_pad_set_active(pad_.get(), TRUE);
+    }
+
+    void run(const std::atomic<bool>& is_over)
+    {
+        GstSegment segment;
+        gst_segment_init(&segment, GST_FORMAT_TIME);
+        gst_pad_push_event(pad_.get(), gst_event_new_stream_start("bench"));
+        gst_pad_push_event(pad_.get(), gst_event_new_caps(caps_.get()));
+        gst_pad_push_event(pad_.get(), gst_event_new_segment(&segment));
+        prepare_frames();
+
+        const GstClockTime step = gst_util_uint64_scale(GST_SECOND, info_.fps_d, info_.fps_n);
+        const auto start = Clock::now();
+        GstFlowReturn flow = GST_FLOW_OK;
+        for (guint64 index = 0; !is_over && flow == GST_FLOW_OK; ++index) {
+            if (options_.live)
+                std::this_thread::sleep_until(start + std::chrono::nanoseconds(index * step));
+            GstBuffer* buffer = next_frame(index);
+            GST_BUFFER_PTS(buffer) = index * step;
+            GST_BUFFER_DURATION(buffer) = step;
+            flow = gst_pad_push(pad_.get(), buffer);
+        }
+        gst_pad_push_event(pad_.get(), gst_event_new_eos());
+        if (pool_)
+            gst_buffer_pool_set_active(pool_.get(), FALSE);
+    }
+
+private:
+    bool uses(const char* memory) const { return g_strcmp0(options_.memory, memory) == 0; }
+
+    void prepare_frames()
+    {
+        const Owned<GstQuery> query(gst_query_new_allocation(caps_.get(), TRUE));
+        GstBufferPool* pool = nullptr;
+        if (gst_pad_peer_query(pad_.get(), query.get()) &&
+            gst_query_get_n_allocation_pools(query.get()) > 0)
+            gst_query_parse_nth_allocation_pool(query.get(), 0, &pool, nullptr, nullptr, nullptr);
+        pool_.reset(pool);
+        if (!pool || uses("foreign"))
+            pool_.reset(gst_video_buffer_pool_new());
+        GstStructure* config = gst_buffer_pool_get_config(pool_.get());
+        gst_buffer_pool_config_set_params(config, caps_.get(), guint(info_.size), 0, 0);
+        gst_buffer_pool_set_config(pool_.get(), config);
+        gst_buffer_pool_set_active(pool_.get(), TRUE);
+
+        for (int index = 0; index < source_frames; ++index) {
+            GstBuffer* buffer = nullptr;
+            gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
+            fill(frames_.emplace_back(buffer).get(), options_, index);
+        }
+        if (!uses("device"))
+            frames_.clear();
+    }
+
+    /// On the device, frames that were uploaded once. Otherwise each is mapped for writing, as a
+    /// camera or a decoder would, so that it must be uploaded again.
+    GstBuffer* next_frame(guint64 index)
+    {
+        if (uses("device"))
+            return gst_buffer_copy(frames_[index % source_frames].get());
+        GstBuffer* buffer = nullptr;
+        gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
+        GstMapInfo map;
+        gst_buffer_map(buffer, &map, GST_MAP_WRITE);
+        gst_buffer_unmap(buffer, &map);
+        return buffer;
+    }
+
+    const Options& options_;
+    Owned<GstCaps> caps_;
+    Owned<GstPad> pad_;
+    Owned<GstBufferPool> pool_;
+    GstVideoInfo info_{};
+    std::vector<Owned<GstBuffer>> frames_;
+};
+
+/// Maps every frame, or on the device only those at which it reads the clock.
+struct Sink {
+    const Options& options;
+    std::atomic<bool> is_over = false;
+    int frames = -warm_frames;
+    Reading first;
+    Reading last;
+
+    static void receive(GstElement* /*sink*/, GstBuffer* buffer, GstPad* /*pad*/, Sink* self)
+    {
+        if (self->is_over)
+            return;
+        const std::chrono::duration<double> spent = Clock::now() - self->first.wall;
+        const bool ends = ++self->frames >= warm_frames && spent.count() >= self->options.seconds;
+        if (ends || self->frames <= 0 || g_strcmp0(self->options.memory, "device") != 0) {
+            GstMapInfo map;
+            gst_buffer_map(buffer, &map, GST_MAP_READ);
+            gst_buffer_unmap(buffer, &map);
+        }
+        if (self->frames <= 0)
+            self->first = {};
+        if (ends) {
+            self->last = {};
+            self->is_over = true;
+        }
+    }
+};
+
+int time_pipeline(GstElement* pipeline, const Options& options)
+{
+    std::vector<Source> sources;
+    for (int index = 0; options.caps[index]; ++index) {
+        const std::string name = "in" + std::to_string(index);
+        const Owned<GstElement> entry(gst_bin_get_by_name(GST_BIN(pipeline), name.c_str()));
+        sources.emplace_back(entry.get(), options.caps[index], options);
+    }
+    Sink sink{options, false, -warm_frames, {}, {}};
+    const Owned<GstElement> end(gst_bin_get_by_name(GST_BIN(pipeline), "out"));
+    g_object_set(end.get(), "signal-handoffs", TRUE, "enable-last-sample", FALSE, nullptr);
+    g_signal_connect(end.get(), "handoff", G_CALLBACK(Sink::receive), &sink);
+
+    std::vector<std::jthread> threads;
+    if (gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
+        for (Source& source : sources)
+            threads.emplace_back([&] { source.run(sink.is_over); });
+    const Owned<GstMessage> message(
+        gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE,
+                                   GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    threads.clear();
+    if (!sink.is_over) {
+        gst_printerrln("%" GST_PTR_FORMAT, message.get());
+        return 1;
+    }
+
+    const std::chrono::duration<double> wall = sink.last.wall - sink.first.wall;
+    g_print("%f %f\n", wall.count() * 1e6 / sink.frames,
+            (sink.last.processor - sink.first.processor) / wall.count());
+    return 0;
+}
+
+} // namespace
+
+int main(int count, char** words)
+{
+    Options options;
+    const std::vector<GOptionEntry> entries{
+        {"caps", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.caps, "Of the next input", "CAPS"},
+        {"memory", 0, 0, G_OPTION_ARG_STRING, &options.memory, "device, pool or foreign", "KIND"},
+        {"pixels", 0, 0, G_OPTION_ARG_FILENAME, &options.pixels, "Raw frames, in place of noise",
+         "FILE"},
+        {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "How long to run", "S"},
+        {"live", 0, 0, G_OPTION_ARG_NONE, &options.live, "Feed frames at their own rate", nullptr},
+        {},
+    };
+    g_autoptr(GOptionContext) parser = g_option_context_new("PIPELINE");
+    g_option_context_set_summary(parser, "Prints microseconds a frame, and the cores in use. The "
+                                         "pipeline ends in `fakesink name=out`.");
+    g_option_context_add_main_entries(parser, entries.data(), nullptr);
+    g_option_context_add_group(parser, gst_init_get_option_group());
+    g_autoptr(GError) error = nullptr;
+    if (g_option_context_parse(parser, &count, &words, &error) && count == 2 && options.caps) {
+        const Owned<GstElement> pipeline(gst_parse_launch(words[1], &error));
+        if (!error)
+            return time_pipeline(pipeline.get(), options);
+    }
+    g_printerr("%s\n", error ? error->message : "Give --caps and one pipeline.");
+    return 2;
+}
