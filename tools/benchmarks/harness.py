@@ -1,0 +1,203 @@
+"""Ways to time our pipelines and the peers. All give microseconds a frame.
+
+A peer that is not on this machine gives None, and is left out of the table.
+"""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("BUILD", TOP / "build"))
+DATA = next((p for p in (TOP / "data", TOP.parent / "shared/data") if p.is_dir()), None)
+
+Size = tuple[int, int]
+UHD: Size = (3840, 2160)
+HD: Size = (1920, 1080)
+
+OPENCV_PROGRAM = """
+import time, cv2, numpy as np
+{setup}
+def call():
+    {call}
+def batch(count):
+    start = time.perf_counter()
+    for _ in range(count):
+        call()
+    cv2.ocl.finish()
+    return (time.perf_counter() - start) / count
+batch(2)
+print(1e6 * batch(max(2, int({seconds} / batch(2)))))
+"""
+
+NPP_PROGRAM = """
+#include <npp.h>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+template <class T> T* noise(size_t count) {{
+    std::vector<unsigned char> bytes(count * sizeof(T));
+    for (auto& byte : bytes) byte = rand();
+    T* memory;
+    cudaMalloc(&memory, bytes.size());
+    cudaMemcpy(memory, bytes.data(), bytes.size(), cudaMemcpyHostToDevice);
+    return memory;
+}}
+int main() {{
+    cudaDeviceProp device;
+    cudaGetDeviceProperties(&device, 0);
+    NppStreamContext context{{nullptr, 0, device.multiProcessorCount,
+        device.maxThreadsPerMultiProcessor, device.maxThreadsPerBlock, device.sharedMemPerBlock,
+        device.major, device.minor}};
+    {setup}
+    auto batch = [&](int count) {{
+        const auto start = std::chrono::steady_clock::now();
+        for (int index = 0; index < count; ++index)
+            if ({call} < 0) exit(1);
+        cudaDeviceSynchronize();
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }};
+    batch(20);
+    printf("%f", batch(500) / 500 * 1e6);
+}}
+"""
+
+
+@dataclass
+class Row:
+    case: str
+    ours: float
+    peers: dict[str, float | None] = field(default_factory=dict)
+    goal: str = ""
+    unit: str = "us"
+
+
+def caps(video_format: str, size: Size, more: str = "") -> str:
+    text = f"video/x-raw,format={video_format},width={size[0]},height={size[1]},framerate=30/1"
+    return f"{text},{more}" if more else text
+
+
+def output_of(command: Sequence[str | Path], env: dict[str, str] | None = None) -> str | None:
+    """What a peer's command prints, or None, with its last words on stderr, if it fails."""
+    if not shutil.which(command[0]):
+        return None
+    result = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
+    if result.returncode != 0:
+        print(f"{command[0]}: {result.stderr.strip()[-300:]}", file=sys.stderr)
+        return None
+    return result.stdout
+
+
+def number_from(text: str | None) -> float | None:
+    return float(text.split()[0]) if text else None
+
+
+class Bench:
+    def __init__(self, seconds: float, with_peers: bool) -> None:
+        self.seconds = seconds
+        self.with_peers = with_peers
+        self.folder = tempfile.TemporaryDirectory()
+        os.environ.setdefault("GST_PLUGIN_PATH", str(BUILD / "gst"))
+        line = "videotestsrc num-buffers=1 ! oclupload ! fakesink"
+        log = subprocess.check_output(["gst-launch-1.0", *line.split()], text=True)
+        found = re.search(r'device-name=\(string\)"?([^";]*)', log)
+        self.device = found[1].replace("\\", "") if found else "unknown"
+        self.on_gpu = "is-gpu=(boolean)true" in log
+
+    def _time_pipeline(self, line: str, inputs: Sequence[str], *options: str) -> list[str | Path]:
+        given = [word for text in inputs for word in ("--caps", text)]
+        program = BUILD / "tools/time-pipeline"
+        if "name=in0" not in line:
+            line = f"capsfilter name=in0 ! {line}"
+        if "name=out" not in line:
+            line += " ! fakesink name=out"
+        return [program, *given, f"--seconds={self.seconds}", *options, line]
+
+    def pipeline(
+        self, line: str, *inputs: str, memory: str = "pool", pixels: Path | None = None
+    ) -> float:
+        """Our elements. `inputs` are caps, for the elements named in0, in1, ... or the first.
+
+        `memory` is where frames come from: "device" (they also stay there), "pool" (ours) or
+        "foreign". They hold noise, or the raw frames in the file `pixels`.
+        """
+        if memory == "device" and "name=out" not in line:
+            line += " ! video/x-raw(memory:OpenCL)"
+        options = [f"--memory={memory}", *([f"--pixels={pixels}"] if pixels else [])]
+        command = self._time_pipeline(line, inputs, *options)
+        return float(subprocess.check_output(command, text=True).split()[0])
+
+    def live_load(self, line: str, *inputs: str) -> float:
+        """Percent of a core, with frames arriving at their own rate."""
+        command = self._time_pipeline(line, inputs, "--memory=pool", "--live", "--seconds=2")
+        return 100 * float(subprocess.check_output(command, text=True).split()[1])
+
+    def gstreamer(self, line: str, *inputs: str, pixels: Path | None = None) -> float | None:
+        """Other GStreamer elements, fed in the same way from the pool that they offer."""
+        if not self.with_peers:
+            return None
+        options = ["--memory=pool", *([f"--pixels={pixels}"] if pixels else [])]
+        return number_from(output_of(self._time_pipeline(line, inputs, *options)))
+
+    def ffmpeg(self, graph: str, frames: int = 300) -> float | None:
+        """The slope between a short and a long run of a filter graph that has its own sources."""
+        device = ["-init_hw_device", "opencl=cl", "-filter_hw_device", "cl"] * ("_opencl" in graph)
+
+        def seconds(count: int) -> float | None:
+            start = time.perf_counter()
+            command = ["ffmpeg", "-v", "error", *device, "-filter_complex", graph]
+            done = output_of([*command, "-frames:v", str(count), "-f", "null", "-"])
+            return None if done is None else time.perf_counter() - start
+
+        if not self.with_peers or seconds(2) is None:
+            return None
+        short, long = seconds(10), seconds(10 + frames)
+        return (long - short) / frames * 1e6 if short and long else None
+
+    @functools.cached_property
+    def _opencv_python(self) -> str | None:
+        pythons = (sys.executable, "/usr/bin/python3")
+        return next((p for p in pythons if self._python(p, "import cv2") is not None), None)
+
+    @staticmethod
+    def _python(python: str, program: str) -> str | None:
+        # A pack's libraries would shadow those that OpenCV came with.
+        env = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+        return output_of([python, "-c", program], env)
+
+    def opencv_output(self, program: str) -> str | None:
+        """What a Python program that needs OpenCV and numpy prints."""
+        python = self._opencv_python if self.with_peers else None
+        return self._python(python, program) if python else None
+
+    def opencv(self, setup: str, call: str) -> float | None:
+        """One line of Python in a loop. `put` moves an array to where this device would have it."""
+        setup = f"put = {'cv2.UMat' if self.on_gpu else 'np.array'}\n{setup}"
+        program = OPENCV_PROGRAM.format(setup=setup, call=call, seconds=self.seconds)
+        return number_from(self.opencv_output(program))
+
+    def npp(self, setup: str, call: str) -> float | None:
+        """One call of NVIDIA's NPP in a loop. It has `context`, `index` and `noise<T>(count)`."""
+        if not self.with_peers or not self.on_gpu:
+            return None
+        source, program = Path(self.folder.name, "npp.cpp"), Path(self.folder.name, "npp")
+        source.write_text(NPP_PROGRAM.format(setup=setup, call=call))
+        libraries = ["-lnppif", "-lnppial", "-lnppicc", "-lnppig", "-lnppc"]
+        if output_of(["nvcc", "-O2", source, "-o", program, *libraries]) is None:
+            return None
+        return number_from(output_of([program]))
+
+
+def looped(pixel_format: str, size: Size, upload: bool = False) -> str:
+    """The start of an FFmpeg graph: one frame of noise, repeated for ever."""
+    source = f"testsrc2=s={size[0]}x{size[1]},noise=alls=60,format={pixel_format}"
+    return f"{source}{',hwupload' * upload},loop=loop=-1:size=1"
