@@ -201,7 +201,12 @@ int time_pipeline(GstElement* pipeline, const Options& options)
     gst_element_set_state(pipeline, GST_STATE_NULL);
     threads.clear();
     if (!sink.is_over) {
-        gst_printerrln("%" GST_PTR_FORMAT, message.get());
+        g_autoptr(GError) error = nullptr;
+        g_autofree char* detail = nullptr;
+        if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR)
+            gst_message_parse_error(message.get(), &error, &detail);
+        g_printerr("%s\n%.1500s\n", error ? error->message : "The stream ended.",
+                   detail ? detail : "");
         return 1;
     }
 

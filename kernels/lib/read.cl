@@ -40,16 +40,18 @@ INLINE real decode(SHAPE(frame), int component, real code)
 }
 
 // An image cannot be picked by an expression, so the call is repeated for each plane.
-#define ON_PLANE(plane, function, ...)                                                             \
-    ((plane) == 0   ? function(frame_format, component, frame_0, __VA_ARGS__)                      \
-     : (plane) == 1 ? function(frame_format, component, frame_1, __VA_ARGS__)                      \
-                    : function(frame_format, component, frame_2, __VA_ARGS__))
+#define ON_PLANE(index, call)                                                                      \
+    ((index) == 0 ? call(frame_0) : (index) == 1 ? call(frame_1) : call(frame_2))
 
 INLINE real read_codes(FRAME(frame), int component, place at, int dx, int dy)
 {
     const int plane = PLANE_OF(frame_format, component);
     const long row = row_start(frame, plane, clamp(at.y + dy, 0, frame.height - 1));
-    return ON_PLANE(plane, LANED(load_codes), row, at.x, at.shift + dx, frame.width, at.inside);
+#define LOAD(from)                                                                                 \
+    LANED(load_codes)                                                                              \
+    (frame_format, component, from, row, at.x, at.shift + dx, frame.width, at.inside)
+    return ON_PLANE(plane, LOAD);
+#undef LOAD
 }
 
 // A row of subsampled chroma, `shift` samples to the right of `at`.
@@ -57,8 +59,11 @@ INLINE half_real read_chroma_row(FRAME(frame), int component, place at, int shif
 {
     const int plane = PLANE_OF(frame_format, component);
     const long row = row_start(frame, plane, clamp(y, 0, frame.chroma_height - 1));
-    return ON_PLANE(plane, HALF_LANED(load_codes), row, at.x >> 1, shift, (frame.width + 1) >> 1,
-                    at.inside);
+#define LOAD(from)                                                                                 \
+    HALF_LANED(load_codes)                                                                         \
+    (frame_format, component, from, row, at.x >> 1, shift, (frame.width + 1) >> 1, at.inside)
+    return ON_PLANE(plane, LOAD);
+#undef LOAD
 }
 
 // The same at the height of luma row y.
@@ -134,7 +139,9 @@ INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
 {
     x = whole_within(x, 0, component_width(WITH_SHAPE(frame), component) - 1);
     y = whole_within(y, 0, component_height(WITH_SHAPE(frame), component) - 1);
-    const bits words = ON_PLANE(PLANE_OF(frame_format, component), gather_words, frame, x, y);
+#define GATHER(from) gather_words(frame_format, component, from, frame, x, y)
+    const bits words = ON_PLANE(PLANE_OF(frame_format, component), GATHER);
+#undef GATHER
     const bits code =
         SAMPLE_IN(words, SAMPLE_BYTES(frame_format), SLOT_OF(frame_format, component));
     return decode(WITH_SHAPE(frame), component, to_real(as_whole(code)));
