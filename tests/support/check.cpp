@@ -35,6 +35,7 @@ int current_case = 0;
 
 void run_case(int index)
 {
+    tcase_fn_start(cases[index].name.c_str(), __FILE__, __LINE__);
     current_case = index;
     cases[index].run();
 }
