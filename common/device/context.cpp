@@ -63,7 +63,9 @@ Context::Context(Device device, cl_context handle)
         .compute_units = int(chosen.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .largest_group = chosen.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .local_memory = chosen.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
-        .largest_buffer = chosen.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+        // Kernels address a buffer with 32 bits.
+        .largest_buffer =
+            std::min<std::size_t>(chosen.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(), G_MAXUINT32),
     };
 }
 

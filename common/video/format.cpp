@@ -116,7 +116,7 @@ KernelLayout::KernelLayout(const Frame& frame)
       shift(int(frame.info.finfo->shift[0])), chroma_site_y(chroma_site(frame).y)
 {
     for (int index = 0; index < frame.plane_count(); ++index) {
-        offset[index] = frame.planes[index].offset;
+        offset[index] = std::uint32_t(frame.planes[index].offset);
         stride[index] = frame.planes[index].stride;
     }
 

@@ -50,7 +50,7 @@ struct KernelLayout {
 
     explicit KernelLayout(const Frame& frame);
 
-    std::array<std::int64_t, 3> offset{};
+    std::array<std::uint32_t, 3> offset{};
     std::array<int, 3> stride{};
     int width, height, chroma_height;
     int aligned = 0;

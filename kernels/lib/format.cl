@@ -37,7 +37,7 @@ typedef struct {
 
 // Matches KernelLayout in common/video/format.hpp.
 typedef struct {
-    long offset[3];
+    uint offset[3];
     int stride[3];
     int width, height, chroma_height;
     int aligned; // Whether every frame of the launch allows aligned vector access.
@@ -79,6 +79,11 @@ typedef struct {
 #define SHAPE(name) const int name##_format, const layout name
 #define WITH_SHAPE(name) name##_format, name
 #define WITH_FRAME(name) name##_format, name, name##_0, name##_1, name##_2
+
+INLINE uint row_offset(layout frame, int plane, int y)
+{
+    return frame.offset[plane] + (uint)y * (uint)frame.stride[plane];
+}
 
 // Each lane's column and the row, held inside the frame.
 INLINE whole columns_of(place at, layout frame)

@@ -34,10 +34,7 @@ INLINE uint fetch_word(PLANE plane, long row, int x, int step, int sample_bytes,
 
 #else
 
-INLINE long row_start(layout frame, int plane, int y)
-{
-    return frame.offset[plane] + (long)y * frame.stride[plane];
-}
+INLINE long row_start(layout frame, int plane, int y) { return row_offset(frame, plane, y); }
 
 // The first slot of the word that holds `slot`: components of one word share a fetch.
 INLINE int word_slot(int sample_bytes, int slot) { return sample_bytes == 2 ? slot & 2 : 0; }

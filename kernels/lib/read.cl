@@ -144,5 +144,5 @@ INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
 #undef GATHER
     const bits code =
         SAMPLE_IN(words, SAMPLE_BYTES(frame_format), SLOT_OF(frame_format, component));
-    return decode(WITH_SHAPE(frame), component, to_real(as_whole(code)));
+    return decode(WITH_SHAPE(frame), component, LANED(as_codes)(code));
 }

@@ -9,10 +9,23 @@
 INLINE WORDS COUNTED(load_vector)(global const uchar* row, int index, int pixel_bytes, bool high)
 {
     global const uchar* first = row + index * pixel_bytes;
+#if WIDE_CORES
     if (pixel_bytes == 1)
         return COUNTED(convert_uint)(VECTOR_AT(const COUNTED(uchar), first));
     if (pixel_bytes == 2)
         return COUNTED(convert_uint)(VECTOR_AT(const COUNTED(ushort), first));
+#elif COUNT == 4
+    // As whole words, since a GPU's compiler splits a vector of bytes into a load for each.
+    if (pixel_bytes == 1)
+        return (WORDS)(VECTOR_AT(const uint, first)) >> (WORDS)(0, 8, 16, 24) & 0xFFu;
+    if (pixel_bytes == 2)
+        return VECTOR_AT(const uint2, first).xxyy >> (WORDS)(0, 16, 0, 16) & 0xFFFFu;
+#else
+    if (pixel_bytes == 1)
+        return (WORDS)(VECTOR_AT(const ushort, first)) >> (WORDS)(0, 8) & 0xFFu;
+    if (pixel_bytes == 2)
+        return (WORDS)(VECTOR_AT(const uint, first)) >> (WORDS)(0, 16) & 0xFFFFu;
+#endif
 #if COUNT == LANES
     if (pixel_bytes == 3)
         return load_triples(first);
@@ -71,6 +84,14 @@ RARELY WORDS COUNTED(load_clamped)(PLANE plane, long row, int x, int width, int 
     return COUNTED(vload)(0, words);
 }
 
+// A GPU converts integers at an eighth of its usual rate. Planted in the mantissa of 2^23, a code
+// needs only a subtraction.
+INLINE COUNTED(float) COUNTED(as_codes)(WORDS samples)
+{
+    return WIDE_CORES ? COUNTED(convert_float)(COUNTED(as_int)(samples))
+                      : COUNTED(as_float)(samples | 0x4B000000u) - 0x1p23f;
+}
+
 // The codes of one component. `row` is what row_start() gave.
 INLINE COUNTED(float) COUNTED(load_codes)(int format, int component, PLANE plane, long row,
                                           int base, int shift, int width, bool inside)
@@ -86,7 +107,7 @@ INLINE COUNTED(float) COUNTED(load_codes)(int format, int component, PLANE plane
     else
 #endif
         words = COUNTED(load_clamped)(plane, row, x, width, step, size, word_slot(size, slot));
-    return COUNTED(convert_float)(COUNTED(as_int)(SAMPLE_IN(words, size, slot)));
+    return COUNTED(as_codes)(SAMPLE_IN(words, size, slot));
 }
 
 INLINE void COUNTED(store_vector)(global uchar* first, int pixel_bytes, WORDS low, WORDS high)

@@ -27,7 +27,10 @@ INLINE bits encode(SHAPE(frame), coding range, real value)
     const whole code = whole_within(to_whole(value * range.span + (range.zero + 0.5f)), 0,
                                     is_byte ? 255 : (int)frame.top_code);
 #else
-    const whole code = nearest(within(value * range.span + range.zero, 0.0f, frame.top_code));
+    // Clamped to 0..1, which a GPU does for free as it multiplies.
+    const float top = is_byte ? 255.0f : frame.top_code;
+    const float per_code = is_byte ? 1.0f / 255 : native_recip(top);
+    const whole code = nearest(top * unit(value * (range.span * per_code) + range.zero * per_code));
 #endif
     return is_byte ? as_bits(code) : as_bits(code) << (uint)frame.shift;
 }
@@ -69,10 +72,7 @@ INLINE bits halve_chroma(SHAPE(frame), place at, const block* pixels, int row)
 }
 
 #define ROW_OF_PLANE(index, y)                                                                     \
-    (((index) == 0   ? frame_0                                                                     \
-      : (index) == 1 ? frame_1                                                                     \
-                     : frame_2) +                                                                  \
-     frame.offset[index] + (long)(y)*frame.stride[index])
+    (((index) == 0 ? frame_0 : (index) == 1 ? frame_1 : frame_2) + row_offset(frame, index, y))
 
 INLINE void write_halved_chroma(const int frame_format, TARGET(frame), place at, int y, bits codes)
 {
