@@ -20,6 +20,7 @@ common_sources = files(
   'element/row_copy.cpp',
   'element/session.cpp',
   'element/sharing.cpp',
+  'ops/gaussian.cpp',
   'video/format.cpp',
   'video/frame.cpp',
   'video/images.cpp',

@@ -1,4 +1,5 @@
 plugin_sources = files(
+  'blur.cpp',
   'edges.cpp',
   'plugin.cpp',
   'transfers.cpp',

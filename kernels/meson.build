@@ -1,9 +1,12 @@
 kernel_files = files(
+  'blur.cl',
   'copy.cl',
   'edges.cl',
+  'gaussian.cl',
   'lib/colour.cl',
   'lib/draw.cl',
   'lib/format.cl',
+  'lib/gaussian.cl',
   'lib/lanes.cl',
   'lib/memory.cl',
   'lib/read.cl',

@@ -5,6 +5,7 @@ test_dependencies = [
 ]
 
 test_sources = files(
+  'blur.cpp',
   'devices.cpp',
   'edges.cpp',
   'every_element.cpp',

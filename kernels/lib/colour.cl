@@ -15,6 +15,18 @@ INLINE pixel mix_pixels(pixel from, pixel to, real amount)
                    lerp(from.c, to.c, amount), lerp(from.alpha, to.alpha, amount)};
 }
 
+// Filters weigh colour by alpha, so that what is transparent does not show.
+INLINE pixel premultiplied(pixel p)
+{
+    return (pixel){p.a * p.alpha, p.b * p.alpha, p.c * p.alpha, p.alpha};
+}
+
+INLINE pixel straightened(pixel p)
+{
+    const real inverse = quotient(1.0f, most(p.alpha, 1e-12f));
+    return (pixel){p.a * inverse, p.b * inverse, p.c * inverse, p.alpha};
+}
+
 INLINE real weigh_rgb(layout frame, pixel rgb)
 {
     return frame.red_weight * rgb.a + frame.green_weight * rgb.b + frame.blue_weight * rgb.c;

@@ -1,0 +1,119 @@
+#include "ops/gaussian.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ocl {
+namespace {
+
+constexpr int gathered_rows = 2; // GATHERED_ROWS in the kernel.
+constexpr int widest_lanes = 16;
+
+/// The sigma from which each level is used. Coarse levels cost so little that they can afford more
+/// samples for each sigma, which keeps their wide, straight segments from showing.
+constexpr std::array<double, 5> level_starts{2.5, 7, 18, 48, 128};
+
+std::vector<float> normalised(std::vector<float> weights)
+{
+    const float sum = std::accumulate(weights.begin(), weights.end(), 0.0F);
+    for (float& weight : weights)
+        weight /= sum;
+    return weights;
+}
+
+std::vector<float> tent(int step)
+{
+    std::vector<float> weights(2 * step);
+    for (int tap = 0; tap < step; ++tap)
+        weights[tap] = weights[2 * step - 1 - tap] = float(2 * tap + 1);
+    return normalised(weights);
+}
+
+/// What is left of a blur by `sigma` pixels, in samples `step` pixels apart.
+std::vector<float> bell(double sigma, int step)
+{
+    // Shrinking and interpolating are each a tent, whose variance is (2 step^2 + 1) / 12.
+    const double spent = step == 1 ? 0 : (2.0 * step * step + 1) / 6;
+    const double variance = std::max((sigma * sigma - spent) / (step * step), 1e-6);
+    const int radius = int(3 * std::sqrt(variance) + 0.75);
+    std::vector<float> weights;
+    for (int tap = -radius; tap <= radius; ++tap)
+        weights.push_back(float(std::exp(-0.5 * tap * tap / variance)));
+    return normalised(weights);
+}
+
+} // namespace
+
+void Gaussian::design(Recorder& run, std::array<double, 2> sigmas)
+{
+    const auto filter = [&](std::vector<float> across, const std::vector<float>& down,
+                            int divisor) {
+        const int width = int(across.size());
+        const int height = int(down.size());
+        across.insert(across.end(), down.begin(), down.end());
+        return Filter{width / divisor, width, height / divisor, height, run.table(across)};
+    };
+    level_ = int(std::ranges::upper_bound(level_starts, sigmas[1]) - level_starts.begin());
+    const int step = 1 << level_;
+    tent_ = filter(tent(step), tent(step), 1);
+    bell_ = filter(bell(sigmas[0], step), bell(sigmas[1], step), 2);
+    sigmas_ = sigmas;
+}
+
+Buffer Gaussian::apply(Recorder& run, const Filter& filter, const Blurred::Grid& grid, int channels,
+                       Kernel kernel, std::span<const Argument> source)
+{
+    const Traits& traits = run.traits();
+    const int group = traits.wide_cores ? 1 : int(std::min<std::size_t>(128, traits.largest_group));
+    const std::size_t column_bytes = sizeof(float) * gathered_rows * channels;
+    const int span = GST_ROUND_DOWN_N(
+        int(std::min<std::size_t>(512, traits.local_memory / 2 / column_bytes)), widest_lanes);
+    // Taps are taken in aligned fours, which adds up to three on each side.
+    const int advance = GST_ROUND_DOWN_N(span - filter.taps_across - 6, widest_lanes);
+    if (advance <= 0)
+        throw Error(Error::Kind::settings, "The device has too little local memory for this blur. "
+                                           "Lower `sigma`, or choose another `device`.");
+
+    Buffer values = run.scratch(sizeof(float) * grid.plane_size * channels);
+    const std::array window{filter.left, filter.taps_across, filter.above, filter.taps_down, span,
+                            advance};
+    std::vector<Argument> arguments{grid, into(values), window, filter.weights,
+                                    LocalMemory{span * column_bytes}};
+    arguments.insert(arguments.end(), source.begin(), source.end());
+    kernel.most_lanes = channels > 1 ? 8 : kernel.most_lanes;
+    const int groups = ((grid.width << grid.level) + advance - 1) / advance;
+    run.launch_with(kernel,
+                    {groups * group, (grid.height + gathered_rows - 1) / gathered_rows, group},
+                    arguments);
+    return values;
+}
+
+Blurred Gaussian::blur_with(Recorder& run, double sigma, int channels, const Kernel& gather,
+                            const Frame& in, std::span<const Argument> arguments)
+{
+    const std::array sigmas{sigma, in.field == Field::both ? sigma : sigma / 2};
+    if (sigmas != sigmas_)
+        design(run, sigmas);
+
+    // The first and last samples of a shrunk grid see only the border, so that repeating them is
+    // the same as repeating it. Whole blocks are read and written, so those at the end count too.
+    const auto samples = [&](int pixels) {
+        return level_ == 0 ? pixels : ((pixels - 1) >> level_) + 4;
+    };
+    Blurred::Grid grid{samples(GST_ROUND_UP_N(in.width, widest_lanes)),
+                       samples(GST_ROUND_UP_N(in.height, 2)), 0, 0, level_};
+    grid.stride = GST_ROUND_UP_N(grid.width, 2 * widest_lanes);
+    grid.plane_size = grid.stride * GST_ROUND_UP_N(grid.height, gathered_rows);
+
+    const Buffer coarse =
+        apply(run, level_ == 0 ? bell_ : tent_, grid, channels, gather, arguments);
+    if (level_ == 0)
+        return {grid, coarse};
+    Blurred::Grid unshrunk = grid;
+    unshrunk.level = 0;
+    return {grid, apply(run, bell_, unshrunk, channels, {"gaussian", {{"CHANNELS", channels}}},
+                        std::array{Argument(coarse)})};
+}
+
+} // namespace ocl

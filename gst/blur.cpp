@@ -1,0 +1,44 @@
+// oclblur: a Gaussian blur.
+#include "element/effect.hpp"
+#include "elements.hpp"
+#include "ops/gaussian.hpp"
+
+namespace ocl {
+namespace {
+
+struct BlurSettings {
+    double sigma = 3;
+};
+
+class Blur : public Effect<BlurSettings> {
+    bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
+    {
+        return settings.sigma == 0;
+    }
+
+    void process(Recorder& run, const Frame& in, const Frame& out) override
+    {
+        const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
+        const std::vector<Define> defines{{"CHANNELS", channels}};
+        const Blurred soft =
+            gaussian_.blur(run, settings.sigma, channels, {"blur", defines, "blur_gather"}, in);
+        run.draw({"blur", defines}, out, in, soft.grid, soft.values);
+    }
+
+    Gaussian gaussian_;
+};
+
+} // namespace
+
+bool register_blur(GstPlugin* plugin)
+{
+    return register_filter<Blur>(
+        plugin, {.name = "oclblur",
+                 .title = "OpenCL Gaussian blur",
+                 .description = "Blurs the picture, at a cost that does not grow with the radius",
+                 .properties = {number(&BlurSettings::sigma, "sigma",
+                                       "Standard deviation of the blur, in pixels", 0,
+                                       Gaussian::largest_sigma)}});
+}
+
+} // namespace ocl

@@ -1,0 +1,200 @@
+// The two ends of a Gaussian blur, for an effect to put in its own kernels: GATHER_BLUR feeds it,
+// and read_blurred gives the result. common/ops/gaussian.hpp has the method.
+#include "lib/draw.cl"
+
+// Planes of floats, one for each channel, with a sample for each 2^level pixels in both directions.
+// Above level 0, sample i lies just before pixel (i - 1) * 2^level.
+typedef struct {
+    int width, height, stride, plane_size, level;
+} grid;
+
+// A separable filter. Its weights, across and then down, begin `left` and `above` from a sample.
+typedef struct {
+    int left, taps_across, above, taps_down;
+    int span;    // Columns that a work-group holds in local memory,
+    int advance; // and those that it finishes.
+} window;
+
+#define BLURRED(name) const grid name, global const float *restrict name##_values
+#define WITH_BLURRED(name) name, name##_values
+#define read_blurred(name, channels, at) interpolate_grid(WITH_BLURRED(name), channels, at)
+
+// The first parameters of a kernel that uses GATHER_BLUR.
+#define GATHERING                                                                                  \
+    const grid gathered, global float *restrict gathered_values, const window taps,                \
+        global const float *restrict weights, local real *columns
+
+enum { GATHERED_ROWS = 2 }; // By each work-group, which reads the rows that they share only once.
+
+#define EACH_CHANNEL(channel, channels)                                                            \
+    _Pragma("unroll") for (int channel = 0; channel < (channels); ++channel)
+#define EACH_GATHERED_ROW(row) EACH_CHANNEL (row, GATHERED_ROWS)
+#define EACH_GROUP_BLOCK(x, width)                                                                 \
+    for (int x = get_local_id(0) * LANES; x < (width); x += get_local_size(0) * LANES)
+
+INLINE real channel_of(pixel p, int channel)
+{
+    return channel == 0 ? p.a : channel == 1 ? p.b : channel == 2 ? p.c : p.alpha;
+}
+
+INLINE pixel pixel_of(const real* values, int channels)
+{
+    return (pixel){values[0], channels > 1 ? values[1] : 0.0f, channels > 2 ? values[2] : 0.0f,
+                   channels > 3 ? values[3] : 1.0f};
+}
+
+// The lanes from `fours` + `rest` on: a multiple of 4, and a constant below 4.
+INLINE real load_columns(local const real* row, int fours, int rest)
+{
+#if WIDE_CORES
+    return ((local const struct __attribute__((packed)) { real v; }*)((local const float*)row +
+                                                                      fours + rest))
+        ->v;
+#else
+    const real left = row[fours >> 2];
+    const real right = row[(fours >> 2) + 1];
+    return rest == 0   ? left
+           : rest == 1 ? (real)(left.s123, right.s0)
+           : rest == 2 ? (real)(left.s23, right.s01)
+                       : (real)(left.s3, right.s012);
+#endif
+}
+
+// Keeps those of the columns from x on that have a sample.
+INLINE void store_samples(global float* row, int level, int x, real values)
+{
+    if (level == 0) {
+        store_reals(row, x, values);
+    } else if (level == 1) {
+        *(global half_real*)(row + (x >> 1)) = values.even;
+    } else {
+#define KEEP(digit)                                                                                \
+    (0x##digit % 4 == 0 && ((x + 0x##digit) & ((1 << level) - 1)) == 0                             \
+         ? row[(x + 0x##digit) >> level] = values.s##digit                                         \
+         : 0.0f)
+        EACH_LANE(KEEP);
+#undef KEEP
+    }
+}
+
+INLINE void filter_across(GATHERING, int channels, int first, int count)
+{
+    const int lead = (taps.left + 3) & -4;
+    const int skipped = lead - taps.left;
+    EACH_GROUP_BLOCK (x, count) {
+        real sums[GATHERED_ROWS * 4];
+        EACH_CHANNEL (line, GATHERED_ROWS * channels)
+            sums[line] = 0.0f;
+        for (int fours = 0; fours < skipped + taps.taps_across; fours += 4)
+            EACH_CHANNEL (rest, 4) {
+                const int tap = fours + rest - skipped;
+                if (WIDE_CORES && (uint)tap >= taps.taps_across)
+                    continue;
+                const float weight = (uint)tap < taps.taps_across ? weights[tap] : 0.0f;
+                EACH_CHANNEL (line, GATHERED_ROWS * channels)
+                    sums[line] += weight * load_columns(columns + line * (taps.span / LANES),
+                                                        x + fours, rest);
+            }
+        EACH_GATHERED_ROW (row)
+            EACH_CHANNEL (channel, channels)
+                store_samples(gathered_values + channel * gathered.plane_size +
+                                  ((int)get_global_id(1) * GATHERED_ROWS + row) * gathered.stride,
+                              gathered.level, first + x, sums[row * channels + channel]);
+    }
+}
+
+#define GATHER_DOWN(channels, x, inside, effect)                                                   \
+    for (int tap = 0; tap < taps.taps_down + ((GATHERED_ROWS - 1) << gathered.level); ++tap) {     \
+        const place at = {x, top + tap, 0, inside};                                                \
+        const pixel value = effect;                                                                \
+        EACH_GATHERED_ROW (row) {                                                                  \
+            const uint own = tap - (row << gathered.level);                                        \
+            const float weight = own < taps.taps_down ? weights[taps.taps_across + own] : 0.0f;    \
+            EACH_CHANNEL (channel, channels)                                                       \
+                sums[row * (channels) + channel] += weight * channel_of(value, channel);           \
+        }                                                                                          \
+    }
+
+// Filters `effect` down into local memory, and from there across. `is_safe` is an expression in
+// the column x that says whether its block lies inside the source.
+#define GATHER_WHERE(is_safe, channels, effect)                                                    \
+    {                                                                                              \
+        const int first = get_group_id(0) * taps.advance;                                          \
+        const int count = min(taps.advance, (gathered.width << gathered.level) - first);           \
+        const int top = ((int)get_global_id(1) * GATHERED_ROWS << gathered.level) - taps.above;    \
+        EACH_GROUP_BLOCK (column, count + taps.span - taps.advance) {                              \
+            const int x = first - ((taps.left + 3) & -4) + column;                                 \
+            real sums[GATHERED_ROWS * 4];                                                          \
+            EACH_CHANNEL (line, GATHERED_ROWS * (channels))                                        \
+                sums[line] = 0.0f;                                                                 \
+            if (is_safe)                                                                           \
+                GATHER_DOWN(channels, x, true, effect)                                             \
+            else                                                                                   \
+                GATHER_DOWN(channels, x, false, effect)                                            \
+            EACH_CHANNEL (line, GATHERED_ROWS * (channels))                                        \
+                columns[line * (taps.span / LANES) + column / LANES] = sums[line];                 \
+        }                                                                                          \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        filter_across(gathered, gathered_values, taps, weights, columns, channels, first, count);  \
+    }
+
+// Feeds the blur with the first `channels` of `effect`, a pixel made from `frame` at the place
+// `at`, which may lie outside it.
+#define GATHER_BLUR(frame, channels, effect)                                                       \
+    GATHER_WHERE(!READ_IMAGES && is_inside(frame, x, 0), channels, effect)
+
+// One value for each four lanes, which above level 1 lie between the same two samples.
+#if LANES == 4
+#define EACH_FOUR(of) of(0)
+#elif LANES == 8
+#define EACH_FOUR(of) of(0), of(4)
+#else
+#define EACH_FOUR(of) of(0), of(4), of(8), of(12)
+#endif
+
+INLINE real interpolate_plane(grid shape, global const float* plane, place at)
+{
+    const int level = shape.level;
+    const int y = max(at.y, 0);
+    const int mask = (1 << level) - 1;
+    const float spacing = as_float((127 - level) << 23); // 2^-level
+    const float down = ((y & mask) + 0.5f) * spacing;
+    global const float* upper = plane + ((y >> level) + 1) * shape.stride + 1;
+    global const float* lower = upper + shape.stride;
+
+    if (level == 0 && at.shift == 0)
+        return load_reals(plane, y * shape.stride + at.x);
+    if (level == 1 && at.shift == 0) {
+#define BETWEEN(x)                                                                                 \
+    ((1.0f - down) * HALF_LANED(vload)(0, upper + (x)) + down * HALF_LANED(vload)(0, lower + (x)))
+        const half_real left = BETWEEN(at.x >> 1);
+        const half_real rise = BETWEEN((at.x >> 1) + 1) - left;
+#undef BETWEEN
+        return interleave(left + 0.25f * rise, left + 0.75f * rise);
+    }
+
+    const whole x = whole_within(at.x + at.shift + LANE_INDEX, 0, INT_MAX);
+    const real across = (to_real(x & mask) + 0.5f) * spacing;
+    if (at.shift == 0) {
+#define BETWEEN(x) (float4)((1.0f - down) * upper[x] + down * lower[x])
+#define LEFT(lane) BETWEEN((at.x + lane) >> level)
+#define RIGHT(lane) BETWEEN(((at.x + lane) >> level) + 1)
+        return lerp((real)(EACH_FOUR(LEFT)), (real)(EACH_FOUR(RIGHT)), across);
+#undef RIGHT
+#undef LEFT
+#undef BETWEEN
+    }
+    if (level == 0)
+        return gather_reals(plane, y * shape.stride + x);
+#define BETWEEN(x) lerp(gather_reals(upper, x), gather_reals(lower, x), down)
+    return lerp(BETWEEN(x >> level), BETWEEN((x >> level) + 1), across);
+#undef BETWEEN
+}
+
+INLINE pixel interpolate_grid(BLURRED(shape), int channels, place at)
+{
+    real values[4];
+    EACH_CHANNEL (channel, channels)
+        values[channel] = interpolate_plane(shape, shape_values + channel * shape.plane_size, at);
+    return pixel_of(values, channels);
+}

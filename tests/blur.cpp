@@ -1,0 +1,139 @@
+// oclblur and oclbloom against an exact Gaussian in double precision.
+#include "support/rig.hpp"
+
+using namespace test;
+
+namespace {
+
+using Picture = std::function<Colour(int x, int y)>;
+
+std::vector<Colour> blur_axis(const std::vector<Colour>& in, int count, int step, double sigma)
+{
+    // The weight of the taps up to each offset, so that the border's share is one subtraction.
+    const int radius = int(6 * sigma) + count;
+    std::vector<double> upto{0};
+    for (int tap = -radius; tap <= radius; ++tap)
+        upto.push_back(upto.back() + std::exp(-0.5 * tap * tap / (sigma * sigma)));
+    const int reach = int(6 * sigma) + 1;
+    const double* before = upto.data() + radius;
+
+    std::vector<Colour> out(in.size());
+    for (int index = 0; index < int(in.size()); ++index) {
+        const int own = index / step % count;
+        double* sum = out[index].data();
+        for (int other = std::max(0, own - reach); other < std::min(count, own + reach); ++other) {
+            const double weight = (other == count - 1 ? upto.back() : before[other - own + 1]) -
+                                  (other == 0 ? 0 : before[other - own]);
+            const double* value = in[index + (other - own) * step].data();
+            for (int channel = 0; channel < 4; ++channel)
+                sum[channel] += weight * value[channel] / before[radius + 1];
+        }
+    }
+    return out;
+}
+
+Picture blurred(const Image& shape, double sigma, const Picture& picture)
+{
+    const int width = shape.width();
+    std::vector<Colour> values;
+    for (int y = 0; y < shape.height(); ++y)
+        for (int x = 0; x < width; ++x)
+            values.push_back(picture(x, y));
+    values = blur_axis(blur_axis(values, width, 1, sigma), shape.height(), width, sigma);
+    return [=](int x, int y) { return values[y * width + x]; };
+}
+
+Colour times_alpha(Colour c) { return {c[0] * c[3], c[1] * c[3], c[2] * c[3], c[3]}; }
+Colour over_alpha(Colour c) { return {c[0] / c[3], c[1] / c[3], c[2] / c[3], c[3]}; }
+
+Image exact_blur(const Image& in, double sigma)
+{
+    const Picture soft =
+        blurred(in, sigma, [&](int x, int y) { return times_alpha(in.colour(x, y)); });
+    return Image::paint(in.caps(), [&](int x, int y) { return over_alpha(soft(x, y)); });
+}
+
+/// Black and white at random, in squares of this side: the hardest picture for a blur of that size.
+Image squares(const std::string& caps, int side)
+{
+    const Image noise = Image::noise(caps);
+    return Image::paint(caps, [&](int x, int y) {
+        const double level = noise.code(0, x / side, y / side) % 2;
+        return Colour{level, level, level, 1};
+    });
+}
+
+Image white_disc_on_transparent_green()
+{
+    return Image::paint(caps("RGBA", 64, 48), [](int x, int y) {
+        return std::hypot(x - 32, y - 24) < 10 ? Colour{1, 1, 1, 1} : Colour{0, 1, 0, 0};
+    });
+}
+
+} // namespace
+
+TEST_EACH(every_sigma_is_within_50_db, sigma,
+          {"0.2", "0.6", "2.49", "2.5", "3", "6.9", "7", "18", "48", "128", "256"})
+{
+    const double width = std::stod(sigma);
+    for (const int side : {1, int(width) + 1, int(2.5 * width) + 2}) {
+        const Image in = squares(caps("GRAY8", 141, 91), side);
+        const double score = psnr(run("oclblur sigma=" + sigma, in), exact_blur(in, width));
+        CHECK(score >= 50, score, " dB on squares of ", side);
+    }
+}
+
+TEST_EACH(every_component_is_blurred_at_any_size, format,
+          is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})
+{
+    for (const auto& [width, height] : {std::pair{1, 1}, {2, 3}, {3, 2}, {33, 41}, {1100, 5}})
+        for (const double sigma : {1.0, 3.0, 8.0, 50.0}) {
+            const Image in = Image::noise(caps(format, width, height));
+            const double error =
+                colour_difference(run(join("oclblur sigma=", sigma), in), exact_blur(in, sigma));
+            CHECK(error <= 3.5, error, " at sigma ", sigma, " in ", in.caps());
+        }
+}
+
+TEST(another_output_format_gets_the_same_picture)
+{
+    const Image in = Image::scene(caps("RGBA", 70, 46));
+    for (const double sigma : {1.0, 3.0, 8.0}) {
+        const Image out =
+            run(join("oclblur sigma=", sigma, " ! video/x-raw,format=NV12,chroma-site=mpeg2"), in);
+        const Image expected = exact_blur(in, sigma);
+        for (int y = 2; y < 44; ++y)
+            for (int x = 2; x < 68; ++x)
+                for (const int channel : {0, 1, 2})
+                    CHECK_NEAR(out.colour(x, y, true)[channel], expected.colour(x, y)[channel],
+                               0.04);
+    }
+}
+
+TEST(sigma_0_changes_nothing)
+{
+    const Image in = Image::noise(caps("NV12", 70, 46));
+    CHECK_EQUAL(difference(run("oclblur sigma=0", in), in), 0);
+}
+
+TEST(what_is_transparent_leaves_no_fringe)
+{
+    for (const char* line : {"oclblur sigma=1", "oclblur sigma=4"}) {
+        const Image out = run(line, white_disc_on_transparent_green());
+        CHECK(out.code(3, 42, 24) > 20 && out.code(3, 42, 24) < 235);
+        for (int x = 0; x < 64; ++x)
+            CHECK(out.code(3, x, 24) == 0 || out.code(0, x, 24) == 255, line, " at ", x);
+    }
+}
+
+TEST(fields_stay_apart_and_the_blur_stays_round)
+{
+    const Image in =
+        Image::paint(caps("GRAY8", 80, 80, "interlace-mode=interleaved"), [](int x, int y) {
+            const double level = y % 2 == 0 && std::abs(x - 40) < 9 && std::abs(y - 40) < 9;
+            return Colour{level, level, level, 1};
+        });
+    const Image out = run("oclblur sigma=6", in);
+    CHECK_EQUAL(out.code(0, 40, 41), 0);
+    CHECK_NEAR(out.code(0, 40, 54), out.code(0, 54, 40), 6);
+}
