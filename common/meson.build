@@ -10,6 +10,7 @@ common_sources = files(
   'element/delivery.cpp',
   'element/element.cpp',
   'element/filter.cpp',
+  'element/flow_meta.cpp',
   'element/gstocl.cpp',
   'element/import.cpp',
   'element/log.cpp',
@@ -21,6 +22,11 @@ common_sources = files(
   'element/session.cpp',
   'element/sharing.cpp',
   'ops/gaussian.cpp',
+  'ops/flo_file.cpp',
+  'ops/flow.cpp',
+  'ops/flow_estimator.cpp',
+  'ops/flow_pyramid.cpp',
+  'ops/flow_summary.cpp',
   'video/format.cpp',
   'video/frame.cpp',
   'video/images.cpp',
@@ -44,3 +50,5 @@ common = declare_dependency(
   include_directories: '.',
   dependencies: gst_dependencies,
 )
+
+install_headers('element/gstoclflow.h', subdir: 'gstreamer-1.0/gst/ocl')

@@ -7,6 +7,8 @@ namespace ocl {
 
 bool register_blur(GstPlugin* plugin);
 bool register_edges(GstPlugin* plugin);
+bool register_flow(GstPlugin* plugin);
 bool register_transfers(GstPlugin* plugin);
+bool register_warp(GstPlugin* plugin);
 
 } // namespace ocl

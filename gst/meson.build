@@ -1,8 +1,10 @@
 plugin_sources = files(
   'blur.cpp',
   'edges.cpp',
+  'flow.cpp',
   'plugin.cpp',
   'transfers.cpp',
+  'warp.cpp',
 )
 
 plugin = shared_module(

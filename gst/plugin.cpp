@@ -10,7 +10,9 @@ gboolean register_elements(GstPlugin* plugin) noexcept
     const auto all = {
         ocl::register_blur,
         ocl::register_edges,
+        ocl::register_flow,
         ocl::register_transfers,
+        ocl::register_warp,
     };
     return std::ranges::all_of(all, [&](auto* add) { return add(plugin); });
 }

@@ -11,6 +11,7 @@ namespace {
 /// '@' stands for the element's name and the properties that a test adds.
 const std::map<std::string, std::string> recipes{
     {"oclscharr", "@ gain=2"},
+    {"oclwarp", "oclflow view=none ! @"},
 };
 
 std::vector<std::string> elements()

@@ -9,12 +9,16 @@ test_sources = files(
   'devices.cpp',
   'edges.cpp',
   'every_element.cpp',
+  'flow.cpp',
+  'flow_output.cpp',
   'formats.cpp',
   'memory.cpp',
   'streaming.cpp',
   'support/check.cpp',
   'support/image.cpp',
+  'support/motion.cpp',
   'support/rig.cpp',
+  'warp.cpp',
 )
 
 # Only tools/test and `meson test` build this. Unoptimised, since it is mostly compiled and waited for.

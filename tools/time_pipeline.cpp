@@ -1,5 +1,6 @@
 // Times a pipeline for tools/bench. It feeds the elements named in0, in1, ... with frames of noise,
 // each from a thread of its own, and stops the clock when the last frame's pixels are there.
+#include "element/gstoclflow.h"
 #include "element/handles.hpp"
 
 #include <gst/video/video.h>
@@ -26,6 +27,7 @@ struct Options {
     char* pixels = nullptr;
     double seconds = 0.5;
     gboolean live = FALSE;
+    gboolean maps_flow = FALSE;
 };
 
 struct Reading {
@@ -169,6 +171,11 @@ struct Sink {
             gst_buffer_map(buffer, &map, GST_MAP_READ);
             gst_buffer_unmap(buffer, &map);
         }
+        if (GstOclFlow flow; self->options.maps_flow && gst_ocl_flow_get(buffer, &flow)) {
+            GstMapInfo map;
+            gst_buffer_map(flow.flow, &map, GST_MAP_READ);
+            gst_buffer_unmap(flow.flow, &map);
+        }
         if (self->frames <= 0)
             self->first = {};
         if (ends) {
@@ -228,6 +235,8 @@ int main(int count, char** words)
          "FILE"},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "How long to run", "S"},
         {"live", 0, 0, G_OPTION_ARG_NONE, &options.live, "Feed frames at their own rate", nullptr},
+        {"map-flow", 0, 0, G_OPTION_ARG_NONE, &options.maps_flow, "Map each frame's flow meta",
+         nullptr},
         {},
     };
     g_autoptr(GOptionContext) parser = g_option_context_new("PIPELINE");

@@ -39,7 +39,7 @@ public:
     virtual ~EffectBase() = default;
 
     /// Fills `out` from `in`. Interlaced video comes a field at a time.
-    virtual void process(Recorder& run, const Frame& in, const Frame& out) = 0;
+    virtual void process(Recorder& /*run*/, const Frame& /*in*/, const Frame& /*out*/) {}
 
     /// Whether the settings leave the picture as it is, so that process() can be skipped.
     virtual bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const

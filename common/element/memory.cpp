@@ -11,11 +11,18 @@ namespace {
 
 struct StorageMemory : GstMemory {
     Buffer storage;
+    std::shared_ptr<DeferredStorage> deferred; // In place of that.
 };
 
 GstAllocator* allocator();
 
-Storage& storage(GstMemory* memory) { return *static_cast<StorageMemory*>(memory)->storage; }
+Buffer buffer_of(GstMemory* memory)
+{
+    const auto& ours = *static_cast<StorageMemory*>(memory);
+    return ours.deferred ? ours.deferred->get() : ours.storage;
+}
+
+Storage& storage(GstMemory* memory) { return *buffer_of(memory); }
 
 Use use_of(const GstMapInfo* map) { return (map->flags & GST_MAP_WRITE) ? Use::write : Use::read; }
 
@@ -24,7 +31,8 @@ void report(GstMemory* memory) noexcept
 {
     const Error error = current_error();
     GST_ERROR("%s", error.what());
-    storage(memory).context().fail(error);
+    const auto& ours = *static_cast<StorageMemory*>(memory);
+    (ours.deferred ? ours.deferred->context() : ours.storage->context()).fail(error);
 }
 
 GstMemory* view(Buffer storage, GstMemory* parent, int flags, gsize offset, gsize size)
@@ -51,9 +59,14 @@ void unmap(GstMemory* memory, GstMapInfo* info) noexcept { storage(memory).unmap
 GstMemory* share(GstMemory* memory, gssize offset, gssize size) noexcept
 {
     GstMemory* parent = memory->parent ? memory->parent : memory;
-    return view(static_cast<StorageMemory*>(memory)->storage, parent,
-                int(GST_MINI_OBJECT_FLAGS(parent) | GST_MINI_OBJECT_FLAG_LOCK_READONLY),
-                memory->offset + offset, size < 0 ? memory->size - offset : size);
+    try {
+        return view(buffer_of(memory), parent,
+                    int(GST_MINI_OBJECT_FLAGS(parent) | GST_MINI_OBJECT_FLAG_LOCK_READONLY),
+                    memory->offset + offset, size < 0 ? memory->size - offset : size);
+    } catch (...) {
+        report(memory);
+        return nullptr;
+    }
 }
 
 GstMemory* copy(GstMemory* memory, gssize offset, gssize size) noexcept
@@ -65,7 +78,7 @@ GstMemory* copy(GstMemory* memory, gssize offset, gssize size) noexcept
             if (Buffer clone = storage(memory).clone_on_device())
                 return view(std::move(clone), nullptr, 0, start, length);
 
-        const Mapped<const std::byte> bytes(static_cast<StorageMemory*>(memory)->storage);
+        const Mapped<const std::byte> bytes(buffer_of(memory));
         void* copied = g_memdup2(bytes.data() + start, length);
         return gst_memory_new_wrapped({}, copied, length, 0, length, copied, g_free);
     } catch (...) {
@@ -104,6 +117,29 @@ GstMemory* new_memory(Buffer storage)
 {
     const gsize size = storage->size();
     return view(std::move(storage), nullptr, 0, 0, size);
+}
+
+Buffer DeferredStorage::get()
+{
+    const std::scoped_lock lock(mutex_);
+    if (!made_)
+        made_ = make();
+    return made_;
+}
+
+GstMemory* new_memory(std::shared_ptr<DeferredStorage> storage, std::size_t size)
+{
+    auto* memory = new StorageMemory{};
+    gst_memory_init(memory, GST_MEMORY_FLAG_READONLY, allocator(), nullptr, size,
+                    Storage::host_alignment - 1, 0, size);
+    memory->deferred = std::move(storage);
+    return memory;
+}
+
+const DeferredStorage* deferred_storage_of(GstMemory* memory)
+{
+    const bool is_whole = memory->allocator == allocator() && memory->size == memory->maxsize;
+    return is_whole ? static_cast<StorageMemory*>(memory)->deferred.get() : nullptr;
 }
 
 Buffer storage_of(GstMemory* memory)

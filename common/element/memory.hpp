@@ -10,6 +10,26 @@ namespace ocl {
 
 GstMemory* new_memory(Buffer storage);
 
+/// Storage that is worked out only if someone asks for it, and then once. Thread-safe.
+class DeferredStorage {
+public:
+    virtual ~DeferredStorage() = default;
+    virtual Context& context() const = 0;
+    Buffer get();
+
+private:
+    virtual Buffer make() = 0;
+
+    std::mutex mutex_;
+    Buffer made_;
+};
+
+/// Read-only memory of `size` bytes.
+GstMemory* new_memory(std::shared_ptr<DeferredStorage> storage, std::size_t size);
+
+/// Null for any other memory, and for a part of one.
+const DeferredStorage* deferred_storage_of(GstMemory* memory);
+
 /// Null for anyone else's memory. The memory's bytes start at its `offset` in the storage.
 Buffer storage_of(GstMemory* memory);
 

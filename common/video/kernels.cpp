@@ -2,6 +2,8 @@
 
 #include "device/programs.hpp"
 
+#include <algorithm>
+
 namespace ocl {
 
 Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat> formats,
@@ -9,7 +11,7 @@ Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
 {
     const Traits& traits = context_.traits();
     const std::array<Define, 3> device_defines{{
-        {"LANES", traits.wide_cores && kernel.most_lanes < 16 ? 8 : traits.lanes},
+        {"LANES", std::clamp(traits.lanes, kernel.least_lanes, kernel.most_lanes)},
         {"WIDE_CORES", traits.wide_cores},
         {"READ_IMAGES", reads_images},
     }};

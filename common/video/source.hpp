@@ -24,6 +24,7 @@ struct Kernel {
     std::string_view entry = {}; // By default the file's name.
     std::string_view text = {};  // The file's contents, where it is not embedded in this library.
     int most_lanes = 16;         // 8 suits a CPU better where many values are live at once.
+    int least_lanes = 4;         // More only for a kernel that is launched with a Range of its own.
 
     std::string_view entry_point() const { return entry.empty() ? file : entry; }
 };

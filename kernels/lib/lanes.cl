@@ -3,6 +3,8 @@
 // Lane values never steer an `if`: choose between them with `?:`.
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("nounroll")
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 
@@ -125,6 +127,39 @@ INLINE real interleave(half_real even, half_real odd)
     return both;
 }
 
+INLINE real squared(real x) { return x * x; }
+
+// For x > 0, within 6% and 4%: enough for a weight, and the same bits on every device.
+INLINE real rough_inverse(real x) { return as_real(0x7EF311C7 - as_whole(x)); }
+INLINE real rough_inverse_root(real x) { return as_real(0x5F3759DF - (as_whole(x) >> 1)); }
+
+// The sum of the lanes.
+INLINE float total(real x)
+{
+#if LANES == 16
+    const float4 four = (x.lo + x.hi).lo + (x.lo + x.hi).hi;
+#elif LANES == 8
+    const float4 four = x.lo + x.hi;
+#else
+    const float4 four = x;
+#endif
+    const float2 two = four.lo + four.hi;
+    return two.x + two.y;
+}
+
+// Catmull-Rom's weights for the samples at -1, 0, 1 and 2, from a position t between 0 and 1.
+INLINE void cubic_weights(real t, real* weights)
+{
+    const real rest = 1.0f - t;
+    weights[0] = -0.5f * t * rest * rest;
+    weights[1] = 1.0f + t * t * (1.5f * t - 2.5f);
+    weights[2] = 1.0f + rest * rest * (1.5f * rest - 2.5f);
+    weights[3] = -0.5f * t * t * rest;
+}
+
+// Whether a comparison holds in every lane.
+INLINE bool all_lanes(whole holds) { return total(as_real(~holds & as_int(1.0f))) == 0.0f; }
+
 // Scratch arrays of floats. load_reals and store_reals need an index that is a multiple of LANES.
 INLINE real load_reals(global const float* array, int index)
 {
@@ -136,9 +171,18 @@ INLINE void store_reals(global float* array, int index, real values)
     *(global real*)(array + index) = values;
 }
 
+// PoCL splits vload into pieces.
+#define FLOATS_AT(type, address)                                                                   \
+    ((global const struct __attribute__((packed, aligned(4))) { type v; }*)(address))->v
+
 INLINE real load_unaligned_reals(global const float* array, int index)
 {
-    return LANED(vload)(0, array + index);
+    return WIDE_CORES ? FLOATS_AT(real, array + index) : LANED(vload)(0, array + index);
+}
+
+INLINE float4 load_four(global const float* array, int index)
+{
+    return WIDE_CORES ? FLOATS_AT(float4, array + index) : vload4(0, array + index);
 }
 
 INLINE real gather_reals(global const float* array, whole index)

@@ -123,17 +123,23 @@ class Bench:
         return [program, *given, f"--seconds={self.seconds}", *options, line]
 
     def pipeline(
-        self, line: str, *inputs: str, memory: str = "pool", pixels: Path | None = None
+        self,
+        line: str,
+        *inputs: str,
+        memory: str = "pool",
+        pixels: Path | None = None,
+        maps_flow: bool = False,
     ) -> float:
         """Our elements. `inputs` are caps, for the elements named in0, in1, ... or the first.
 
         `memory` is where frames come from: "device" (they also stay there), "pool" (ours) or
-        "foreign". They hold noise, or the raw frames in the file `pixels`.
+        "foreign". They hold noise, or the raw frames in the file `pixels`. With `maps_flow` the
+        sink also maps each frame's flow.
         """
         if memory == "device" and "name=out" not in line:
             line += " ! video/x-raw(memory:OpenCL)"
         options = [f"--memory={memory}", *([f"--pixels={pixels}"] if pixels else [])]
-        command = self._time_pipeline(line, inputs, *options)
+        command = self._time_pipeline(line, inputs, *options, *["--map-flow"] * maps_flow)
         return float(subprocess.check_output(command, text=True).split()[0])
 
     def live_load(self, line: str, *inputs: str) -> float:

@@ -1,0 +1,175 @@
+#include "element/flow_meta.hpp"
+
+#include "element/gstoclflow.h"
+#include "element/handles.hpp"
+#include "element/memory.hpp"
+
+namespace ocl {
+
+struct FlowMetaWriter::Enlarger {
+    explicit Enlarger(std::shared_ptr<Context> context) : context(std::move(context)) {}
+
+    Buffer enlarge(const Flow& flow, Buffer (Flow::*part)(Recorder&) const)
+    {
+        const std::scoped_lock lock(mutex);
+        if (!run)
+            run.emplace(context);
+        try {
+            Buffer enlarged = (flow.*part)(*run);
+            run->submit();
+            return enlarged;
+        } catch (...) {
+            run->abandon();
+            throw;
+        }
+    }
+
+    std::shared_ptr<Context> context;
+    std::mutex mutex;
+    std::optional<Recorder> run;
+};
+
+namespace {
+
+/// The vectors or the confidence of a flow, at full size.
+class EnlargedFlow final : public DeferredStorage {
+public:
+    using Part = Buffer (Flow::*)(Recorder&) const;
+
+    EnlargedFlow(std::shared_ptr<FlowMetaWriter::Enlarger> enlarger,
+                 std::shared_ptr<const Flow> flow, Part part)
+        : enlarger_(std::move(enlarger)), flow_(std::move(flow)), part_(part)
+    {
+    }
+
+    const Flow& flow() const { return *flow_; }
+    Context& context() const override { return *enlarger_->context; }
+
+private:
+    Buffer make() override { return enlarger_->enlarge(*flow_, part_); }
+
+    std::shared_ptr<FlowMetaWriter::Enlarger> enlarger_;
+    std::shared_ptr<const Flow> flow_;
+    Part part_;
+};
+
+/// The vectors hold for a copy of the frame, and for a conversion that keeps its size.
+gboolean transform_meta(GstBuffer* to, GstCustomMeta* meta, GstBuffer* /*from*/, GQuark type,
+                        gpointer data, gpointer /*unused*/) noexcept
+{
+    if (GST_VIDEO_META_TRANSFORM_IS_SCALE(type)) {
+        const auto& scale = *static_cast<const GstVideoMetaTransform*>(data);
+        if (scale.in_info->width != scale.out_info->width ||
+            scale.in_info->height != scale.out_info->height)
+            return FALSE;
+    } else if (!GST_META_TRANSFORM_IS_COPY(type)) {
+        return FALSE;
+    }
+    const GstStructure* fields = gst_custom_meta_get_structure(meta);
+    GstStructure* copy =
+        gst_custom_meta_get_structure(gst_buffer_add_custom_meta(to, GST_OCL_FLOW_META_NAME));
+    for (int index = 0; index < gst_structure_n_fields(fields); ++index) {
+        const char* name = gst_structure_nth_field_name(fields, index);
+        gst_structure_set_value(copy, name, gst_structure_get_value(fields, name));
+    }
+    return TRUE;
+}
+
+Flow through_host(Recorder& run, GstBuffer* vectors, int width, int height)
+{
+    const std::size_t count = std::size_t{2} * width * height;
+    const auto malformed = [] {
+        return Error(Error::Kind::format, "The frame's " GST_OCL_FLOW_META_NAME
+                                          " is malformed: `flow` must be a readable buffer of "
+                                          "`width` times `height` pairs of floats.");
+    };
+    if (std::min(width, height) < 1 || std::max(width, height) > largest_side ||
+        gst_buffer_get_size(vectors) != count * sizeof(float))
+        throw malformed();
+    std::vector<float> pairs(count);
+    if (gst_buffer_extract(vectors, 0, pairs.data(), count * sizeof(float)) !=
+        count * sizeof(float))
+        throw malformed();
+    return Flow::from_pairs(run, width, height, pairs);
+}
+
+} // namespace
+
+void register_flow_meta()
+{
+    std::array<const char*, 4> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                                    GST_META_TAG_VIDEO_ORIENTATION_STR};
+    if (!gst_meta_get_info(GST_OCL_FLOW_META_NAME))
+        gst_meta_register_custom(GST_OCL_FLOW_META_NAME, tags.data(), transform_meta, nullptr,
+                                 nullptr);
+}
+
+void FlowMetaWriter::attach(Recorder& run, GstBuffer* frame, const Flow& flow)
+{
+    if (!enlarger_)
+        enlarger_ = std::make_shared<Enlarger>(run.context().shared_from_this());
+    const auto shared = std::make_shared<const Flow>(flow);
+    const auto deferred = [&](EnlargedFlow::Part part, std::size_t floats_each) {
+        Owned<GstBuffer> buffer(gst_buffer_new());
+        gst_buffer_append_memory(
+            buffer.get(), new_memory(std::make_shared<EnlargedFlow>(enlarger_, shared, part),
+                                     floats_each * sizeof(float) * flow.width * flow.height));
+        return buffer;
+    };
+
+    GstCustomMeta* meta = gst_buffer_get_custom_meta(frame, GST_OCL_FLOW_META_NAME);
+    if (!meta)
+        meta = gst_buffer_add_custom_meta(frame, GST_OCL_FLOW_META_NAME);
+    // clang-format off
+    gst_structure_set(gst_custom_meta_get_structure(meta),
+        "flow", GST_TYPE_BUFFER, deferred(&Flow::enlarged_vectors, 2).get(),
+        "confidence", GST_TYPE_BUFFER, deferred(&Flow::enlarged_confidence, 1).get(),
+        "width", G_TYPE_INT, flow.width,
+        "height", G_TYPE_INT, flow.height,
+        "valid", G_TYPE_BOOLEAN, gboolean(!flow.is_reset),
+        "scene-cut", G_TYPE_BOOLEAN, gboolean(flow.is_cut),
+        "global-u", G_TYPE_DOUBLE, flow.global.u,
+        "global-v", G_TYPE_DOUBLE, flow.global.v,
+        "global-rotation", G_TYPE_DOUBLE, flow.global.rotation,
+        "global-zoom", G_TYPE_DOUBLE, flow.global.zoom, nullptr);
+    // clang-format on
+}
+
+std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame)
+{
+    GstCustomMeta* meta = gst_buffer_get_custom_meta(frame, GST_OCL_FLOW_META_NAME);
+    if (!meta)
+        return std::nullopt;
+    const GstStructure* fields = gst_custom_meta_get_structure(meta);
+    g_autoptr(GstBuffer) vectors = nullptr;
+    int width = 0;
+    int height = 0;
+    if (!gst_structure_get(fields, "flow", GST_TYPE_BUFFER, &vectors, "width", G_TYPE_INT, &width,
+                           "height", G_TYPE_INT, &height, nullptr) ||
+        !vectors)
+        throw Error(Error::Kind::format,
+                    "The frame's " GST_OCL_FLOW_META_NAME " lacks `flow`, `width` or `height`.");
+
+    const auto* ours = gst_buffer_n_memory(vectors) == 1
+                           ? dynamic_cast<const EnlargedFlow*>(
+                                 deferred_storage_of(gst_buffer_peek_memory(vectors, 0)))
+                           : nullptr;
+    Flow flow = ours && &ours->context() == &run.context()
+                    ? ours->flow()
+                    : through_host(run, vectors, width, height);
+
+    // An application may have changed these, or left them out.
+    gboolean is_valid = TRUE;
+    gboolean is_cut = FALSE;
+    gst_structure_get_boolean(fields, "valid", &is_valid);
+    gst_structure_get_boolean(fields, "scene-cut", &is_cut);
+    flow.is_reset = !is_valid;
+    flow.is_cut = is_cut;
+    gst_structure_get_double(fields, "global-u", &flow.global.u);
+    gst_structure_get_double(fields, "global-v", &flow.global.v);
+    gst_structure_get_double(fields, "global-rotation", &flow.global.rotation);
+    gst_structure_get_double(fields, "global-zoom", &flow.global.zoom);
+    return flow;
+}
+
+} // namespace ocl

@@ -1,0 +1,109 @@
+// Dense optical flow. Kernels read the result through kernels/lib/flow.cl.
+#pragma once
+
+#include "ops/flow_summary.hpp"
+#include "ops/grid.hpp"
+#include "video/recorder.hpp"
+
+#include <optional>
+
+namespace ocl {
+
+enum class FlowPreset { fast, balanced, best };
+
+/// The motion from one frame to another, at the first one's pixels and at the size it was worked
+/// out at. A plain value: copies share the vectors, which never change.
+struct Flow {
+    struct Layout {
+        Grid vectors;
+        Grid patches;
+        int shift = 0; // A vector stands for 2^shift pixels each way.
+    };
+
+    /// Every vector zero, with no confidence.
+    static Flow still(Recorder& run, int width, int height, int shift = 2);
+
+    /// From (u, v) pairs, one for each pixel, with full confidence. Unknown ones become zero.
+    static Flow from_pairs(Recorder& run, int width, int height, std::span<const float> pairs);
+
+    /// One (u, v) pair of floats for each pixel, and one confidence, with no padding.
+    Buffer enlarged_vectors(Recorder& run) const;
+    Buffer enlarged_confidence(Recorder& run) const;
+
+    int width = 0; // Of the frames.
+    int height = 0;
+
+    // The three arguments of FLOW().
+    Layout layout;
+    Buffer vectors;
+    Buffer patches;
+
+    /// Whether this is a still flow that stands for no pair of frames: there was no earlier one, or
+    /// a cut lay between them.
+    bool is_reset = false;
+    bool is_cut = false;
+    GlobalMotion global;
+    std::vector<FlowSample> samples; // Up to about a thousand, evenly spread.
+};
+
+/// One frame, made ready for matching. It does not refer to the frame, and copies share its planes.
+/// An interlaced frame is represented by its top field.
+struct FlowPyramid {
+    struct Level {
+        Grid cells;
+        Buffer luma;
+        Buffer texture;
+    };
+
+    FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset);
+
+    /// Whether flow can be estimated between the two.
+    bool pairs_with(const FlowPyramid& other) const;
+
+    FlowPreset preset;
+    int width;
+    int height;
+    int shift;
+    std::vector<Level> levels; // Finest first.
+    Buffer light;              // Mean luma and slope.
+};
+
+/// Holds working memory and nothing else: a result depends on its two frames alone. For one thread
+/// at a time, with one recorder.
+class FlowEstimator {
+public:
+    /// Submits, and waits for a few kilobytes of samples, though not for the vectors. Across a cut
+    /// the result is still.
+    Flow estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
+
+    /// The same with no wait, and so with no samples, global motion or cut: for the way back.
+    Flow estimate_vectors(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
+
+private:
+    class Pass;
+
+    // Zeroed when made, so that margins always hold finite numbers.
+    struct Memory {
+        FlowPreset preset{};
+        Grid cells;
+        std::vector<std::array<Buffer, 2>> patches; // Of each level.
+        std::array<Buffer, 2> fields;
+        Buffer terms;
+        Buffer no_motion;
+    } memory_;
+};
+
+/// The flow of a stream, from each frame to the next.
+class FlowTracker {
+public:
+    Flow next(Recorder& run, const Frame& frame, FlowPreset preset);
+
+    /// Forgets the last frame.
+    void reset() { previous_.reset(); }
+
+private:
+    FlowEstimator estimator_;
+    std::optional<FlowPyramid> previous_;
+};
+
+} // namespace ocl

@@ -1,0 +1,281 @@
+// Coarse to fine. At each level patches are matched and vote on each other. At the finest, and for
+// `best` at all, they are spread into a dense field, which is then refined.
+#include "ops/flow_passes.hpp"
+
+#include <cmath>
+
+namespace ocl {
+
+using namespace flow_passes;
+
+namespace {
+
+/// The work done at one level.
+struct Effort {
+    int matches;
+    int votes;
+    bool snaps = false;
+    int relaxations = 0;
+};
+
+struct Recipe {
+    Effort finest;
+    Effort others;
+};
+
+const Recipe& recipe_of(FlowPreset preset)
+{
+    static constexpr std::array<Recipe, 3> recipes{{
+        {{1, 1}, {1, 1}},
+        {{2, 1, true, 8}, {2, 2}},
+        {{1, 1, true}, {3, 2, true, 8}},
+    }};
+    return recipes.at(std::size_t(preset));
+}
+
+/// The first level with no more cells than this on its longer side gets the wide search, and
+/// decides whether there was a cut.
+constexpr int overview_side = 128;
+
+/// Where a matching pass takes its candidates from.
+struct Candidates {
+    Grid patches;
+    Grid vectors;
+    int vector_pitch;
+    int level_shift;
+    int spacing;
+};
+
+} // namespace
+
+/// One estimate.
+class FlowEstimator::Pass {
+public:
+    Pass(Recorder& run, Memory& memory, const FlowPyramid& first, const FlowPyramid& second)
+        : run_(run), memory_(memory), first_(first), second_(second),
+          flow_(blank_flow(first.width, first.height, first.shift))
+    {
+        if (memory.preset != first.preset || memory.cells != cells(0))
+            allocate();
+        flow_.patches = run.scratch(flow_.layout.patches.bytes(patch_planes));
+        patches_ = vectors_ = memory.no_motion;
+    }
+
+    /// Everything up to the finest level's patches.
+    void match_all()
+    {
+        for (int level = top(); level > 0; --level) {
+            match_level(level);
+            if (effort(level).snaps)
+                make_dense(level);
+        }
+        match_level(0);
+    }
+
+    /// Submits, and starts bringing the samples to the host.
+    Buffer survey()
+    {
+        const Grid& patches = flow_.layout.patches;
+        const double thinning = std::max(std::sqrt(patches.width * patches.height / 1000.0), 1.0);
+        const int columns = std::max(int(patches.width / thinning), 1);
+        const int rows = std::max(int(patches.height / thinning), 1);
+        Buffer samples = run_.scratch(sizeof(FlowSample) * columns * rows);
+        const int level = overview();
+        run_.launch(patch_kernel("flow_survey"), each_patch(columns, rows), into(samples), columns,
+                    rows, flow_.patches, patches, float(1 << first_.shift), surveyed_,
+                    patches_of(cells(level)), first_.levels[level].luma, second_.levels[level].luma,
+                    cells(level), level);
+        run_.submit();
+        run_.start_download(samples);
+        return samples;
+    }
+
+    Flow finish()
+    {
+        flow_.vectors = run_.scratch(flow_.layout.vectors.bytes(2));
+        make_dense(0);
+        return std::move(flow_);
+    }
+
+private:
+    int top() const { return int(first_.levels.size()) - 1; }
+    const Grid& cells(int level) const { return first_.levels[level].cells; }
+
+    const Effort& effort(int level) const
+    {
+        return level == 0 ? recipe_of(first_.preset).finest : recipe_of(first_.preset).others;
+    }
+
+    int overview() const
+    {
+        int level = 0;
+        while (longer_side(cells(level)) > overview_side)
+            ++level;
+        return level;
+    }
+
+    Range each_patch(int columns, int rows) const
+    {
+        // Coarse levels have few patches, and small groups spread them over more of a GPU.
+        return run_.traits().wide_cores ? Range{1, rows} : Range{columns, rows, 8, 4};
+    }
+
+    void allocate()
+    {
+        memory_ = {};
+        const auto zeros = [&](const Grid& grid, int planes) {
+            return zeroed(run_.context().allocate(grid.bytes(planes)));
+        };
+        for (int level = top(); level >= 0; --level) {
+            const Grid patches = patches_of(cells(level));
+            memory_.patches.insert(memory_.patches.begin(),
+                                   {zeros(patches, patch_planes), zeros(patches, patch_planes)});
+        }
+        if (effort(0).snaps) {
+            const Grid& refined = cells(effort(0).relaxations > 0 ? 0 : std::min(top(), 1));
+            memory_.fields = {zeros(refined, 2), zeros(refined, 2)};
+            memory_.terms = zeroed(
+                run_.context().allocate(std::max(refined.bytes(term_planes), cells(0).bytes(2))));
+        }
+        memory_.no_motion = zeros(from_.patches, patch_planes);
+        memory_.preset = first_.preset;
+        memory_.cells = cells(0);
+    }
+
+    void match_level(int level)
+    {
+        const FlowPyramid::Level& first = first_.levels[level];
+        const FlowPyramid::Level& second = second_.levels[level];
+        const Grid patches = patches_of(first.cells);
+        const auto& pair = memory_.patches[level];
+        const auto spare = [&] { return patches_ == pair[0] ? pair[1] : pair[0]; };
+
+        const bool searches = level == overview();
+        const bool is_coarse = level + first_.shift >= 3 || level == top();
+        // What the search finds must spread, and on the finest level no later one does that.
+        const int matches = std::max(effort(level).matches, !searches ? 1 : level > 0 ? 2 : 4);
+        for (int pass = 0; pass < matches; ++pass) {
+            Buffer found;
+            if (searches && pass == 1) {
+                found =
+                    run_.scratch(2 * sizeof(float) * search_rows * patches.width * patches.height);
+                run_.launch(patch_kernel("flow_search"),
+                            each_patch(patches.width, patches.height * search_rows), into(found),
+                            patches_, patches, first.texture, second.texture, first.cells);
+            }
+            const Buffer out = spare();
+            run_.launch(patch_kernel("flow_match"), each_patch(patches.width, patches.height),
+                        into(out), patches, first.texture, second.texture, first.luma, second.luma,
+                        first.cells, from_, patches_, vectors_, found, is_coarse);
+            patches_ = vectors_ = out;
+            from_ = {patches, patches, 1, 0, pass == 0 || pass + 2 < matches ? 2 : 1};
+        }
+
+        for (int vote = 1; vote <= effort(level).votes; ++vote) {
+            const Buffer out = level == 0 && vote == effort(level).votes ? flow_.patches : spare();
+            run_.sweep(dense_kernel("flow_vote"), patches.width, patches.height, into(out),
+                       patches_, patches, vote == 1 ? 2 : 1);
+            patches_ = vectors_ = out;
+        }
+        from_ = {patches, patches, 1, 1, 2};
+        if (level == overview())
+            surveyed_ = patches_;
+    }
+
+    void make_dense(int level)
+    {
+        const FlowPyramid::Level& first = first_.levels[level];
+        const FlowPyramid::Level& second = second_.levels[level];
+        const Grid& grid = first.cells;
+        const Grid patches = patches_of(grid);
+        const Effort& work = effort(level);
+        const auto sweep = [&](std::string_view entry, const auto&... arguments) {
+            run_.sweep(dense_kernel(entry), grid.width, grid.height, arguments...);
+        };
+
+        // The passes take turns at the two fields, and the very last one writes the result. A level
+        // that is not refined is too large for those, and borrows the idle terms.
+        const auto spare = [&] {
+            return work.relaxations == 0 ? memory_.terms
+                                         : memory_.fields[vectors_ == memory_.fields[0] ? 1 : 0];
+        };
+        int passes_left = 1 + int(work.snaps) + work.relaxations;
+        const auto target = [&] {
+            return --passes_left == 0 && level == 0 ? flow_.vectors : spare();
+        };
+
+        Buffer out = target();
+        run_.launch(patch_kernel("flow_densify"), each_patch(patches.width - 1, patches.height - 1),
+                    into(out), grid, first.texture, second.texture, patches_, patches);
+        vectors_ = out;
+        if (work.snaps) {
+            out = target();
+            sweep("flow_snap", into(out), vectors_, first.luma, grid);
+            vectors_ = out;
+        }
+        if (work.relaxations > 0) {
+            const Buffer aligned = spare();
+            sweep("flow_align", into(aligned), second.luma, vectors_, grid);
+            sweep("flow_linearise", into(memory_.terms), first.luma, aligned, vectors_, grid,
+                  patches_, patches, first_.light, second_.light);
+        }
+        for (int step = 0; step < work.relaxations; ++step) {
+            out = target();
+            sweep("flow_relax", into(out), vectors_, spare(), memory_.terms, grid,
+                  step == 0 ? 0 : 0.8);
+            vectors_ = out;
+        }
+        from_ = {patches, grid, patch_pitch, 1, 1};
+    }
+
+    Recorder& run_;
+    Memory& memory_;
+    const FlowPyramid& first_;
+    const FlowPyramid& second_;
+    Flow flow_;
+
+    // The estimate so far.
+    Candidates from_{{1, 1}, {1, 1}, 1, 0, 1};
+    Buffer patches_;
+    Buffer vectors_;
+    Buffer surveyed_;
+};
+
+Flow FlowEstimator::estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second)
+{
+    Pass pass(run, memory_, first, second);
+    pass.match_all();
+    const Mapped<const FlowSample> samples(pass.survey());
+    if (is_cut(samples)) {
+        Flow flow = Flow::still(run, first.width, first.height, first.shift);
+        flow.is_cut = true;
+        return flow;
+    }
+
+    // The device works on the vectors while the host fits the samples.
+    Flow flow = pass.finish();
+    run.submit();
+    flow.samples.assign(samples.begin(), samples.end());
+    flow.global = fit_global_motion(samples, flow.width, flow.height);
+    return flow;
+}
+
+Flow FlowEstimator::estimate_vectors(Recorder& run, const FlowPyramid& first,
+                                     const FlowPyramid& second)
+{
+    Pass pass(run, memory_, first, second);
+    pass.match_all();
+    return pass.finish();
+}
+
+Flow FlowTracker::next(Recorder& run, const Frame& frame, FlowPreset preset)
+{
+    FlowPyramid current(run, frame, preset);
+    Flow flow = previous_ && previous_->pairs_with(current)
+                    ? estimator_.estimate(run, *previous_, current)
+                    : Flow::still(run, current.width, current.height, current.shift);
+    previous_ = std::move(current);
+    return flow;
+}
+
+} // namespace ocl

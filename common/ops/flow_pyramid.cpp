@@ -1,0 +1,62 @@
+#include "ops/flow_passes.hpp"
+
+namespace ocl {
+
+using namespace flow_passes;
+
+namespace {
+
+constexpr int coarsest_side = 32;
+
+/// `best` works at full size. The others work at a quarter, unless that leaves too little to match.
+int finest_shift(const Frame& frame, FlowPreset preset)
+{
+    const int longer = std::max(frame.width, frame.height);
+    const int shorter = std::min(frame.width, frame.height);
+    int shift = preset == FlowPreset::best ? 0 : 2;
+    while (shift > 0 && (longer >> shift < 64 || shorter >> shift < 8))
+        --shift;
+    return shift;
+}
+
+} // namespace
+
+FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
+    : preset(preset), width(frame.width), height(frame.height), shift(finest_shift(frame, preset))
+{
+    const std::vector<Frame> fields = frame.fields();
+    int level = std::min(shift, 1);
+    Grid cells = level == 0 ? Grid(width, height) : Grid(width, height).halved();
+    Buffer luma = run.scratch(cells.bytes(1));
+    run.sweep({"flow_luma", {{"HALF_SIZE", level}}}, cells.stride, cells.rows(), into(luma), cells,
+              fields.front(), 2 / fields.size());
+
+    for (; luma; ++level) {
+        const bool is_used = level >= shift;
+        const bool is_last = is_used && longer_side(cells) <= coarsest_side;
+        const Grid next = cells.halved();
+        const Buffer texture = is_used ? run.scratch(cells.bytes(1)) : nullptr;
+        const Buffer next_luma = is_last ? nullptr : run.scratch(next.bytes(1));
+        const int texture_rows = is_used ? cells.rows() : 0;
+        run.sweep(dense_kernel("flow_level"), cells.stride,
+                  texture_rows + (is_last ? 0 : next.rows()), luma, cells, into(texture),
+                  texture_rows, into(next_luma), next);
+        if (is_used)
+            levels.push_back({cells, luma, texture});
+        cells = next;
+        luma = next_luma;
+    }
+
+    if (preset != FlowPreset::fast) {
+        light = run.scratch(2 * sizeof(float));
+        run.launch(dense_kernel("flow_light"), {1, 1, 1, 1}, into(light), levels.back().luma,
+                   levels.back().cells);
+    }
+}
+
+bool FlowPyramid::pairs_with(const FlowPyramid& other) const
+{
+    return preset == other.preset && width == other.width && height == other.height;
+}
+
+} // namespace ocl

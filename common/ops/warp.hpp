@@ -1,0 +1,9 @@
+// The choices of kernels/lib/sample.cl, which reads a frame between its pixels.
+#pragma once
+
+namespace ocl {
+
+enum class Interpolation { bilinear, bicubic };
+enum class WarpBorder { replicate, zero, mirror };
+
+} // namespace ocl

@@ -1,0 +1,139 @@
+// oclflow: dense optical flow from each frame to the next.
+#include "element/effect.hpp"
+#include "element/flow_meta.hpp"
+#include "elements.hpp"
+#include "ops/flo_file.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace ocl {
+namespace {
+
+enum class View { color, arrows, none };
+
+struct FlowSettings {
+    FlowPreset preset = FlowPreset::balanced;
+    View view = View::color;
+    double max_motion = 0;
+    std::string location;
+};
+
+Properties flow_properties()
+{
+    using S = FlowSettings;
+    return {
+        choice(&S::preset, "preset", "Trades speed for accuracy", "GstOclFlowPreset",
+               {{"fast", "Patches matched at a quarter of the size"},
+                {"balanced", "The same with more passes, then refined"},
+                {"best", "Worked out at full size"}}),
+        choice(&S::view, "view", "What the output shows", "GstOclFlowView",
+               {{"color", "Direction as hue and speed as saturation, on the Middlebury wheel"},
+                {"arrows", "Arrows over the picture"},
+                {"none", "The picture, untouched"}}),
+        number(
+            &S::max_motion, "max-motion",
+            "Pixels a frame that get the fullest colour or the longest arrow; 0 follows the video",
+            0, largest_side),
+        text(&S::location, "location",
+             "Writes each frame's flow as a Middlebury file, such as flow-%05d.flo"),
+    };
+}
+
+/// The signal of paper white, 203 nits in HDR.
+double white_of(const GstVideoInfo& info)
+{
+    if (!is_hdr(info))
+        return 1;
+    return info.colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ? 0.58 : 0.75;
+}
+
+class OpticalFlow : public Effect<FlowSettings> {
+    void receive(Stream& stream, GstBuffer* input) override
+    {
+        Recorder& run = stream.run();
+        const Frame in = stream.import(input);
+        const Flow flow = tracker_.next(run, in, settings.preset);
+        follow_speed(flow);
+        if (!settings.location.empty())
+            save(stream, flow);
+
+        Owned<GstBuffer> output;
+        if (settings.view == View::none) {
+            output.reset(gst_buffer_make_writable(stream.unchanged(input).release()));
+        } else {
+            Picture picture = stream.allocate(input);
+            show(run, flow, in, picture.frame);
+            output = std::move(picture.buffer);
+        }
+        metas_.attach(run, output.get(), flow);
+        stream.send(std::move(output));
+    }
+
+    void reset() override
+    {
+        tracker_.reset();
+        peak_speed_ = 0;
+    }
+
+    /// Rises at once and falls slowly, so that the colours do not flicker.
+    void follow_speed(const Flow& flow)
+    {
+        float squared = 0;
+        for (const FlowSample& sample : flow.samples)
+            if (sample.confidence > 0.3F)
+                squared = std::max(squared, sample.u * sample.u + sample.v * sample.v);
+        peak_speed_ = flow.is_reset ? 0 : std::max(1.25 * std::sqrt(squared), 0.95 * peak_speed_);
+    }
+
+    void show(Recorder& run, const Flow& flow, const Frame& in, const Frame& out) const
+    {
+        const double full_speed = settings.max_motion > 0 ? std::max(settings.max_motion, 1e-6)
+                                                          : std::max(peak_speed_, 2.0);
+        const int arrow_size = std::max(16, int(std::bit_floor(unsigned(in.height) / 30)));
+        const std::vector<Frame> sources = in.fields();
+        const std::vector<Frame> targets = out.fields();
+        for (std::size_t field = 0; field < targets.size(); ++field) {
+            if (settings.view == View::color)
+                run.draw({.file = "flow_wheel", .most_lanes = 8}, targets[field], flow.layout,
+                         flow.vectors, flow.patches, full_speed, white_of(out.info), field,
+                         targets.size());
+            else
+                run.draw({.file = "flow_arrows", .most_lanes = 8}, targets[field],
+                         sources.at(field), flow.layout, flow.vectors, flow.patches, arrow_size,
+                         full_speed, white_of(out.info), field, targets.size());
+        }
+    }
+
+    void save(Stream& stream, const Flow& flow)
+    {
+        const std::string path = numbered_path(settings.location, files_written_);
+        const Buffer pairs = flow.enlarged_vectors(stream.run());
+        stream.run().submit();
+        if (stream.is_rehearsing())
+            return;
+        write_flo(path, flow.width, flow.height, Mapped<const float>(pairs));
+        ++files_written_;
+    }
+
+    FlowTracker tracker_;
+    FlowMetaWriter metas_;
+    double peak_speed_ = 0;
+    std::uint64_t files_written_ = 0;
+};
+
+} // namespace
+
+bool register_flow(GstPlugin* plugin)
+{
+    register_flow_meta();
+    return register_filter<OpticalFlow>(
+        plugin, {.name = "oclflow",
+                 .title = "OpenCL optical flow",
+                 .category = "Filter/Analyzer/Video",
+                 .description = "Measures the motion of every pixel from one frame to the next",
+                 .properties = flow_properties()});
+}
+
+} // namespace ocl

@@ -1,0 +1,202 @@
+// Reads a frame between its pixels. Whole positions give the pixels themselves, exactly.
+#include "lib/draw.cl"
+
+// As Interpolation and WarpBorder in common/ops/warp.hpp. Both arguments must be constants.
+enum { BILINEAR, BICUBIC };
+enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
+
+// The pixels that lie (u, v) away from those of `at`, in the frame's own model. Any u and v are
+// safe. BORDER_ZERO is black, and transparent where the frame has alpha.
+#define sample_pixel(frame, at, u, v, interpolation, border)                                       \
+    sample_frame(WITH_FRAME(frame), at, u, v, interpolation, border)
+
+// DRAW for an effect that reads through sample_pixel() alone. That makes its own choice between
+// loads and gathers, so the effect is compiled once rather than twice. Chroma that two rows
+// share is worked out for the upper one.
+#define DRAW_SAMPLED(out, effect)                                                                  \
+    {                                                                                              \
+        const int block_y = 2 * get_global_id(1);                                                  \
+        EACH_BLOCK (block_x, block_y < out.height ? out.width : 0) {                               \
+            block pixels;                                                                          \
+            UNROLLED                                                                               \
+            for (int tap = 0; tap < TAPS_OF(out##_format); ++tap) {                                \
+                const place at = place_of_tap(block_x, block_y, false, tap);                       \
+                pixels.tap[tap] = effect;                                                          \
+            }                                                                                      \
+            if (HALVED_Y(out##_format) && !SMOOTH_CHROMA(out##_format)) {                          \
+                pixels.tap[1].b = pixels.tap[0].b;                                                 \
+                pixels.tap[1].c = pixels.tap[0].c;                                                 \
+            }                                                                                      \
+            if (block_y + 1 < out.height && is_inside(out, block_x, 0))                            \
+                write_block(WITH_FRAME(out), place_of_tap(block_x, block_y, true, 0), &pixels);    \
+            else                                                                                   \
+                write_block(WITH_FRAME(out), place_of_tap(block_x, block_y, false, 0), &pixels);   \
+        }                                                                                          \
+    }
+
+// The samples along one axis that make up a value: two for bilinear, four for bicubic, and one
+// more once they are lined up.
+typedef struct {
+    whole first;
+    int count;
+    real weights[6];
+} taps;
+
+INLINE int tap_count(int interpolation) { return interpolation == BICUBIC ? 4 : 2; }
+
+// `whole_part` and `rest` add up to the position. Apart, they keep their precision in large frames.
+INLINE taps taps_at(whole whole_part, real rest, int size, int interpolation, int border)
+{
+    rest = within(rest, -0x1p20f, 0x1p20f);
+    if (border == BORDER_MIRROR) {
+        const real from_edge = to_real(whole_part) + rest + 0.5f;
+        const whole period = 2 * size * nearest(from_edge * (0.5f / size));
+        const whole is_reversed = from_edge < to_real(period);
+        whole_part = is_reversed ? period - 1 - whole_part : whole_part - period;
+        rest = is_reversed ? -rest : rest;
+    }
+    const whole steps = floored(rest);
+    const real fraction = rest - to_real(steps);
+
+    taps axis = {whole_part + steps, tap_count(interpolation), {1.0f - fraction, fraction}};
+    if (interpolation == BICUBIC) {
+        axis.first -= 1;
+        cubic_weights(fraction, axis.weights);
+    }
+    if (border == BORDER_ZERO) {
+        UNROLLED
+        for (int n = 0; n < tap_count(interpolation); ++n)
+            axis.weights[n] = as_bits(axis.first + n) < (uint)size ? axis.weights[n] : 0.0f;
+    }
+    return axis;
+}
+
+// Where subsampled chroma goes to a frame that subsamples it alike, only one value is wanted for
+// each pair of pixels. The two halves of the lanes then fetch two neighbouring taps.
+INLINE bool comes_in_pairs(int format, int component)
+{
+    return is_chroma(format, component) && HALVED_X(format) && !SMOOTH_CHROMA(format);
+}
+
+#define SECOND_HALF (LANE_INDEX / HALF_LANES)
+
+// The lanes' columns in an unmoved block at column 0.
+INLINE whole lane_columns(bool paired) { return paired ? LANE_INDEX % HALF_LANES : LANE_INDEX; }
+
+// One tap of each lane. Taps that are `lined_up` need no gather.
+INLINE real fetch_tap(FRAME(frame), int component, whole x, whole y, bool lined_up)
+{
+    const bool paired = comes_in_pairs(frame_format, component);
+    if (!lined_up)
+        return gather_component(frame, component, paired ? x + SECOND_HALF : x, y);
+    const place at = {0, y.s0, 0, true};
+    return decode(WITH_SHAPE(frame), component,
+                  paired ? (real)(read_chroma_row(WITH_FRAME(frame), component, at, x.s0, y.s0),
+                                  read_chroma_row(WITH_FRAME(frame), component, at, x.s0 + 1, y.s0))
+                         : read_codes(WITH_FRAME(frame), component, at, x.s0, 0));
+}
+
+// Colours count by their alpha, so that what is transparent leaves no fringe. The trace keeps the
+// colour of a place that is transparent all over.
+INLINE real opacity(real alpha) { return alpha + 1e-6f; }
+
+// Sums the taps of the components from `first` to `last`, which lie on one grid.
+INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, bool lined_up,
+                     real* values)
+{
+    const bool paired = comes_in_pairs(frame_format, first);
+    real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
+    real opacities = 0.0f;
+    UNROLL_ON_GPU
+    for (int j = 0; j < down.count; ++j) {
+        UNROLL_ON_GPU
+        for (int i = 0; i < across.count; i += paired ? 2 : 1) {
+#define TAP(component)                                                                             \
+    fetch_tap(WITH_FRAME(frame), component, across.first + i, down.first + j, lined_up)
+            real weight =
+                paired ? (real)(across.weights[i].lo, across.weights[i + 1].hi) : across.weights[i];
+            weight *= down.weights[j];
+            if (HAS_ALPHA(frame_format)) {
+                sums[3] += weight * TAP(3);
+                weight *= opacity(TAP(3));
+                opacities += weight;
+            }
+            UNROLLED
+            for (int component = first; component <= last; ++component)
+                sums[component] += weight * TAP(component);
+#undef TAP
+        }
+    }
+    UNROLLED
+    for (int component = first; component <= last; ++component) {
+        const real sum = sums[component];
+        values[component] = paired                    ? interleave(sum.lo + sum.hi, sum.lo + sum.hi)
+                            : HAS_ALPHA(frame_format) ? quotient(sum, most(opacities, 1e-7f))
+                                                      : sum;
+    }
+    if (HAS_ALPHA(frame_format))
+        values[3] = sums[3];
+}
+
+// Under smooth motion the lanes' first taps are within one sample of a straight run. This starts
+// them all on that run, at the cost of one more tap, and says whether it could.
+INLINE bool line_up(taps* axis, whole run)
+{
+    const whole moved = axis->first - run;
+    const whole lag = moved - min(moved.s0, ((const int*)&moved)[LANES - 1]);
+    if (all_lanes(lag == 0))
+        return true;
+    if (!all_lanes(as_bits(lag) <= 1))
+        return false;
+    UNROLLED
+    for (int n = 4; n >= 0; --n)
+        if (n <= axis->count)
+            axis->weights[n] = lag == 0 ? axis->weights[n] : n == 0 ? 0.0f : axis->weights[n - 1];
+    axis->first -= lag;
+    axis->count += 1;
+    return true;
+}
+
+INLINE void sample_components(FRAME(frame), int first, int last, whole x, int y, real u, real v,
+                              int interpolation, int border, real* values)
+{
+    const int width = component_width(WITH_SHAPE(frame), first);
+    taps across = taps_at(x, u, width, interpolation, border);
+    taps down = taps_at(y, v, component_height(WITH_SHAPE(frame), first), interpolation, border);
+    const bool paired = comes_in_pairs(frame_format, first);
+
+    // A GPU gathers as fast as it loads.
+    const bool is_enlarged = is_chroma(frame_format, first) && HALVED_X(frame_format) && !paired;
+    if (WIDE_CORES && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
+        across.first.s0 + LANES + 6 <= width && line_up(&across, lane_columns(paired)) &&
+        line_up(&down, 0))
+        sum_taps(WITH_FRAME(frame), first, last, across, down, true, values);
+    else
+        sum_taps(WITH_FRAME(frame), first, last, across, down, false, values);
+}
+
+INLINE pixel sample_frame(FRAME(frame), place at, real u, real v, int interpolation, int border)
+{
+    const int format = frame_format;
+    const whole x = at.x + at.shift + LANE_INDEX;
+    real values[4] = {0.0f, 0.0f, 0.0f, 1.0f};
+    const int last = MODEL_OF(format) == GREY || HALVED_X(format) ? 0 : 2;
+    sample_components(WITH_FRAME(frame), 0, last, x, at.y, u, v, interpolation, border, values);
+
+    if (HALVED_X(format)) {
+        const int row = at.y >> HALVED_Y(format);
+        if (comes_in_pairs(format, 1)) {
+            const half_real pair_u = 0.25f * (u.even + u.odd);
+            const half_real pair_v = (HALVED_Y(format) ? 0.25f : 0.5f) * (v.even + v.odd);
+            sample_components(WITH_FRAME(frame), 1, 2, (at.x >> 1) + lane_columns(true), row,
+                              (real)(pair_u, pair_u), (real)(pair_v, pair_v), interpolation, border,
+                              values);
+        } else {
+            u = 0.5f * (u + to_real(x & 1) - (COSITED_X(format) ? 0.0f : 0.5f));
+            v = HALVED_Y(format) ? 0.5f * (v + (at.y & 1) - frame.chroma_site_y) : v;
+            sample_components(WITH_FRAME(frame), 1, 2, x >> 1, row, u, v, interpolation, border,
+                              values);
+        }
+    }
+    return (pixel){values[0], values[1], values[2], values[3]};
+}
