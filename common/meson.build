@@ -33,6 +33,7 @@ common_sources = files(
   'video/kernels.cpp',
   'video/recorder.cpp',
   'video/source.cpp',
+  'video/transfer.cpp',
 )
 
 common_library = shared_library(

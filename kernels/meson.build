@@ -21,6 +21,7 @@ kernel_files = files(
   'lib/memory.cl',
   'lib/read.cl',
   'lib/sample.cl',
+  'lib/transfer.cl',
   'lib/words.cl',
   'lib/write.cl',
   'warp.cl',
