@@ -1,35 +1,11 @@
 // What holds for every element of the plugin. A new one is covered by being registered; it needs a
-// recipe only if it does no work by default, or cannot run alone.
+// recipe, in support/elements.cpp, only if it does no work by default, or cannot run alone.
+#include "support/elements.hpp"
 #include "support/rig.hpp"
-
-#include <map>
 
 using namespace test;
 
 namespace {
-
-/// '@' stands for the element's name and the properties that a test adds.
-const std::map<std::string, std::string> recipes{
-    {"oclscharr", "@ gain=2"},
-    {"oclwarp", "oclflow view=none ! @"},
-};
-
-std::vector<std::string> elements()
-{
-    std::vector<std::string> names;
-    GList* features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "opencl");
-    for (GList* feature = features; feature; feature = feature->next)
-        names.emplace_back(GST_OBJECT_NAME(feature->data));
-    gst_plugin_feature_list_free(features);
-    std::ranges::sort(names);
-    return names;
-}
-
-std::string line_of(const std::string& element, const std::string& properties = "")
-{
-    std::string line = recipes.contains(element) ? recipes.at(element) : "@";
-    return line.replace(line.find('@'), 1, element + " name=tested " + properties);
-}
 
 /// A few frames with some motion.
 std::vector<Image> clip(const std::string& format = "NV12", int width = 70, int height = 46,

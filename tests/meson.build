@@ -15,6 +15,7 @@ test_sources = files(
   'memory.cpp',
   'streaming.cpp',
   'support/check.cpp',
+  'support/elements.cpp',
   'support/image.cpp',
   'support/motion.cpp',
   'support/rig.cpp',

@@ -1,0 +1,15 @@
+// The plugin's elements, for tests that run over them all.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace test {
+
+std::vector<std::string> elements();
+
+/// A piece of a pipeline, with one input and one output, in which the element does some work. The
+/// element's name in it is "tested".
+std::string line_of(const std::string& element, const std::string& properties = "");
+
+} // namespace test
