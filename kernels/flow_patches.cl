@@ -74,7 +74,7 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
     NOT_UNROLLED
     for (int step = 0; step < 3; ++step) {
         window w;
-        load_window(&w, second, cells, p->corner + vector, PATCH);
+        load_window(&w, second, cells, p->corner + vector);
         real along_x = 0.0f, along_y = 0.0f;
         UNROLLED
         for (int row = 0; row < PATCH; ++row) {
@@ -295,7 +295,7 @@ kernel void flow_densify(global float* restrict field, grid cells, global const 
             real fit[2] = {(real)1.0f, (real)1.0f};
             if (!agree) {
                 window w;
-                load_window(&w, second, cells, (float2)(x - 1, y - 1) + vectors[n], 6);
+                load_window(&w, second, cells, (float2)(x - 1, y - 1) + vectors[n]);
                 const float unseen = 0.4f;
                 real errors[6];
                 UNROLLED

@@ -102,8 +102,9 @@ TEST(arrows_point_along_the_motion_over_the_picture)
 TEST(vectors_are_enlarged_only_when_mapped_and_then_once)
 {
     Rig rig("oclflow view=none");
-    for (const Image& frame : moving(2, 1))
-        rig.push(frame);
+    // No other test has this size, so there is no idle memory of it to reuse.
+    for (const double shift : {0, 2})
+        rig.push(Image::scene(caps("NV12", 137, 73), shift));
     rig.pull_sample();
     const Owned<GstSample> sample = rig.pull_sample();
     const auto& allocations = rig.context().counters().allocations;

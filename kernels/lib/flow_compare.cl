@@ -40,7 +40,7 @@ INLINE real seen(float first, int count)
     return (position >= -0.5f) & (position <= count - 0.5f) ? (real)1.0f : 0.0f;
 }
 
-INLINE void load_window(window* w, global const float* texture, grid cells, float2 corner, int rows)
+INLINE void load_window(window* w, global const float* texture, grid cells, float2 corner)
 {
     // Counted from one patch outside, so that truncating rounds down.
     const float x = bounded(corner.x, -PATCH, cells.width) + PATCH;
@@ -50,7 +50,7 @@ INLINE void load_window(window* w, global const float* texture, grid cells, floa
 #define ACROSS lerp(load_unaligned_reals(texture, 0), load_unaligned_reals(texture, 1), across)
     real above = ACROSS;
     UNROLLED
-    for (int row = 0; row < rows; ++row) {
+    for (int row = 0; row < PATCH; ++row) {
         texture += cells.stride;
         const real below = ACROSS;
         w->rows[row] = lerp(above, below, down);
@@ -76,7 +76,7 @@ typedef struct {
 INLINE match compare(const patch* p, global const float* second, grid cells, float2 vector)
 {
     window w;
-    load_window(&w, second, cells, p->corner + vector, PATCH);
+    load_window(&w, second, cells, p->corner + vector);
     real sum = 0.0f;
     UNROLLED
     for (int row = 0; row < PATCH; ++row)

@@ -55,8 +55,11 @@ INLINE taps taps_at(whole whole_part, real rest, int size, int interpolation, in
         whole_part = is_reversed ? period - 1 - whole_part : whole_part - period;
         rest = is_reversed ? -rest : rest;
     }
-    const whole steps = floored(rest);
-    const real fraction = rest - to_real(steps);
+    // Rounds down as nearest() rounds, with no conversion. A whole number may leave a fraction
+    // of 1.
+    const real shifted = (rest - 0.5f) + 0x1.8p23f;
+    const whole steps = as_whole(shifted) - as_int(0x1.8p23f);
+    const real fraction = rest - (shifted - 0x1.8p23f);
 
     taps axis = {whole_part + steps, tap_count(interpolation), {1.0f - fraction, fraction}};
     if (interpolation == BICUBIC) {
@@ -65,7 +68,7 @@ INLINE taps taps_at(whole whole_part, real rest, int size, int interpolation, in
     }
     if (border == BORDER_ZERO) {
         UNROLLED
-        for (int n = 0; n < tap_count(interpolation); ++n)
+        for (int n = 0; n < 4; ++n)
             axis.weights[n] = as_bits(axis.first + n) < (uint)size ? axis.weights[n] : 0.0f;
     }
     return axis;
@@ -100,6 +103,13 @@ INLINE real fetch_tap(FRAME(frame), int component, whole x, whole y, bool lined_
 // colour of a place that is transparent all over.
 INLINE real opacity(real alpha) { return alpha + 1e-6f; }
 
+// NVIDIA's compiler unrolls a function's loops before it knows its arguments, so there the bound is
+// a literal. A loop that it left would keep the weights in memory.
+#define EACH_TAP(n, count)                                                                         \
+    UNROLL_ON_GPU                                                                                  \
+    for (int n = 0; n < (WIDE_CORES ? count : 4); ++n)                                             \
+        if (n < count)
+
 // Sums the taps of the components from `first` to `last`, which lie on one grid.
 INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, bool lined_up,
                      real* values)
@@ -107,10 +117,10 @@ INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, 
     const bool paired = comes_in_pairs(frame_format, first);
     real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     real opacities = 0.0f;
-    UNROLL_ON_GPU
-    for (int j = 0; j < down.count; ++j) {
-        UNROLL_ON_GPU
-        for (int i = 0; i < across.count; i += paired ? 2 : 1) {
+    EACH_TAP (j, down.count) {
+        EACH_TAP (i, across.count) {
+            if (paired && i % 2)
+                continue;
 #define TAP(component)                                                                             \
     fetch_tap(WITH_FRAME(frame), component, across.first + i, down.first + j, lined_up)
             real weight =
@@ -122,13 +132,16 @@ INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, 
                 opacities += weight;
             }
             UNROLLED
-            for (int component = first; component <= last; ++component)
-                sums[component] += weight * TAP(component);
+            for (int component = 0; component < 3; ++component)
+                if (component >= first && component <= last)
+                    sums[component] += weight * TAP(component);
 #undef TAP
         }
     }
     UNROLLED
-    for (int component = first; component <= last; ++component) {
+    for (int component = 0; component < 3; ++component) {
+        if (component < first || component > last)
+            continue;
         const real sum = sums[component];
         values[component] = paired                    ? interleave(sum.lo + sum.hi, sum.lo + sum.hi)
                             : HAS_ALPHA(frame_format) ? quotient(sum, most(opacities, 1e-7f))
