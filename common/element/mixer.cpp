@@ -1,0 +1,338 @@
+#include "element/mixer.hpp"
+
+#include "element/caps.hpp"
+#include "element/metas.hpp"
+
+#include <algorithm>
+
+namespace ocl {
+namespace {
+
+GstAggregatorClass& base_class()
+{
+    return *static_cast<GstAggregatorClass*>(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
+}
+
+/// Moving pictures lead stills, colour leads grey, and large leads small.
+auto rank_of(const Input& input)
+{
+    const GstVideoInfo& info = input.feed->info();
+    return std::tuple(info.fps_n != 0, !GST_VIDEO_INFO_IS_GRAY(&info), info.width * info.height);
+}
+
+/// Narrows `caps` to one value of a field, and says whether they allow it.
+template <class... Value> bool narrow(Owned<GstCaps>& caps, const char* field, Value... value)
+{
+    const Owned<GstCaps> wish(gst_caps_new_simple("video/x-raw", field, value..., nullptr));
+    gst_caps_set_features(wish.get(), 0, gst_caps_features_new_any());
+    Owned<GstCaps> both(gst_caps_intersect_full(caps.get(), wish.get(), GST_CAPS_INTERSECT_FIRST));
+    if (gst_caps_is_empty(both.get()))
+        return false;
+    caps = std::move(both);
+    return true;
+}
+
+/// The aggregator waits for every pad, but only moving pictures keep the output going.
+bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
+{
+    bool has_moving = false;
+    bool has_ended = true;
+    bool have_stills_ended = true;
+    for (const Owned<GstPad>& pad : pads) {
+        const MixerPad& own = MixerPad::of(pad.get());
+        if (own.is_companion() || gst_aggregator_pad_is_inactive(GST_AGGREGATOR_PAD(pad.get())))
+            continue;
+        has_moving |= !own.is_still();
+        (own.is_still() ? have_stills_ended : has_ended) &= own.has_ended();
+    }
+    const auto has_eos = [](const Owned<GstPad>& pad) {
+        return !MixerPad::of(pad.get()).is_companion() &&
+               gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad.get()));
+    };
+    return (has_moving ? has_ended : have_stills_ended) && std::ranges::any_of(pads, has_eos);
+}
+
+} // namespace
+
+Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads)
+{
+    Cast cast{std::move(pads), {}, {}};
+    std::vector<MixerPad*> companions;
+    for (const Owned<GstPad>& pad : cast.pads)
+        if (MixerPad& own = MixerPad::of(pad.get()); own.is_companion() && own.follow_caps())
+            companions.push_back(&own);
+    for (const Owned<GstPad>& pad : cast.pads) {
+        MixerPad& own = MixerPad::of(pad.get());
+        if (own.is_companion() || !own.follow_caps())
+            continue;
+        const auto found = std::ranges::find(companions, own.number(), &MixerPad::number);
+        cast.inputs.push_back({&own, found == companions.end() ? nullptr : *found, own.settings()});
+    }
+    if (!cast.inputs.empty())
+        cast.lead = std::ranges::max_element(cast.inputs, {}, rank_of) - cast.inputs.begin();
+    return cast;
+}
+
+bool Mixer::start()
+{
+    start_session(base()->srcpad);
+    effect_ = create_();
+    settings_version_ = 0;
+    has_pending_events_ = true;
+    return base_class().start(base());
+}
+
+bool Mixer::stop()
+{
+    stop_session();
+    effect_ = nullptr;
+    target_ = {};
+    output_caps_ = nullptr;
+    sent_tags_ = nullptr;
+    for (const Owned<GstPad>& pad : sink_pads())
+        MixerPad::of(pad.get()).forget();
+    return base_class().stop(base());
+}
+
+// The aggregator's thread is stopped, and downstream is still flushing.
+GstFlowReturn Mixer::flush()
+{
+    set_flushing(true);
+    drain();
+    set_flushing(false);
+    has_pending_events_ = true;
+    sent_tags_ = nullptr;
+    return base_class().flush(base());
+}
+
+void Mixer::drain() { session().delivery().drain(); }
+
+bool Mixer::sink_event(GstAggregatorPad* pad, GstEvent* event)
+{
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (GST_EVENT_IS_SERIALIZED(event) && type != GST_EVENT_FLUSH_STOP && type != GST_EVENT_GAP) {
+        MixerPad::of(pad).note_event(event);
+        drain();
+    }
+    return type == GST_EVENT_CAPS ? accept_caps_event(pad, event)
+                                  : base_class().sink_event(base(), pad, event);
+}
+
+// The base class refuses caps whose interlace mode is not that of the output and the other pads,
+// and so a logo over interlaced video. For this call they all seem to agree.
+bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
+{
+    GstCaps* caps = nullptr;
+    GstVideoInfo info;
+    gst_event_parse_caps(event, &caps);
+    if (!gst_video_info_from_caps(&info, caps))
+        return base_class().sink_event(base(), pad, event);
+    if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
+        info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+        gst_event_unref(event);
+        throw Error(Error::Kind::format,
+                    "Separate fields are not supported. Put `deinterlace` before this element.");
+    }
+
+    const std::vector<Owned<GstPad>> pads = sink_pads();
+    std::vector<std::pair<GstVideoInfo*, GstVideoInterlaceMode>> disguised;
+    const auto disguise = [&](GstVideoInfo& other) {
+        if (other.interlace_mode != info.interlace_mode)
+            disguised.emplace_back(&other, std::exchange(other.interlace_mode, info.interlace_mode));
+    };
+    disguise(GST_VIDEO_AGGREGATOR(self())->info);
+    for (const Owned<GstPad>& other : pads)
+        if (other.get() != GST_PAD_CAST(pad))
+            disguise(GST_VIDEO_AGGREGATOR_PAD(other.get())->info);
+    const bool is_accepted = base_class().sink_event(base(), pad, event);
+    for (const auto& [other, mode] : disguised)
+        other->interlace_mode = mode;
+    return is_accepted;
+}
+
+bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
+{
+    if (link().answer(query))
+        return true;
+    switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_CAPS:
+    case GST_QUERY_ACCEPT_CAPS:
+        // Any input suits any output, so the template is the answer.
+        return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
+    case GST_QUERY_ALLOCATION:
+        return propose_allocation(link().current(), query);
+    default:
+        if (GST_QUERY_IS_SERIALIZED(query))
+            drain();
+        return base_class().sink_query(base(), pad, query);
+    }
+}
+
+bool Mixer::src_query(GstQuery* query)
+{
+    return link().answer(query) ||
+           (GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(query)) ||
+           base_class().src_query(base(), query);
+}
+
+/// That of the longest moving input, if each of them knows its own.
+bool Mixer::answer_duration(GstQuery* query) const
+{
+    GstFormat format = GST_FORMAT_UNDEFINED;
+    gst_query_parse_duration(query, &format, nullptr);
+    gint64 longest = -1;
+    for (const Owned<GstPad>& pad : sink_pads()) {
+        const MixerPad& own = MixerPad::of(pad.get());
+        gint64 duration = -1;
+        if (own.is_companion() || own.is_still())
+            continue;
+        if (!gst_pad_peer_query_duration(pad.get(), format, &duration) || duration < 0)
+            return false;
+        longest = std::max(longest, duration);
+    }
+    gst_query_set_duration(query, format, longest);
+    return longest >= 0;
+}
+
+GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
+{
+    drain();
+    refresh_settings(GST_CLOCK_TIME_NONE);
+    const Cast cast = cast_of(sink_pads());
+    GstVideoInfo wanted;
+    gst_video_info_set_format(&wanted, GST_VIDEO_FORMAT_I420, 320, 240);
+    Owned<GstCaps> given;
+    if (cast.lead) {
+        wanted = cast.leading_pad().info();
+        given.reset(gst_pad_get_current_caps(cast.leading_pad().pad()));
+    }
+    for (const Input& input : cast.inputs) {
+        const GstVideoInfo& info = input.feed->info();
+        if (gst_util_fraction_compare(info.fps_n, info.fps_d, wanted.fps_n, wanted.fps_d) > 0)
+            std::tie(wanted.fps_n, wanted.fps_d) = std::tie(info.fps_n, info.fps_d);
+    }
+    if (wanted.fps_n == 0)
+        std::tie(wanted.fps_n, wanted.fps_d) = std::pair(25, 1);
+    effect_->prefer(cast.inputs, wanted);
+    if (!given)
+        given.reset(gst_video_info_to_caps(&wanted));
+
+    Owned<GstCaps> options(gst_caps_ref(allowed));
+    if (!pads_.may_resize && cast.lead &&
+        !(narrow(options, "width", G_TYPE_INT, wanted.width) &&
+          narrow(options, "height", G_TYPE_INT, wanted.height)))
+        return GST_FLOW_NOT_NEGOTIATED;
+    // The output is a canvas: another size does not stretch it, so its pixels keep their shape.
+    narrow(options, "pixel-aspect-ratio", GST_TYPE_FRACTION, wanted.par_n, wanted.par_d);
+    narrow(options, "interlace-mode", G_TYPE_STRING,
+           gst_video_interlace_mode_to_string(wanted.interlace_mode));
+    if (GST_VIDEO_INFO_FIELD_ORDER(&wanted) != GST_VIDEO_FIELD_ORDER_UNKNOWN)
+        narrow(options, "field-order", G_TYPE_STRING,
+               gst_video_field_order_to_string(GST_VIDEO_INFO_FIELD_ORDER(&wanted)));
+    *chosen = closest_caps(base()->srcpad, options.get(), wanted, given.get()).release();
+    return GST_FLOW_OK;
+}
+
+bool Mixer::negotiated_src_caps(GstCaps* caps)
+{
+    if (!output_caps_ || !gst_caps_is_equal(caps, output_caps_.get())) {
+        session().set_output(caps);
+        output_caps_.reset(gst_caps_ref(caps));
+    }
+    return base_class().negotiated_src_caps(base(), caps);
+}
+
+bool Mixer::decide_allocation(GstQuery* query)
+{
+    session().decide_allocation(query);
+    return true;
+}
+
+void Mixer::refresh_settings(GstClockTime timestamp)
+{
+    sync_properties(GST_AGGREGATOR_PAD(base()->srcpad)->segment, timestamp);
+    if (auto snapshot = settings().snapshot_after(settings_version_))
+        effect_->set_settings(std::move(*snapshot));
+}
+
+GstFlowReturn Mixer::aggregate(gboolean timed_out)
+{
+    const GstFlowReturn flow = base_class().aggregate(base(), timed_out);
+    // The base class sends the end of the stream next.
+    if (flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR)
+        session().finish_stream();
+    return flow;
+}
+
+GstFlowReturn Mixer::create_output_buffer(GstBuffer** output)
+{
+    if (!gst_aggregator_get_force_live(base()) && only_lingerers_remain(sink_pads()))
+        return GST_FLOW_EOS;
+    const bool has_room = session().attempt([&] {
+        Picture picture = session().allocate();
+        *output = picture.buffer.release();
+        target_ = std::move(picture.frame);
+    });
+    return has_room ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
+{
+    const bool is_drawn = session().attempt([&] {
+        Frame target = std::move(target_);
+        std::vector<Owned<GstPad>> pads = sink_pads();
+        for (const Owned<GstPad>& pad : pads)
+            MixerPad::of(pad.get()).advance(session());
+        const Cast cast = cast_of(std::move(pads));
+
+        refresh_settings(GST_BUFFER_PTS(output));
+        if (cast.lead)
+            carry_side_information(cast, output);
+        if (target.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+            target.interlaced = GST_BUFFER_FLAG_IS_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+        const GstClockTime time = gst_segment_to_stream_time(
+            &GST_AGGREGATOR_PAD(base()->srcpad)->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(output));
+        effect_->process(session().run(), cast.inputs, target, double(time) / GST_SECOND);
+    });
+    return is_drawn ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+/// The leading input's tags, field flags and metas. A caption goes out once, however long its
+/// picture is shown.
+void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
+{
+    const MixerPad& lead = cast.leading_pad();
+    if (lead.tags() && !(sent_tags_ && gst_tag_list_is_equal(lead.tags(), sent_tags_.get()))) {
+        sent_tags_.reset(gst_tag_list_ref(lead.tags()));
+        gst_aggregator_merge_tags(base(), lead.tags(), GST_TAG_MERGE_REPLACE_ALL);
+        has_pending_events_ = true;
+    }
+    if (!lead.has_picture())
+        return;
+
+    const GstVideoInfo& out = session().output_info();
+    if (lead.is_fresh()) {
+        const auto times = std::pair(GST_BUFFER_PTS(output), GST_BUFFER_DURATION(output));
+        carry_over(lead.buffer(), lead.info(), output, out,
+                   !effect_->keeps_positions(cast.inputs[*cast.lead], out));
+        std::tie(GST_BUFFER_PTS(output), GST_BUFFER_DURATION(output)) = times;
+        GST_BUFFER_DTS(output) = GST_CLOCK_TIME_NONE;
+        GST_BUFFER_OFFSET(output) = GST_BUFFER_OFFSET_END(output) = GST_BUFFER_OFFSET_NONE;
+    }
+    constexpr guint field_flags = GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF;
+    GST_BUFFER_FLAGS(output) =
+        GST_VIDEO_INFO_IS_INTERLACED(&out) ? GST_BUFFER_FLAGS(lead.buffer()) & field_flags : 0;
+}
+
+GstFlowReturn Mixer::finish_buffer(GstBuffer* output)
+{
+    Owned<GstBuffer> buffer(output);
+    if (std::exchange(has_pending_events_, false)) {
+        drain();
+        return base_class().finish_buffer(base(), buffer.release());
+    }
+    session().attempt([&] { session().send(std::move(buffer)); });
+    return session().delivery().take_flow();
+}
+
+} // namespace ocl

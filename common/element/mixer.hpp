@@ -1,0 +1,66 @@
+// The GstVideoAggregator behind every element with several inputs. The aggregator chooses the
+// buffers; this runs an effect on them, and pushes through its session.
+#pragma once
+
+#include "element/mixer_pad.hpp"
+
+namespace ocl {
+
+class Mixer final : public Element {
+public:
+    using Factory = std::function<std::unique_ptr<MixEffectBase>()>;
+
+    Mixer(GstElement* self, const ElementInfo& info, const Pads& pads, std::any defaults,
+          Factory create);
+
+    static void set_up_class(GstElementClass* type, const std::string& name, const Pads& pads);
+
+private:
+    /// The pads at one moment, which may be released meanwhile.
+    struct Cast {
+        std::vector<Owned<GstPad>> pads;
+        std::vector<Input> inputs;
+        std::optional<std::size_t> lead; // Among the inputs.
+
+        MixerPad& leading_pad() const { return static_cast<MixerPad&>(*inputs[*lead].feed); }
+    };
+
+    GstAggregator* base() const { return GST_AGGREGATOR_CAST(self()); }
+    void renegotiate() override { gst_pad_mark_reconfigure(base()->srcpad); }
+
+    // Virtual methods of GstElement, GstAggregator and GstVideoAggregator.
+    GstPad* request_new_pad(GstPadTemplate* kind, const char* name, const GstCaps* caps);
+    GstAggregatorPad* create_new_pad(GstPadTemplate* kind, const char* name, const GstCaps* caps);
+    bool start();
+    bool stop();
+    GstFlowReturn flush();
+    bool sink_event(GstAggregatorPad* pad, GstEvent* event);
+    bool sink_query(GstAggregatorPad* pad, GstQuery* query);
+    bool src_query(GstQuery* query);
+    GstFlowReturn update_src_caps(GstCaps* allowed, GstCaps** chosen);
+    bool negotiated_src_caps(GstCaps* caps);
+    bool decide_allocation(GstQuery* query);
+    GstFlowReturn aggregate(gboolean timed_out);
+    GstFlowReturn create_output_buffer(GstBuffer** output);
+    GstFlowReturn aggregate_frames(GstBuffer* output);
+    GstFlowReturn finish_buffer(GstBuffer* output);
+
+    std::vector<Owned<GstPad>> sink_pads() const;
+    static Cast cast_of(std::vector<Owned<GstPad>> pads);
+    bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
+    bool answer_duration(GstQuery* query) const;
+    void refresh_settings(GstClockTime timestamp);
+    void carry_side_information(const Cast& cast, GstBuffer* output);
+    void drain();
+
+    const Pads& pads_;
+    Factory create_;
+    std::unique_ptr<MixEffectBase> effect_;
+    std::uint64_t settings_version_ = 0;
+    Owned<GstCaps> output_caps_;
+    Owned<GstTagList> sent_tags_;
+    Frame target_;
+    bool has_pending_events_ = true; // Which only the base class can push, along with a buffer.
+};
+
+} // namespace ocl

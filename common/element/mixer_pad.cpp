@@ -1,0 +1,217 @@
+#include "element/mixer_pad.hpp"
+
+#include "element/import.hpp"
+
+namespace ocl {
+namespace {
+
+struct Instance {
+    GstVideoAggregatorPad parent;
+    MixerPad* own;
+};
+
+bool is_gap(GstBuffer* buffer)
+{
+    return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0;
+}
+
+bool is_known(const GstVideoInfo& info)
+{
+    return info.finfo && GST_VIDEO_INFO_FORMAT(&info) != GST_VIDEO_FORMAT_UNKNOWN;
+}
+
+GstVideoAggregatorPadClass* base_class()
+{
+    return static_cast<GstVideoAggregatorPadClass*>(
+        g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR_PAD));
+}
+
+} // namespace
+
+struct MixerPad::Class {
+    GstVideoAggregatorPadClass parent;
+    const Pads* pads; // Null for a companion.
+
+    static void initialise(gpointer type, gpointer pads) noexcept
+    {
+        Class& own = *static_cast<Class*>(type);
+        own.pads = static_cast<const Pads*>(pads);
+        // The default maps the frame on the host, which is a download.
+        own.parent.prepare_frame = nullptr;
+        own.parent.clean_frame = nullptr;
+        own.parent.parent_class.flush = [](GstAggregatorPad* pad, GstAggregator* mixer) {
+            of(pad).was_flushed_ = true;
+            return base_class()->parent_class.flush(pad, mixer);
+        };
+
+        GObjectClass* object = G_OBJECT_CLASS(type);
+        object->set_property = [](GObject* pad, guint id, const GValue* value, GParamSpec*) {
+            of(pad).settings_.set(id - 1, value);
+        };
+        object->get_property = [](GObject* pad, guint id, GValue* value, GParamSpec*) {
+            of(pad).settings_.get(id - 1, value);
+        };
+        object->finalize = [](GObject* pad) {
+            delete &of(pad);
+            G_OBJECT_CLASS(base_class())->finalize(pad);
+        };
+        install(object, own.properties(), 1);
+    }
+
+    const Properties& properties() const
+    {
+        static const Properties none;
+        return pads ? pads->properties : none;
+    }
+};
+
+GType MixerPad::register_type(const std::string& name, const Pads& pads, bool is_companion)
+{
+    GTypeInfo info{};
+    info.class_size = sizeof(Class);
+    info.class_init = Class::initialise;
+    info.class_data = is_companion ? nullptr : &pads;
+    info.instance_size = sizeof(Instance);
+    info.instance_init = [](GTypeInstance* made, gpointer type) {
+        auto* instance = reinterpret_cast<Instance*>(made);
+        instance->own = new MixerPad(&instance->parent, *static_cast<Class*>(type));
+    };
+    return g_type_register_static(GST_TYPE_VIDEO_AGGREGATOR_PAD, name.c_str(), &info, {});
+}
+
+MixerPad& MixerPad::of(gpointer pad) { return *static_cast<Instance*>(pad)->own; }
+
+MixerPad::MixerPad(GstVideoAggregatorPad* pad, const Class& type)
+    : pad_(pad), is_companion_(!type.pads),
+      settings_(type.properties(), type.pads ? type.pads->defaults : std::any())
+{
+}
+
+guint MixerPad::number() const
+{
+    const char* separator = std::strrchr(GST_PAD_NAME(pad_), '_');
+    return separator ? guint(g_ascii_strtoull(separator + 1, nullptr, 10)) : 0;
+}
+
+// A flush comes on another thread, so it takes effect here. A still outlasts it: after a seek its
+// source has nothing more to send.
+void MixerPad::flush()
+{
+    if (!was_flushed_.exchange(false))
+        return;
+    if (is_still_)
+        buffer_count_ = 0;
+    else
+        lasting_ = {};
+}
+
+void MixerPad::note_event(GstEvent* event)
+{
+    flush();
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+        GstCaps* caps = nullptr;
+        gst_event_parse_caps(event, &caps);
+        gst_video_info_from_caps(&arriving_, caps);
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
+        GstTagList* tags = nullptr;
+        gst_event_parse_tag(event, &tags);
+        tags_.reset(gst_tag_list_merge(tags_.get(), tags, GST_TAG_MERGE_REPLACE));
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
+        buffer_count_ = 0;
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
+        is_still_ = lasting_.buffer && buffer_count_ < 2;
+    }
+}
+
+GstBuffer* MixerPad::note_buffer(GstBuffer* buffer)
+{
+    flush();
+    if (is_gap(buffer))
+        return buffer;
+    if (!GST_BUFFER_PTS_IS_VALID(buffer) && buffer_count_ == 0) {
+        buffer = gst_buffer_make_writable(buffer);
+        GST_BUFFER_PTS(buffer) = pad_->parent.segment.start;
+    }
+    buffer_count_ = std::min(buffer_count_ + 1, 2);
+    is_still_ = is_still_ && buffer_count_ == 1;
+    lasting_ = {buffer_count_ == 1 || is_companion_ ? another_reference(buffer) : nullptr,
+                arriving_};
+    return buffer;
+}
+
+bool MixerPad::has_ended() const
+{
+    gboolean repeats = FALSE;
+    if (!gst_aggregator_pad_is_eos(&pad_->parent))
+        return false;
+    g_object_get(pad_, "repeat-after-eos", &repeats, nullptr);
+    return repeats || !gst_video_aggregator_pad_has_current_buffer(pad_);
+}
+
+bool MixerPad::follow_caps()
+{
+    if (!is_known(pad_->info))
+        return false;
+    if (!has_picture() || !gst_video_info_is_equal(&shown_.caps, &pad_->info))
+        info_ = pad_->info;
+    return true;
+}
+
+void MixerPad::advance(Session& session)
+{
+    flush();
+    session_ = &session;
+    is_fresh_ = false;
+    GstBuffer* chosen = gst_video_aggregator_pad_get_current_buffer(pad_);
+    if (chosen)
+        show(is_gap(chosen) ? nullptr : chosen, pad_->info);
+    else if (is_still_ || (is_companion_ && gst_aggregator_pad_is_eos(&pad_->parent)))
+        show(lasting_.buffer.get(), lasting_.caps);
+    else
+        show(nullptr, pad_->info);
+    if (has_picture()) {
+        const Frame shape = describe_frame(buffer(), shown_.caps);
+        info_ = shown_.caps;
+        info_.width = shape.width;
+        info_.height = shape.height;
+    }
+}
+
+void MixerPad::show(GstBuffer* buffer, const GstVideoInfo& caps)
+{
+    static std::atomic<std::uint64_t> pictures;
+    if (buffer == shown_.buffer.get() || (buffer && buffer == refused_.get()))
+        return;
+    try {
+        if (buffer)
+            describe_frame(buffer, caps);
+    } catch (const Error& error) {
+        refused_ = another_reference(buffer);
+        return post(GST_PAD_PARENT(pad_), error);
+    }
+    frame_.reset();
+    refused_ = nullptr;
+    shown_ = {buffer ? another_reference(buffer) : nullptr, caps};
+    serial_ = ++pictures;
+    is_fresh_ = true;
+}
+
+const Frame& MixerPad::frame()
+{
+    if (!frame_)
+        frame_ = session_->import(buffer(), shown_.caps);
+    return *frame_;
+}
+
+void MixerPad::forget()
+{
+    frame_.reset();
+    shown_ = {};
+    lasting_ = {};
+    refused_ = nullptr;
+    tags_ = nullptr;
+    buffer_count_ = 0;
+    is_still_ = false;
+}
+
+} // namespace ocl

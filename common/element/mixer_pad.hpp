@@ -1,0 +1,86 @@
+// A sink pad of the mixer base: its settings, and the picture that it shows. The settings are
+// thread-safe; the rest is for the aggregator's thread.
+#pragma once
+
+#include "element/mix_effect.hpp"
+
+#include <gst/video/gstvideoaggregator.h>
+
+namespace ocl {
+
+class MixerPad final : public Feed {
+public:
+    /// A subclass of GstVideoAggregatorPad whose instances each own a MixerPad. `pads` must last
+    /// for good.
+    static GType register_type(const std::string& name, const Pads& pads, bool is_companion);
+
+    static MixerPad& of(gpointer pad);
+
+    GstPad* pad() const { return GST_PAD_CAST(pad_); }
+    bool is_companion() const { return is_companion_; }
+    std::any settings() const { return settings_.snapshot(); }
+
+    /// What its name ends in, or 0.
+    guint number() const;
+
+    const GstVideoInfo& info() const override { return info_; }
+    bool has_picture() const override { return shown_.buffer != nullptr; }
+    const Frame& frame() override;
+    std::uint64_t serial() const override { return serial_; }
+
+    /// Sees each serialized event, in order with note_buffer().
+    void note_event(GstEvent* event);
+
+    /// Sees each buffer as it reaches the head of the queue, and gives it a timestamp if it has
+    /// none. The aggregator's locks are held.
+    GstBuffer* note_buffer(GstBuffer* buffer);
+
+    /// Brings info() up to date for negotiation, and says whether there are caps.
+    bool follow_caps();
+
+    /// Shows the buffer that the aggregator has chosen. A damaged one gives a warning, and the
+    /// picture before it stays.
+    void advance(Session& session);
+
+    /// The picture's buffer, and whether this is the first output frame that shows it.
+    GstBuffer* buffer() const { return shown_.buffer.get(); }
+    bool is_fresh() const { return is_fresh_; }
+
+    GstTagList* tags() const { return tags_.get(); }
+    bool is_still() const { return is_still_; }
+    bool has_ended() const;
+
+    /// Lets go of every buffer, at a stop.
+    void forget();
+
+private:
+    struct Class;
+    struct Held {
+        Owned<GstBuffer> buffer;
+        GstVideoInfo caps{};
+    };
+
+    MixerPad(GstVideoAggregatorPad* pad, const Class& type);
+    void show(GstBuffer* buffer, const GstVideoInfo& caps);
+    void flush();
+
+    GstVideoAggregatorPad* pad_;
+    bool is_companion_;
+    SettingsStore settings_;
+    Owned<GstTagList> tags_;
+    GstVideoInfo arriving_{}; // The caps of the buffers that note_buffer() now sees.
+    Held lasting_;            // What stays if the stream ends here.
+    int buffer_count_ = 0;    // Counted no further than 2.
+    std::atomic<bool> is_still_ = false;
+    std::atomic<bool> was_flushed_ = false;
+
+    Held shown_;
+    Owned<GstBuffer> refused_;
+    GstVideoInfo info_{};
+    std::optional<Frame> frame_;
+    Session* session_ = nullptr;
+    std::uint64_t serial_ = 0;
+    bool is_fresh_ = false;
+};
+
+} // namespace ocl
