@@ -25,6 +25,8 @@ common_sources = files(
   'element/session.cpp',
   'element/sharing.cpp',
   'ops/gaussian.cpp',
+  'ops/layer_formats.cpp',
+  'ops/layers.cpp',
   'ops/flo_file.cpp',
   'ops/flow.cpp',
   'ops/flow_estimator.cpp',

@@ -5,6 +5,7 @@
 
 namespace ocl {
 
+bool register_blend(GstPlugin* plugin);
 bool register_blur(GstPlugin* plugin);
 bool register_edges(GstPlugin* plugin);
 bool register_flow(GstPlugin* plugin);

@@ -1,4 +1,5 @@
 plugin_sources = files(
+  'blend.cpp',
   'blur.cpp',
   'edges.cpp',
   'flow.cpp',

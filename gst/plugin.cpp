@@ -8,6 +8,7 @@ namespace {
 gboolean register_elements(GstPlugin* plugin) noexcept
 {
     const auto all = {
+        ocl::register_blend,
         ocl::register_blur,
         ocl::register_edges,
         ocl::register_flow,

@@ -1,4 +1,6 @@
 kernel_files = files(
+  'blend.cl',
+  'blend_tones.cl',
   'blur.cl',
   'copy.cl',
   'edges.cl',
@@ -19,6 +21,7 @@ kernel_files = files(
   'lib/grid.cl',
   'lib/lanes.cl',
   'lib/memory.cl',
+  'lib/view.cl',
   'lib/read.cl',
   'lib/sample.cl',
   'lib/transfer.cl',

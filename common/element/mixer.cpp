@@ -78,7 +78,7 @@ bool Mixer::start()
     start_session(base()->srcpad);
     effect_ = create_();
     settings_version_ = 0;
-    has_pending_events_ = true;
+    owes_segment_ = true;
     return base_class().start(base());
 }
 
@@ -100,8 +100,7 @@ GstFlowReturn Mixer::flush()
     set_flushing(true);
     drain();
     set_flushing(false);
-    has_pending_events_ = true;
-    sent_tags_ = nullptr;
+    owes_segment_ = true;
     return base_class().flush(base());
 }
 
@@ -138,7 +137,8 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
     std::vector<std::pair<GstVideoInfo*, GstVideoInterlaceMode>> disguised;
     const auto disguise = [&](GstVideoInfo& other) {
         if (other.interlace_mode != info.interlace_mode)
-            disguised.emplace_back(&other, std::exchange(other.interlace_mode, info.interlace_mode));
+            disguised.emplace_back(&other,
+                                   std::exchange(other.interlace_mode, info.interlace_mode));
     };
     disguise(GST_VIDEO_AGGREGATOR(self())->info);
     for (const Owned<GstPad>& other : pads)
@@ -304,8 +304,10 @@ void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
     const MixerPad& lead = cast.leading_pad();
     if (lead.tags() && !(sent_tags_ && gst_tag_list_is_equal(lead.tags(), sent_tags_.get()))) {
         sent_tags_.reset(gst_tag_list_ref(lead.tags()));
-        gst_aggregator_merge_tags(base(), lead.tags(), GST_TAG_MERGE_REPLACE_ALL);
-        has_pending_events_ = true;
+        // Stored, not pushed, since the segment may have yet to go out.
+        const Owned<GstEvent> event(gst_event_new_tag(gst_tag_list_ref(lead.tags())));
+        drain();
+        gst_pad_store_sticky_event(base()->srcpad, event.get());
     }
     if (!lead.has_picture())
         return;
@@ -327,10 +329,8 @@ void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
 GstFlowReturn Mixer::finish_buffer(GstBuffer* output)
 {
     Owned<GstBuffer> buffer(output);
-    if (std::exchange(has_pending_events_, false)) {
-        drain();
+    if (std::exchange(owes_segment_, false))
         return base_class().finish_buffer(base(), buffer.release());
-    }
     session().attempt([&] { session().send(std::move(buffer)); });
     return session().delivery().take_flow();
 }

@@ -60,7 +60,7 @@ private:
     Owned<GstCaps> output_caps_;
     Owned<GstTagList> sent_tags_;
     Frame target_;
-    bool has_pending_events_ = true; // Which only the base class can push, along with a buffer.
+    bool owes_segment_ = true; // Which only the base class can push, along with a buffer.
 };
 
 } // namespace ocl

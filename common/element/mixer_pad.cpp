@@ -115,7 +115,8 @@ void MixerPad::note_event(GstEvent* event)
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
         GstTagList* tags = nullptr;
         gst_event_parse_tag(event, &tags);
-        tags_.reset(gst_tag_list_merge(tags_.get(), tags, GST_TAG_MERGE_REPLACE));
+        if (gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM)
+            tags_.reset(gst_tag_list_merge(tags_.get(), tags, GST_TAG_MERGE_REPLACE));
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
         buffer_count_ = 0;
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {

@@ -25,6 +25,8 @@ Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
         for (const Define& define : defines)
             key_.append(define.name).append(std::to_string(define.value));
     key_.append(reinterpret_cast<const char*>(formats.data()), formats.size_bytes());
+    for (const auto& [name, format] : kernel.formats)
+        key_.append(reinterpret_cast<const char*>(&format), sizeof format);
 
     Built& built = built_[key_];
     if (built.largest_group == 0) {

@@ -77,6 +77,8 @@ std::string declare_formats(const Kernel& kernel, std::string_view text,
     for (const std::string& name : find_all(frame, text))
         declared.emplace(name, GST_VIDEO_FORMAT_GRAY8);
 
+    declared.insert(kernel.formats.begin(), kernel.formats.end());
+
     std::string lines;
     for (const auto& [name, format] : declared)
         lines += "enum { " + name + "_format = " + format.source() + " };\n";

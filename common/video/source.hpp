@@ -26,6 +26,9 @@ struct Kernel {
     int most_lanes = 16;         // 8 suits a CPU better where many values are live at once.
     int least_lanes = 4;         // More only for a kernel that is launched with a Range of its own.
 
+    /// Constants for frames that the kernel finds in a table, rather than among its parameters.
+    std::vector<std::pair<const char*, KernelFormat>> formats = {};
+
     std::string_view entry_point() const { return entry.empty() ? file : entry; }
 };
 

@@ -169,10 +169,14 @@ Owned<GstBuffer> Rig::pooled(const Image& image, int input)
 
 void Rig::seek(GstClockTime time)
 {
+    // A mixer flushes once the same event has reached all its pads.
+    const Owned<GstEvent> start(gst_event_new_flush_start());
+    const Owned<GstEvent> stop(gst_event_new_flush_stop(TRUE));
     for (Input& input : inputs_)
-        gst_pad_push_event(input.pad.get(), gst_event_new_flush_start());
+        gst_pad_push_event(input.pad.get(), gst_event_ref(start.get()));
+    for (Input& input : inputs_)
+        gst_pad_push_event(input.pad.get(), gst_event_ref(stop.get()));
     for (Input& input : inputs_) {
-        gst_pad_push_event(input.pad.get(), gst_event_new_flush_stop(TRUE));
         send_segment(input.pad.get(), time);
         input.next_time = time;
         input.has_ended = false;

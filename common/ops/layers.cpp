@@ -1,0 +1,291 @@
+#include "ops/layers.hpp"
+
+#include "video/transfer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ocl {
+namespace {
+
+constexpr std::size_t slots = 16;
+
+/// Regions start at multiples of this, which keeps vectors aligned and the chequer in step.
+constexpr int grain = 16;
+
+struct Axis {
+    float start, step, size;
+    int taps;
+};
+
+/// Where the output's first pixel begins in a frame, and the frame's pixels for each output pixel.
+struct Stretch {
+    double start;
+    double step;
+
+    /// For samples `spacing` pixels apart, each `site` pixels past the first pixel that it covers.
+    /// One value serves `group` output pixels, and lies at the same site among them.
+    Axis axis(int spacing = 1, double site = 0, int group = 1) const
+    {
+        const double size = std::max(1.0, step * group / spacing);
+        const double centre = start + step * (0.5 + (group > 1 ? site : 0));
+        const double first = (centre - 0.5 - site) / spacing + 0.5 - size / 2;
+        const auto is_whole = [](double value) { return value == std::floor(value); };
+        const bool is_aligned = is_whole(first) && is_whole(step * group / spacing);
+        return {float(first), float(step / spacing), float(size),
+                int(std::ceil(size)) + (is_aligned ? 0 : 1)};
+    }
+};
+
+struct View {
+    /// `frame` was cropped at `phase` within its chroma samples, and goes to `place`.
+    View(const Frame& frame, Stretch x, Stretch y, const Box& place, const Box& phase,
+         bool pairs_chroma, const Traits& traits)
+        : layout(frame), across(x.axis()), down(y.axis())
+    {
+        const int wide = 1 << frame.info.finfo->w_sub[1];
+        const int tall = 1 << frame.info.finfo->h_sub[1];
+        const ChromaSite site = chroma_site(frame);
+        const auto chroma = [&](Stretch along, int spacing, double at, int cropped, int position) {
+            const int group = pairs_chroma ? spacing : 1;
+            along.start += cropped % spacing;
+            Axis axis = along.axis(spacing, at, group);
+            // The output's groups start at even positions, which may be the layer's odd ones.
+            if (position % group != 0)
+                axis.taps = int(std::ceil(axis.size)) + 1;
+            return axis;
+        };
+        chroma_across = chroma(x, wide, site.x, phase.x, place.x);
+        chroma_down = chroma(y, tall, site.y, phase.y, place.y);
+        is_direct =
+            x.start == 0 && x.step == 1 && y.start == 0 && y.step == 1 &&
+            (place.x | phase.x) % wide == 0 && (place.y | phase.y) % tall == 0 &&
+            (traits.wide_cores || (place.x % traits.lanes == 0 && is_aligned(frame, traits.lanes)));
+    }
+
+    KernelLayout layout;
+    Axis across, down, chroma_across{}, chroma_down{};
+    int is_direct = 0;
+};
+
+struct Entry {
+    int left, top, right, bottom;
+    Operation operation;
+    int is_second, has_mask;
+    float alpha, fade;
+    std::array<float, 2> feather_slope;
+    View picture, mask;
+};
+
+struct Backdrop {
+    Backdrop(const Canvas& canvas, const GstVideoInfo& info) : curve(info)
+    {
+        const KernelLayout::Coding luma = KernelLayout(Frame::over(nullptr, info)).luma;
+        const auto grey = [&](float code) {
+            return (code * float(1 << (info.finfo->depth[0] - 8)) - luma.zero) / luma.span;
+        };
+        // In HDR, white is that of graphics: 203 nits (ITU-R BT.2408).
+        const TransferKind kind = transfer_of(info);
+        const float white = kind == TransferKind::pq    ? 0.580689F
+                            : kind == TransferKind::hlg ? 0.75F
+                                                        : 1;
+        if (canvas.background == Background::checker)
+            squares = {white * grey(80), white * grey(160)};
+        if (canvas.background == Background::white)
+            squares = {white, white};
+        const bool is_opaque = canvas.background != Background::transparent;
+        weight = is_opaque && canvas.weighs_background ? 1 : 0;
+        least_alpha = is_opaque && !canvas.weighs_background ? 1 : 0;
+    }
+
+    std::array<float, 2> squares{};
+    float weight = 0;
+    float least_alpha = 0;
+    Tones curve;
+};
+
+/// The rows of a box that lie in one field.
+Box rows_in_field(Box box, int parity)
+{
+    const int end = (box.y + box.height - parity + 1) >> 1;
+    box.y = (box.y - parity + 1) >> 1;
+    box.height = end - box.y;
+    return box;
+}
+
+Frame field_of(Frame frame, int parity)
+{
+    frame.interlaced = true;
+    const std::vector<Frame> fields = frame.fields();
+    return fields[std::min<std::size_t>(parity, fields.size() - 1)];
+}
+
+Layer in_field(Layer layer, int parity)
+{
+    const int own = (parity + layer.crop.y - layer.place.y) & 1;
+    if (layer.mask && layer.mask->height == layer.picture.height)
+        layer.mask = field_of(*layer.mask, own);
+    layer.place = rows_in_field(layer.place, parity);
+    if (layer.crop.height > 1) {
+        layer.picture = field_of(layer.picture, own);
+        layer.crop = rows_in_field(layer.crop, own);
+    }
+    return layer;
+}
+
+} // namespace
+
+Box Box::within(const Box& other) const
+{
+    const int left = std::max(x, other.x);
+    const int top = std::max(y, other.y);
+    return {left, top, std::min(x + width, other.x + other.width) - left,
+            std::min(y + height, other.y + other.height) - top};
+}
+
+struct LayerMixer::Job {
+    Recorder& run;
+    const LayerFormats& formats;
+    Kernel kernel;
+    Backdrop backdrop;
+    Frame out;
+    std::size_t launches = 0;
+
+    Entry entry_of(const Layer& layer, const Box& region) const
+    {
+        const auto& [x, y, width, height] = layer.crop;
+        Box place = layer.place;
+        place.x -= region.x;
+        place.y -= region.y;
+        const Stretch across{0, double(width) / place.width};
+        const Stretch down{0, double(height) / place.height};
+        const std::size_t slot = formats.slot_of(layer.picture);
+        const KernelFormat& format = formats.pictures()[slot];
+        View picture(layer.picture.cropped(x, y, width, height), across, down, place, layer.crop,
+                     !format.smooth, run.traits());
+        const KernelFormat own(layer.picture, format.smooth != 0);
+        picture.is_direct &= int(own.cosited_x == format.cosited_x);
+
+        const auto mask = [&](const Frame& frame) {
+            const double wide = double(frame.width) / layer.picture.width;
+            const double tall = double(frame.height) / layer.picture.height;
+            const bool fits = wide == 1 && tall == 1;
+            View view(fits ? frame.cropped(x, y, width, height) : frame,
+                      {fits ? 0 : x * wide, across.step * wide},
+                      {fits ? 0 : y * tall, down.step * tall}, place, {}, false, run.traits());
+            return view;
+        };
+        const float slope = layer.feather > 0.5 ? float(1 / layer.feather) : 0;
+        return {.left = place.x,
+                .top = place.y,
+                .right = place.x + place.width,
+                .bottom = place.y + place.height,
+                .operation = layer.operation,
+                .is_second = int(slot),
+                .has_mask = int(layer.mask.has_value()),
+                .alpha = float(layer.alpha),
+                .fade = float(layer.fade),
+                .feather_slope = {slope, out.field == Field::both ? slope : 2 * slope},
+                .picture = picture,
+                .mask = layer.mask ? mask(*layer.mask) : picture};
+    }
+};
+
+void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<const Layer> layers,
+                      const Canvas& canvas, const Frame& out)
+{
+    const Kernel kernel{
+        .file = "blend",
+        .defines = {{"HAS_SECOND", formats.pictures().size() > 1},
+                    {"HAS_MASKS", formats.mask().has_value()},
+                    {"IN_LIGHT", canvas.in_linear_light},
+                    {"TRANSFER", canvas.in_linear_light ? transfer_of(out.info) : TransferKind{}}},
+        .most_lanes = 8,
+        .formats = {{"first", formats.pictures().front()},
+                    {"second", formats.pictures().back()},
+                    {"mask", formats.mask().value_or(KernelFormat(GST_VIDEO_FORMAT_GRAY8))}}};
+    Job job{run, formats, kernel, Backdrop(canvas, out.info), {}};
+    for (const Frame& field : out.fields()) {
+        job.out = field;
+        job.out.chroma = Chroma::repeat;
+        std::vector<Layer> halves;
+        if (field.field != Field::both)
+            for (const Layer& layer : layers)
+                halves.push_back(in_field(layer, int(field.field == Field::bottom)));
+        draw_field(job, field.field == Field::both ? layers : halves);
+    }
+    tables_.resize(job.launches);
+}
+
+// Most of a picture with a logo is a plain copy.
+void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
+{
+    const Box whole{0, 0, job.out.width, job.out.height};
+    draw_region(job, layers, whole);
+}
+
+// Too many layers for one launch seldom all overlap, so halves of the region have fewer.
+void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Box& region)
+{
+    const auto touching = [&](const Box& box) {
+        std::vector<const Layer*> found;
+        for (const Layer& layer : layers)
+            if (!layer.place.within(box).is_empty())
+                found.push_back(&layer);
+        return found;
+    };
+    const std::vector<const Layer*> own = touching(region);
+    const int half = GST_ROUND_DOWN_N(region.height / 2, grain);
+    const Box upper{region.x, region.y, region.width, half};
+    const Box lower{region.x, region.y + half, region.width, region.height - half};
+    if (own.size() <= slots || half == 0 ||
+        4 * std::max(touching(upper).size(), touching(lower).size()) > 3 * own.size())
+        return launch(job, own, region);
+    draw_region(job, layers, upper);
+    draw_region(job, layers, lower);
+}
+
+void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Box& region)
+{
+    const Frame out = job.out.cropped(region.x, region.y, region.width, region.height);
+    const Buffer none;
+    const Buffer carried = layers.size() <= slots
+                               ? none
+                               : job.run.scratch(4 * sizeof(float) * GST_ROUND_UP_8(out.width) *
+                                                 GST_ROUND_UP_2(out.height));
+    for (std::size_t done = 0; done == 0 || done < layers.size(); done += slots) {
+        const auto part = layers.subspan(done, std::min(slots, layers.size() - done));
+        std::vector<Entry> entries;
+        for (const Layer* layer : part)
+            entries.push_back(job.entry_of(*layer, region));
+
+        std::vector<Argument> arguments{into(out),
+                                        table_of(job, std::as_bytes(std::span(entries))),
+                                        part.size(),
+                                        job.backdrop,
+                                        into(carried),
+                                        done == 0,
+                                        done + slots >= layers.size()};
+        for (const Layer* layer : part) {
+            for (const Plane& plane : layer->picture.planes)
+                arguments.emplace_back(plane.storage);
+            arguments.emplace_back(layer->mask ? layer->mask->planes[0].storage : none);
+        }
+        arguments.insert(arguments.end(), 4 * (slots - part.size()), none);
+        job.run.launch_with(job.kernel, job.run.blocks(out.width, (out.height + 1) / 2), arguments);
+    }
+}
+
+/// A table is uploaded only when it differs from the last frame's.
+const Buffer& LayerMixer::table_of(Job& job, std::span<const std::byte> bytes)
+{
+    tables_.resize(std::max(tables_.size(), job.launches + 1));
+    Table& table = tables_[job.launches++];
+    if (!std::ranges::equal(table.bytes, bytes)) {
+        table.bytes.assign(bytes.begin(), bytes.end());
+        table.buffer = bytes.empty() ? nullptr : job.run.table(table.bytes);
+    }
+    return table.buffer;
+}
+
+} // namespace ocl

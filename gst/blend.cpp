@@ -1,0 +1,241 @@
+// oclblend: weighted blending and compositing of any number of streams.
+#include "element/mix_effect.hpp"
+#include "elements.hpp"
+#include "ops/layers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ocl {
+namespace {
+
+enum class Mode { linear, over };
+enum class Operator { source, over, add };
+enum class Sizing { none, keep_aspect_ratio };
+
+struct BlendSettings {
+    Mode mode = Mode::linear;
+    Background background = Background::black;
+    bool linear_light = false;
+    bool zero_size_is_unscaled = true;
+};
+
+struct PadSettings {
+    int x = 0;
+    int y = 0;
+    int width = -1;
+    int height = -1;
+    double alpha = 1;
+    Operator operation = Operator::over;
+    Sizing sizing = Sizing::none;
+    double feather = 0;
+    int crop_left = 0;
+    int crop_right = 0;
+    int crop_top = 0;
+    int crop_bottom = 0;
+    double fade_start = 0;
+    double fade_duration = 0;
+
+    bool fades() const { return fade_start > 0 || fade_duration > 0; }
+
+    /// From 0 before the fade to 1 after it.
+    double faded_in(double seconds) const
+    {
+        if (fade_duration == 0)
+            return seconds >= fade_start ? 1 : 0;
+        return std::clamp((seconds - fade_start) / fade_duration, 0.0, 1.0);
+    }
+};
+
+Properties blend_properties()
+{
+    using S = BlendSettings;
+    return {
+        choice(&S::mode, "mode", "How the inputs are mixed", "GstOclBlendMode",
+               {{"linear", "Their weighted mean"}, {"over", "Each over those below it"}}),
+        choice(&S::background, "background", "What shows where no input does",
+               "GstOclBlendBackground",
+               {{"checker", "Grey squares"},
+                {"black", "Black"},
+                {"white", "White"},
+                {"transparent", "Nothing, where the output has alpha, else black"}}),
+        toggle(&S::linear_light, "linear-light", "Mix light, rather than gamma-encoded values"),
+        toggle(&S::zero_size_is_unscaled, "zero-size-is-unscaled",
+               "Whether a pad's width or height of 0 means the input's own, rather than nothing"),
+    };
+}
+
+Properties pad_properties()
+{
+    using S = PadSettings;
+    constexpr int far = 1 << 20;
+    constexpr double year = 365 * 24 * 3600;
+    return {
+        number(&S::x, "xpos", "Left edge in the output", -far, far),
+        number(&S::y, "ypos", "Top edge in the output", -far, far),
+        number(&S::width, "width", "Width in the output; -1 is the input's own", -1, far),
+        number(&S::height, "height", "Height in the output; -1 is the input's own", -1, far),
+        number(&S::alpha, "alpha", "Weight, or in over mode opacity", 0, 1),
+        choice(&S::operation, "operator", "What it does to the inputs below it, in over mode",
+               "GstOclBlendOperator",
+               {{"source", "Replaces them"},
+                {"over", "Covers them"},
+                {"add", "Covers them, and adds its alpha"}}),
+        choice(&S::sizing, "sizing-policy", "How it fills its width and height",
+               "GstOclBlendSizing",
+               {{"none", "Stretched"}, {"keep-aspect-ratio", "Centred, in its own shape"}}),
+        number(&S::feather, "feather", "Output pixels over which its weight rises from each edge",
+               0, largest_side),
+        number(&S::crop_left, "crop-left", "Input pixels cut from the left", 0, largest_side),
+        number(&S::crop_right, "crop-right", "Input pixels cut from the right", 0, largest_side),
+        number(&S::crop_top, "crop-top", "Input pixels cut from the top", 0, largest_side),
+        number(&S::crop_bottom, "crop-bottom", "Input pixels cut from the bottom", 0, largest_side),
+        number(&S::fade_start, "fade-start", "Stream time, in seconds, until which it is hidden", 0,
+               year),
+        number(&S::fade_duration, "fade-duration",
+               "Seconds in which it then takes the place of the inputs below it", 0, year),
+    };
+}
+
+class Blend : public MixEffect<BlendSettings> {
+    struct Geometry {
+        Box crop;
+        Box frame; // What the properties ask for,
+        Box place; // and the part of that which the picture fills.
+    };
+
+    Geometry geometry_of(const Input& input, const GstVideoInfo& out) const
+    {
+        const auto& pad = input.as<PadSettings>();
+        const GstVideoInfo& in = input.feed->info();
+        const Box crop{pad.crop_left, pad.crop_top, in.width - pad.crop_left - pad.crop_right,
+                       in.height - pad.crop_top - pad.crop_bottom};
+        const int least = settings.zero_size_is_unscaled ? 1 : 0;
+        Box frame{pad.x, pad.y, pad.width < least ? crop.width : pad.width,
+                  pad.height < least ? crop.height : pad.height};
+        if (crop.is_empty() || frame.is_empty())
+            return {};
+
+        const double widening = double(in.par_n) * out.par_d / in.par_d / out.par_n;
+        const auto pixels = [](double size) { return int(std::clamp(size + 1e-6, 1.0, 0x1p22)); };
+        if (pad.sizing == Sizing::none || pad.width < least)
+            frame.width = pixels(frame.width * widening);
+        Box place = frame;
+        if (pad.sizing == Sizing::keep_aspect_ratio) {
+            const double aspect = crop.width * widening / crop.height;
+            place.width = std::min(frame.width, pixels(frame.height * aspect));
+            place.height = std::min(frame.height, pixels(frame.width / aspect));
+            place.x += (frame.width - place.width) / 2;
+            place.y += (frame.height - place.height) / 2;
+        }
+        return {crop, frame, place};
+    }
+
+    Operation operation_of(const PadSettings& pad) const
+    {
+        if (settings.mode == Mode::over)
+            return std::array{Operation::source, Operation::over,
+                              Operation::add}[int(pad.operation)];
+        if (!pad.fades())
+            return Operation::average;
+        return settings.background == Background::transparent ? Operation::over
+                                                              : Operation::dissolve;
+    }
+
+    void prefer(std::span<const Input> inputs, GstVideoInfo& out) const override
+    {
+        int width = 0;
+        int height = 0;
+        for (const Input& input : inputs) {
+            const Box frame = geometry_of(input, out).frame;
+            width = std::max(width, frame.x + frame.width);
+            height = std::max(height, frame.y + frame.height);
+        }
+        out.width = width > 0 ? std::min(width, largest_side) : out.width;
+        out.height = height > 0 ? std::min(height, largest_side) : out.height;
+    }
+
+    bool keeps_positions(const Input& input, const GstVideoInfo& out) const override
+    {
+        const GstVideoInfo& in = input.feed->info();
+        const Geometry geometry = geometry_of(input, out);
+        return geometry.crop == Box{0, 0, in.width, in.height} &&
+               geometry.place == Box{0, 0, out.width, out.height};
+    }
+
+    /// The inputs that can be seen, with no frames as yet. The others are never uploaded.
+    std::vector<std::pair<const Input*, Layer>> visible(std::span<const Input> inputs,
+                                                        const Frame& out, double seconds) const
+    {
+        std::vector<std::pair<const Input*, Layer>> shown;
+        const Box whole{0, 0, out.width, out.height};
+        for (const Input& input : inputs) {
+            const auto& pad = input.as<PadSettings>();
+            const Geometry geometry = geometry_of(input, out.info);
+            const Layer layer{.picture = {},
+                              .mask = {},
+                              .crop = geometry.crop,
+                              .place = geometry.place,
+                              .operation = operation_of(pad),
+                              .alpha = pad.alpha,
+                              .fade = pad.faded_in(seconds),
+                              .feather = pad.feather};
+            if (!input.feed->has_picture() || layer.alpha * layer.fade == 0 ||
+                layer.place.within(whole).is_empty())
+                continue;
+            if (layer.operation != Operation::average && !input.companion &&
+                layer.is_solid(input.feed->info()))
+                std::erase_if(shown, [&](const auto& below) {
+                    return layer.place.contains(below.second.place.within(whole));
+                });
+            shown.emplace_back(&input, layer);
+        }
+        return shown;
+    }
+
+    void process(Recorder& run, std::span<const Input> inputs, const Frame& out,
+                 double seconds) override
+    {
+        std::vector<const GstVideoInfo*> pictures;
+        std::vector<const GstVideoInfo*> masks;
+        for (const Input& input : inputs) {
+            pictures.push_back(&input.feed->info());
+            if (input.companion)
+                masks.push_back(&input.companion->info());
+        }
+        formats_.choose(pictures, masks, out.info);
+
+        std::vector<Layer> layers;
+        for (auto& [input, layer] : visible(inputs, out, seconds)) {
+            layer.picture = formats_.as_picture(run, input->feed->frame(), input->feed->serial());
+            if (Feed* mask = input->companion; mask && mask->has_picture())
+                layer.mask = formats_.as_mask(run, mask->frame(), mask->serial());
+            layers.push_back(std::move(layer));
+        }
+        mixer_.draw(run, formats_, layers,
+                    {settings.background, settings.mode == Mode::over, settings.linear_light}, out);
+    }
+
+    LayerFormats formats_;
+    LayerMixer mixer_;
+};
+
+} // namespace
+
+bool register_blend(GstPlugin* plugin)
+{
+    return register_mixer<Blend>(
+        plugin,
+        {.name = "oclblend",
+         .title = "OpenCL blend",
+         .category = "Filter/Editor/Video/Compositor",
+         .description = "Mixes any number of streams by weight, or lays them over one another",
+         .properties = blend_properties()},
+        {.input = "sink_%u",
+         .companion = "mask_%u",
+         .properties = pad_properties(),
+         .defaults = PadSettings{},
+         .may_resize = true});
+}
+
+} // namespace ocl

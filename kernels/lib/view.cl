@@ -1,0 +1,99 @@
+// A frame seen at any position and scale. An output pixel is the mean of the area that it covers,
+// taken to be at least one sample wide: so enlarging is bilinear, and reducing does not alias.
+#include "lib/read.cl"
+
+// One direction of one grid of samples. Output pixel n covers `size` samples from start + n * step.
+typedef struct {
+    float start, step, size;
+    int taps; // The most samples that any pixel touches.
+} axis;
+
+// Matches View in common/ops/layers.cpp.
+typedef struct {
+    layout frame;
+    axis across, down, chroma_across, chroma_down;
+    int is_direct; // Whether pixels map one to one, and allow vector loads.
+} view;
+
+typedef struct {
+    global const uchar *first, *second, *third;
+} planes;
+
+#define AS_FRAME(format, seen, bytes)                                                              \
+    format, (seen).frame, (bytes).first, (bytes).second, (bytes).third
+
+// Chroma that the output subsamples alike is wanted once for each pair of pixels.
+#define PAIRS_CHROMA(format) (HALVED_X(format) && !SMOOTH_CHROMA(format))
+
+// How much of the sample at `tap` lies between `from` and `to`.
+INLINE real overlap(real from, real to, float tap)
+{
+    return most(least(to, tap + 1.0f) - most(from, tap), 0.0f);
+}
+
+// Sets the components from `first` to `last`, which lie on one grid. For `paired` ones, the two
+// halves of the lanes hold the same pixels and fetch neighbouring taps.
+INLINE void average(FRAME(frame), int first, int last, bool paired, axis across, axis down, int x,
+                    int y, real* values)
+{
+    const whole half_of_lanes = paired ? LANE_INDEX / HALF_LANES : 0;
+    const whole lanes = paired ? 2 * (LANE_INDEX % HALF_LANES) : LANE_INDEX;
+    const real start = across.start + across.step * ((float)x + to_real(lanes));
+    const whole left = floored(start) + half_of_lanes;
+    const real from = start - to_real(left);
+    const float top = down.start + down.step * y;
+    const int upper = floored(top).s0;
+    const float above = top - upper;
+
+    real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
+    NOT_UNROLLED
+    for (int i = 0; i < across.taps; i += paired ? 2 : 1) {
+        const real width = overlap(from, from + across.size, i);
+        NOT_UNROLLED
+        for (int j = 0; j < down.taps; ++j) {
+#define TAP(component) gather_component(frame, component, left + i, (whole)(upper + j))
+            real weight = width * overlap(above, above + down.size, j).s0;
+            // Colours count by their alpha, so that what is transparent leaves no fringe.
+            if (HAS_ALPHA(frame_format)) {
+                weight *= TAP(3);
+                sums[3] += weight;
+            }
+            UNROLLED
+            for (int component = first; component <= last; ++component)
+                sums[component] += weight * TAP(component);
+#undef TAP
+        }
+    }
+
+    const float per_area = 1 / (across.size * down.size);
+    const real scale = HAS_ALPHA(frame_format) ? quotient(1.0f, sums[3] + 1e-20f) : per_area;
+    UNROLLED
+    for (int component = first; component <= last; ++component) {
+        const real mean = sums[component] * scale;
+        values[component] = paired ? interleave(mean.lo + mean.hi, mean.lo + mean.hi) : mean;
+    }
+    if (HAS_ALPHA(frame_format))
+        values[3] = sums[3] * per_area;
+}
+
+// Two rows of LANES pixels, from (x, y) on. `direct` needs is_direct, and the block inside the
+// frame. Anything else may lie anywhere.
+INLINE void read_view(int format, const view* seen, planes bytes, int x, int y, bool direct,
+                      pixel* rows)
+{
+    real values[4] = {0.0f, 0.0f, 0.0f, 1.0f};
+    UNROLLED
+    for (int row = 0; row < 2; ++row) {
+        if (direct) {
+            rows[row] = read_frame(AS_FRAME(format, *seen, bytes), (place){x, y, 0, true}, 0, row);
+            continue;
+        }
+        average(AS_FRAME(format, *seen, bytes), 0,
+                MODEL_OF(format) == GREY || HALVED_X(format) ? 0 : 2, false, seen->across,
+                seen->down, x, y + row, values);
+        if (HALVED_X(format) && !(row && PAIRS_CHROMA(format) && HALVED_Y(format)))
+            average(AS_FRAME(format, *seen, bytes), 1, 2, PAIRS_CHROMA(format), seen->chroma_across,
+                    seen->chroma_down, x, y + row, values);
+        rows[row] = (pixel){values[0], values[1], values[2], values[3]};
+    }
+}
