@@ -32,6 +32,7 @@ INLINE real distances(neighbours around, float2 vector)
     return magnitude(around.u - vector.x) + magnitude(around.v - vector.y);
 }
 
+// A vector pays for each neighbour that it differs from, up to the price of an edge in the flow.
 INLINE float cost_of(match m, neighbours around)
 {
     return m.error + 0.06f * total(around.weight * least(distances(around, m.vector), 3.0f));
@@ -119,6 +120,46 @@ typedef struct {
     int spacing;      // Patches from one candidate to the next.
 } candidates;
 
+// What the last pass says about one patch.
+typedef struct {
+    float2 own;
+    neighbours around;
+    bool is_blank;
+} prior;
+
+// The indices of the eight cells that lie `reach` away from one.
+INLINE whole ring_around(grid cells, int2 centre, int reach)
+{
+    const whole x = centre.x + reach * (whole)(-1, 1, 0, 0, -1, 1, -1, 1);
+    const whole y = centre.y + reach * (whole)(0, 0, -1, 1, -1, -1, 1, 1);
+    return cells.origin + whole_within(y, 0, cells.height - 1) * cells.stride +
+           whole_within(x, 0, cells.width - 1);
+}
+
+INLINE prior prior_of(candidates from, global const float* patches, global const float* vectors,
+                      int i, int j)
+{
+    const int2 parent = (int2)(i, j) >> from.level_shift;
+    global const float* confidences = patches + CONFIDENCE * from.patches.plane;
+    const real votes =
+        magnitude(gather_reals(confidences, ring_around(from.patches, parent, from.spacing))) +
+        0.05f;
+
+    const int2 cell = (int2)(i, j) * from.vector_pitch >> from.level_shift;
+    const whole ring = ring_around(from.vectors, cell, from.spacing * from.vector_pitch);
+    const float scale = 1 << from.level_shift;
+
+    // Neighbours with little confidence between them leave part of the vote uncast.
+    prior earlier;
+    earlier.own =
+        scale * vector_at(vectors, from.vectors, nearest_index(from.vectors, cell.x, cell.y));
+    earlier.around.u = scale * gather_reals(vectors, ring);
+    earlier.around.v = scale * gather_reals(vectors + from.vectors.plane, ring);
+    earlier.around.weight = votes * (1.0f / (total(votes) + 1.28f));
+    earlier.is_blank = confidences[nearest_index(from.patches, parent.x, parent.y)] < 0.0f;
+    return earlier;
+}
+
 // The best vector that flow_search found for a patch.
 INLINE float3 best_found(global const float2* found, int patch)
 {
@@ -181,44 +222,29 @@ kernel void flow_match(global float* restrict out, grid patches, global const fl
         patch p;
         load_patch(&p, first, cells, x, y);
 
-        const whole dx = from.spacing * (whole)(-1, 1, 0, 0, -1, 1, -1, 1);
-        const whole dy = from.spacing * (whole)(0, 0, -1, 1, -1, -1, 1, 1);
-#define AROUND(cells, pitch)                                                                       \
-    (cells.origin +                                                                                \
-     whole_within((i * (pitch) >> from.level_shift) + dx * (pitch), 0, cells.width - 1) +          \
-     whole_within((j * (pitch) >> from.level_shift) + dy * (pitch), 0, cells.height - 1) *         \
-         cells.stride)
-#define OWN(cells, pitch)                                                                          \
-    nearest_index(cells, i*(pitch) >> from.level_shift, j * (pitch) >> from.level_shift)
-        const float scale = 1 << from.level_shift;
-        const whole sources = AROUND(from.vectors, from.vector_pitch);
-        global const float* confidences = from_patches + CONFIDENCE * from.patches.plane;
-        const real votes = magnitude(gather_reals(confidences, AROUND(from.patches, 1))) + 0.05f;
-        const neighbours around = {scale * gather_reals(from_vectors, sources),
-                                   scale * gather_reals(from_vectors + from.vectors.plane, sources),
-                                   votes * (1.0f / (total(votes) + 1.28f))};
-        const bool was_blank = confidences[OWN(from.patches, 1)] < 0.0f;
-
-        const float2 own =
-            scale * vector_at(from_vectors, from.vectors, OWN(from.vectors, from.vector_pitch));
+        const prior earlier = prior_of(from, from_patches, from_vectors, i, j);
         const float3 wide = found ? best_found(found, j * patches.width + i) : (float3)(MAXFLOAT);
-        match best = best_candidate(&p, second, cells, own, around, wide);
+        match best = best_candidate(&p, second, cells, earlier.own, earlier.around, wide);
         const match refined =
-            compare(&p, second, cells, descend(&p, first, second, cells, best, around));
+            compare(&p, second, cells, descend(&p, first, second, cells, best, earlier.around));
         if (refined.error < 1.2f * best.error)
             best = refined;
+
+        // Full where the error is a fifth of chance, and none from four fifths.
         float confidence = bounded((0.8f - best.error / p.chance) * (1.0f / 0.6f), 0.0f, 1.0f) *
                            best.seen * p.strength / (p.strength + 0.05f);
 
         // Noise matches something a little by luck, so leaving the blank takes a better match.
         const int index = index_of(cells, x, y);
-        const bool is_unmatched = best.error + 0.005f > (was_blank ? 0.78f : 0.99f) * p.strength;
+        const bool is_unmatched =
+            best.error + 0.005f > (earlier.is_blank ? 0.78f : 0.99f) * p.strength;
         if (is_unmatched &&
-            (is_coarse ? is_unchanged(first_luma, second_luma, cells, index) : was_blank)) {
+            (is_coarse ? is_unchanged(first_luma, second_luma, cells, index) : earlier.is_blank)) {
             best.vector = 0.0f;
             confidence = BLANK;
         }
 
+        // The luma at the patch's centre guides the vote.
         float4 middle = 0.0f;
         UNROLLED
         for (int row = -2; row < 2; ++row)

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Read a video's optical flow into numpy, and print how it moves: read_flow.py VIDEO."""
 
 import sys
@@ -7,7 +6,7 @@ import gi
 import numpy as np
 
 gi.require_version("Gst", "1.0")
-from gi.repository import Gst  # noqa: E402
+from gi.repository import Gst
 
 Gst.init(None)
 pipeline = Gst.parse_launch(

@@ -56,7 +56,7 @@ def real_clip(path: Path) -> list[bytes]:
     clip = DATA / "video/graffiti-1080p60.mp4" if DATA else None
     if not clip or not clip.exists():
         return []
-    source = ["filesrc", f"location={clip}", *"! decodebin ! identity eos-after=15".split()]
+    source = ["filesrc", f"location={clip}", "!", "decodebin", "!", "identity", "eos-after=15"]
     frames, size = grey_frames(source, HD, path), HD[0] * HD[1]
     return [frames[start : start + size] for start in range(0, len(frames), 3 * size)]
 
