@@ -36,23 +36,15 @@ INLINE real halved(global const float* luma, grid cells, int index)
            (1.0f / 64);
 }
 
-// The first `texture_rows` rows of work make this level's texture, with a margin of zeros. The
-// rest make the next level's luma.
+// The first `texture_rows` rows of work make this level's texture, and the rest
+// the next level's luma.
 kernel void flow_level(global const float* restrict luma, grid cells,
                        global float* restrict texture, int texture_rows,
                        global float* restrict next_luma, grid next)
 {
     const int row = get_global_id(1);
     if (row < texture_rows) {
-        EACH_BLOCK (column, cells.stride) {
-            const int x = column - MARGIN_X;
-            const int y = row - MARGIN_Y;
-            real value = 0.0f;
-            if (x >= 0 && x < cells.width && y >= 0 && y < cells.height)
-                value =
-                    on_grid(cells, x, y) ? texture_of(luma, cells, index_of(cells, x, y)) : 0.0f;
-            store_reals(texture, index_of(cells, x, y), value);
-        }
+        FILL_WITH_MARGIN(texture, cells, row, texture_of(luma, cells, index_of(cells, x, y)))
     } else if (next_luma) {
         FILL_WITH_MARGIN(next_luma, next, row - texture_rows,
                          halved(luma, cells, index_of(cells, 2 * x, 2 * y)))
