@@ -15,6 +15,7 @@ kernel_files = files(
   'lib/draw.cl',
   'lib/flow.cl',
   'lib/flow_compare.cl',
+  'lib/flow_match.cl',
   'lib/flow_patch.cl',
   'lib/format.cl',
   'lib/gaussian.cl',

@@ -37,6 +37,9 @@ const Recipe& recipe_of(FlowPreset preset)
 /// decides whether there was a cut.
 constexpr int overview_side = 128;
 
+/// What a matching pass may do with patches that show only noise. See flow_match.
+enum class Blanks { inherit, grow, start };
+
 /// Where a matching pass takes its candidates from.
 struct Candidates {
     Grid patches;
@@ -151,7 +154,10 @@ private:
         const auto spare = [&] { return patches_ == pair[0] ? pair[1] : pair[0]; };
 
         const bool searches = level == overview();
-        const bool is_coarse = level + first_.shift >= 3 || level == top();
+        const int scale = level + first_.shift;
+        const Blanks blanks = scale > 2 || level == top() ? Blanks::start
+                              : scale == 2                ? Blanks::grow
+                                                          : Blanks::inherit;
         // What the search finds must spread, and on the finest level no later one does that.
         const int matches = std::max(effort(level).matches, !searches ? 1 : level > 0 ? 2 : 4);
         for (int pass = 0; pass < matches; ++pass) {
@@ -166,7 +172,7 @@ private:
             const Buffer out = spare();
             run_.launch(patch_kernel("flow_match"), each_patch(patches.width, patches.height),
                         into(out), patches, first.texture, second.texture, first.luma, second.luma,
-                        first.cells, from_, patches_, vectors_, found, is_coarse);
+                        first.cells, from_, patches_, vectors_, found, blanks);
             patches_ = vectors_ = out;
             from_ = {patches, patches, 1, 0, pass == 0 || pass + 2 < matches ? 2 : 1};
         }
