@@ -17,6 +17,13 @@ gst_dependencies = [
 opencl = dependency('OpenCL')
 meson.get_compiler('cpp').has_header('CL/opencl.hpp', dependencies: opencl, required: true)
 
+library_folder = get_option('prefix') / get_option('libdir')
+# GStreamer does not look under /usr/local, so there the plugin goes to its own folder.
+plugin_folder = (get_option('prefix') == '/usr/local'
+  ? gst_dependencies[0].get_variable('pluginsdir')
+  : library_folder / 'gstreamer-1.0'
+)
+
 subdir('kernels')
 subdir('common')
 subdir('gst')

@@ -57,4 +57,23 @@ common = declare_dependency(
   dependencies: gst_dependencies,
 )
 
-install_headers('element/gstoclflow.h', subdir: 'gstreamer-1.0/gst/ocl')
+
+# The C interface for applications, and what effect.hpp needs for elements outside this tree.
+install_headers('element/gstocl.h', 'element/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')
+foreach folder, names : {
+  'device': ['context', 'devices', 'error', 'fence', 'storage'],
+  'video': ['format', 'frame', 'recorder', 'source'],
+  'element': ['caps', 'delivery', 'effect', 'element', 'handles', 'log', 'properties', 'session', 'sharing'],
+}
+  foreach name : names
+    install_headers(folder / name + '.hpp', subdir: 'gstocl-1.0' / folder)
+  endforeach
+endforeach
+
+import('pkgconfig').generate(
+  name: 'gstocl-1.0',
+  description: 'OpenCL video frames and elements for GStreamer',
+  libraries: ['-L${libdir}', '-lgstocl-1.0'],
+  requires: 'gstreamer-video-1.0',
+  subdirs: 'gstocl-1.0',
+)

@@ -15,6 +15,6 @@ plugin = shared_module(
   cpp_args: ['-DPACKAGE="gst-opencl"', '-DVERSION="@0@"'.format(meson.project_version())],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
-  install_dir: get_option('libdir') / 'gstreamer-1.0',
-  install_rpath: '$ORIGIN/..',
+  install_dir: plugin_folder,
+  install_rpath: library_folder,
 )

@@ -92,6 +92,52 @@ TEST(an_application_supplies_its_own_context)
           id == device());
 }
 
+TEST(an_application_reads_a_frame_on_the_device)
+{
+    const Image in = Image::noise(nv12);
+    const Image expected = run("oclsobel mode=overlay", in);
+    Rig rig("oclsobel mode=overlay ! video/x-raw(memory:OpenCL)");
+    rig.push(in);
+    const Owned<GstSample> sample = rig.pull_sample();
+    const std::uint64_t downloads = rig.context().counters().downloads;
+    GstOclFrame frame;
+    CHECK(gst_ocl_frame_map(&frame, sample.get(), TRUE, nullptr));
+    CHECK(frame.n_planes == 2 && rig.context().counters().downloads == downloads);
+
+    const cl::CommandQueue queue(cl::Context(frame.context, true));
+    guint8 code = 0;
+    const auto& [luma, chroma, none] = frame.planes;
+    queue.enqueueReadBuffer(cl::Buffer(luma.buffer, true), CL_TRUE,
+                            luma.offset + 9 * luma.stride + 7, 1, &code);
+    CHECK_EQUAL(int(code), expected.code(0, 7, 9));
+    queue.enqueueReadImage(cl::Image2D(chroma.image, true), CL_TRUE, {2 * 5 + 1, 4, 0}, {1, 1, 1},
+                           0, 0, &code);
+    CHECK_EQUAL(int(code), expected.code(2, 5, 4));
+    gst_ocl_frame_unmap(&frame);
+
+    g_autoptr(GError) error = nullptr;
+    const Owned<GstSample> plain(
+        gst_sample_new(in.buffer().get(), gst_sample_get_caps(sample.get()), nullptr, nullptr));
+    CHECK(!gst_ocl_frame_map(&frame, plain.get(), FALSE, &error) &&
+          contains(error->message, "memory:OpenCL"));
+}
+
+TEST(the_device_list_marks_the_default_and_explains_an_empty_one)
+{
+    const std::string program = built_file("tools/gst-ocl-devices");
+    const std::string name = ocl::survey_devices().choose(ocl::wish_or_default("")).name;
+    const Output listing = shell(program + " | grep '^[*]'");
+    CHECK(listing.succeeded && contains(listing.text, name), listing.text);
+    const Output empty = shell(join("OCL_ICD_VENDORS=", temporary_file(""), " ", program));
+    CHECK(!empty.succeeded && contains(empty.text, "CL_PLATFORM_NOT_FOUND_KHR"), empty.text);
+}
+
+TEST(an_element_builds_and_runs_against_the_installed_library)
+{
+    const Output output = shell(join("BUILD=", built_file(""), " tests/install.sh"));
+    CHECK(output.succeeded, output.text);
+}
+
 TEST(the_environment_names_the_default_device)
 {
     const Output output = shell("GST_OCL_DEVICE=absent " + edges_to("/dev/null"));

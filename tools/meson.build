@@ -1,1 +1,9 @@
 executable('time-pipeline', 'time_pipeline.cpp', dependencies: common)
+
+executable(
+  'gst-ocl-devices',
+  'gst_ocl_devices.cpp',
+  dependencies: common,
+  install: true,
+  install_rpath: library_folder,
+)

@@ -1,7 +1,47 @@
 #include "element/gstocl.h"
 
-#include "device/opencl.hpp"
+#include "element/import.hpp"
+#include "element/memory.hpp"
 #include "element/sharing.hpp"
+#include "video/images.hpp"
+
+namespace {
+
+void set_current_error(GError** error)
+{
+    g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
+                        ocl::current_error().what());
+}
+
+struct MappedFrame {
+    explicit MappedFrame(ocl::Frame imported)
+        : frame(std::move(imported)), queues(context(), false), images(context(), queues)
+    {
+    }
+    ~MappedFrame() { queues.settle(); }
+
+    ocl::Context& context() const { return frame.planes[0].storage->context(); }
+
+    ocl::Frame frame;
+    ocl::Queues queues;
+    ocl::Images images;
+};
+
+ocl::Frame frame_of(GstSample* sample)
+{
+    GstBuffer* buffer = gst_sample_get_buffer(sample);
+    GstCaps* caps = gst_sample_get_caps(sample);
+    const bool has_memory = buffer && gst_buffer_n_memory(buffer) > 0;
+    const ocl::Buffer storage =
+        has_memory ? ocl::storage_of(gst_buffer_peek_memory(buffer, 0)) : nullptr;
+    GstVideoInfo info;
+    if (!storage || !caps || !gst_video_info_from_caps(&info, caps))
+        throw ocl::Error(ocl::Error::Kind::format, "The sample is not video in OpenCL memory. Ask "
+                                                   "for the caps video/x-raw(memory:OpenCL).");
+    return ocl::import_frame(storage->context(), buffer, info).frame;
+}
+
+} // namespace
 
 GstContext* gst_ocl_context_new(cl_context context, cl_device_id device, GError** error)
 {
@@ -11,8 +51,7 @@ GstContext* gst_ocl_context_new(cl_context context, cl_device_id device, GError*
                    std::make_shared<ocl::Context>(ocl::describe_device(device), context))
             .release();
     } catch (...) {
-        g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
-                            ocl::current_error().what());
+        set_current_error(error);
         return nullptr;
     }
 }
@@ -25,4 +64,41 @@ gboolean gst_ocl_context_get_handles(GstContext* shared, cl_context* context, cl
         *device = found->device().id;
     }
     return found != nullptr;
+}
+
+gboolean gst_ocl_frame_map(GstOclFrame* frame, GstSample* sample, gboolean with_images,
+                           GError** error)
+{
+    g_return_val_if_fail(frame && sample, FALSE);
+    *frame = {};
+    try {
+        auto mapped = std::make_unique<MappedFrame>(frame_of(sample));
+        if (with_images && !mapped->images.can_view(mapped->frame))
+            throw ocl::Error(ocl::Error::Kind::format,
+                             "The device has no images of this size and format.");
+        frame->context = mapped->context().handle()();
+        frame->n_planes = mapped->frame.info.finfo->n_planes;
+        ocl::WaitList waits;
+        for (int index = 0; index < int(frame->n_planes); ++index) {
+            const ocl::Plane& plane = mapped->frame.planes[index];
+            plane.storage->prepare(ocl::Use::read, mapped->queues, waits);
+            frame->planes[index] = {plane.storage->handle()(), gsize(plane.offset), plane.stride,
+                                    with_images ? mapped->images.view(mapped->frame, index, waits)()
+                                                : nullptr};
+        }
+        cl::Event ready;
+        mapped->queues[ocl::Stage::kernel].enqueueMarkerWithWaitList(&waits, &ready);
+        mapped->queues.fence(ocl::Stage::kernel, std::move(ready))->wait();
+        frame->internal = mapped.release();
+        return TRUE;
+    } catch (...) {
+        set_current_error(error);
+        return FALSE;
+    }
+}
+
+void gst_ocl_frame_unmap(GstOclFrame* frame)
+{
+    delete static_cast<MappedFrame*>(frame->internal);
+    *frame = {};
 }

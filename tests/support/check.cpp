@@ -109,6 +109,11 @@ std::vector<std::string> data_files(const std::string& folder)
     return names;
 }
 
+std::string built_file(const std::string& name)
+{
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / name;
+}
+
 std::string temporary_file(const std::string& name)
 {
     const std::filesystem::path folder = scratch_folder / std::to_string(current_case);

@@ -26,6 +26,9 @@ std::string data_file(const std::string& name);
 /// The names of the files in one of its folders: a list for TEST_EACH, empty without the data.
 std::vector<std::string> data_files(const std::string& folder);
 
+/// A path under the build folder.
+std::string built_file(const std::string& name);
+
 /// A path in a folder of this test's own.
 std::string temporary_file(const std::string& name);
 
