@@ -69,6 +69,13 @@ TEST(events_and_queries_do_not_overtake_frames)
     CHECK_EQUAL(order, "bbgbdb");
 }
 
+TEST(a_stopped_element_declines_a_serialized_query)
+{
+    const Rig rig("oclsobel name=in0");
+    gst_element_set_state(rig.pipeline(), GST_STATE_READY);
+    CHECK(!gst_pad_peer_query(rig.source_pad(), Owned<GstQuery>(gst_query_new_drain()).get()));
+}
+
 TEST(a_flush_unblocks_a_full_pipeline)
 {
     const Image in = Image::noise(nv12);

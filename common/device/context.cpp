@@ -152,12 +152,13 @@ Buffer Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner)
     return storage;
 }
 
-void Context::fail(const Error& error)
+Error Context::fail(const Error& error)
 {
     const std::scoped_lock lock(mutex_);
     if (!failure_)
         failure_ = error;
     has_failed_ = true;
+    return *failure_;
 }
 
 void Context::check() const

@@ -74,7 +74,8 @@ public:
     Buffer wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner);
 
     /// Once a command has failed, every user of the context stops with that error.
-    void fail(const Error& error);
+    /// The result is that first error.
+    Error fail(const Error& error);
     bool has_failed() const { return has_failed_; }
     void check() const;
 

@@ -2,6 +2,7 @@
 
 #include "device/opencl.hpp"
 
+#include <atomic>
 #include <map>
 
 namespace ocl {
@@ -22,6 +23,12 @@ const char* remedy_for(cl_int code)
 }
 
 } // namespace
+
+unsigned Error::new_id()
+{
+    static std::atomic<unsigned> last = 0;
+    return ++last;
+}
 
 std::string error_name(int code)
 {

@@ -24,7 +24,11 @@ public:
     }
 
     Kind kind;
-    std::string detail; // For the debug string, such as a compiler's log.
+    std::string detail;     // For the debug string, such as a compiler's log.
+    unsigned id = new_id(); // The same in copies, so that one failure can be reported once.
+
+private:
+    static unsigned new_id();
 };
 
 /// For example "CL_OUT_OF_RESOURCES".

@@ -86,8 +86,7 @@ void Delivery::deliver(Parcel parcel)
     try {
         std::ranges::for_each(parcel.fences, &Fence::wait);
     } catch (...) {
-        context_.fail(current_error());
-        fail(current_error());
+        fail(context_.fail(current_error()));
     }
     parcel.held.clear();
 

@@ -177,7 +177,7 @@ bool Filter::decide_allocation(GstQuery* query)
 
 bool Filter::propose_allocation(GstQuery* /*decided*/, GstQuery* query)
 {
-    return ocl::propose_allocation(link().current(), query);
+    return ocl::propose_allocation(self(), link().current(), query);
 }
 
 /// Sends what the effect holds, and has it forget those frames.
@@ -227,8 +227,12 @@ bool Filter::query(GstPadDirection direction, GstQuery* query)
         gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
         return true;
     }
-    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query))
+    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query)) {
+        // Unlike an event, a query also reaches an element that has stopped.
+        if (GST_PAD_IS_FLUSHING(base()->sinkpad))
+            return false;
         session().delivery().drain();
+    }
     if (!base_class().query(base(), direction, query))
         return false;
 

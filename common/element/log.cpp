@@ -1,5 +1,9 @@
 #include "element/log.hpp"
 
+#include "element/handles.hpp"
+
+#include <mutex>
+
 namespace ocl {
 namespace {
 
@@ -27,6 +31,20 @@ std::pair<GQuark, int> domain_and_code(Error::Kind kind)
     }
 }
 
+/// A failed context stops every element on it, and one of them speaks for its pipeline.
+bool is_new_to_pipeline(GstElement* element, const Error& error)
+{
+    Owned<GstObject> top(GST_OBJECT(gst_object_ref(element)));
+    while (GstObject* parent = gst_object_get_parent(top.get()))
+        top.reset(parent);
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    const bool is_new =
+        g_object_get_data(G_OBJECT(top.get()), "ocl-error") != GUINT_TO_POINTER(error.id);
+    g_object_set_data(G_OBJECT(top.get()), "ocl-error", GUINT_TO_POINTER(error.id));
+    return is_new;
+}
+
 } // namespace
 
 GstDebugCategory* log_category()
@@ -44,6 +62,8 @@ GstDebugCategory* timing_category()
 
 void post(GstElement* element, const Error& error)
 {
+    if (!is_new_to_pipeline(element, error))
+        return;
     const auto [domain, code] = domain_and_code(error.kind);
     gst_element_message_full(
         element, error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR,

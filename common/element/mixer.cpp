@@ -160,7 +160,7 @@ bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
         // Any input suits any output, so the template is the answer.
         return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
     case GST_QUERY_ALLOCATION:
-        return propose_allocation(link().current(), query);
+        return propose_allocation(self(), link().current(), query);
     default:
         if (GST_QUERY_IS_SERIALIZED(query))
             drain();

@@ -17,6 +17,7 @@ struct State {
 
 struct Pool : GstBufferPool {
     State* state;
+    GWeakRef owner;
 };
 
 GstBufferPoolClass* parent_class()
@@ -72,9 +73,12 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** result,
     try {
         storage = state.context->allocate(info.size);
     } catch (...) {
-        if (current_error().kind == Error::Kind::device)
-            state.context->fail(current_error());
-        GST_ERROR_OBJECT(pool, "%s", current_error().what());
+        const Error error = current_error();
+        const Error cause = error.kind == Error::Kind::device ? state.context->fail(error) : error;
+        // Upstream would say only that its pool failed.
+        if (const Owned<GstElement> owner{
+                GST_ELEMENT(g_weak_ref_get(&static_cast<Pool*>(pool)->owner))})
+            post(owner.get(), cause);
         return GST_FLOW_ERROR;
     }
     // Storage is recycled, and a sink may write the padding out.
@@ -106,6 +110,13 @@ void class_init(gpointer type, gpointer /*data*/) noexcept
 {
     GstBufferPoolClass& methods = *GST_BUFFER_POOL_CLASS(type);
     methods.set_config = set_config;
+    // The base class would keep for ever the buffers that it had made before a failure.
+    methods.start = [](GstBufferPool* pool) {
+        const gboolean has_started = parent_class()->start(pool);
+        if (!has_started)
+            parent_class()->stop(pool);
+        return has_started;
+    };
     methods.alloc_buffer = alloc_buffer;
     methods.acquire_buffer = acquire_buffer;
     methods.get_options = [](GstBufferPool*) {
@@ -115,17 +126,19 @@ void class_init(gpointer type, gpointer /*data*/) noexcept
     };
     G_OBJECT_CLASS(type)->finalize = [](GObject* pool) {
         const std::unique_ptr<State> state(&state_of(pool));
+        g_weak_ref_clear(&static_cast<Pool*>(GST_BUFFER_POOL(pool))->owner);
         G_OBJECT_CLASS(parent_class())->finalize(pool);
     };
 }
 
-Owned<GstBufferPool> make_pool(State state, GstCaps* caps)
+Owned<GstBufferPool> make_pool(State state, GstCaps* caps, GstElement* owner)
 {
     static const GType type = g_type_register_static_simple(
         GST_TYPE_BUFFER_POOL, "GstOclBufferPool", sizeof(GstBufferPoolClass), class_init,
         sizeof(Pool), nullptr, {});
     auto* pool = static_cast<Pool*>(gst_object_ref_sink(g_object_new(type, nullptr)));
     pool->state = new State(std::move(state));
+    g_weak_ref_init(&pool->owner, owner);
 
     GstStructure* config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_params(config, caps, 0, 0, 0);
@@ -135,15 +148,15 @@ Owned<GstBufferPool> make_pool(State state, GstCaps* caps)
 
 } // namespace
 
-Owned<GstBufferPool> new_pool(std::shared_ptr<Context> context, GstCaps* caps)
+Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps)
 {
-    return make_pool({.context = std::move(context)}, caps);
+    return make_pool({.context = std::move(context)}, caps, owner);
 }
 
 Owned<GstBufferPool> new_output_pool(std::shared_ptr<Context> context, const GstVideoInfo& info)
 {
-    Owned<GstBufferPool> pool =
-        make_pool({.context = std::move(context), .info = info, .is_output = true}, nullptr);
+    Owned<GstBufferPool> pool = make_pool(
+        {.context = std::move(context), .info = info, .is_output = true}, nullptr, nullptr);
     gst_buffer_pool_set_active(pool.get(), TRUE);
     return pool;
 }

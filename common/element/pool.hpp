@@ -8,8 +8,8 @@
 
 namespace ocl {
 
-/// For upstream to configure and fill through maps.
-Owned<GstBufferPool> new_pool(std::shared_ptr<Context> context, GstCaps* caps);
+/// For upstream to configure and fill through maps. `owner` posts its errors.
+Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps);
 
 /// Already active, for kernels to fill. Its buffers have exactly the layout of `info`, a video meta
 /// that says so, and zeros in their padding.

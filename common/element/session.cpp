@@ -30,7 +30,8 @@ bool same_layout(const GstVideoInfo& info, const gsize* offsets, const gint* str
 
 } // namespace
 
-bool propose_allocation(const std::shared_ptr<Context>& context, GstQuery* query)
+bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& context,
+                        GstQuery* query)
 {
     GstCaps* caps = nullptr;
     gboolean needs_pool = FALSE;
@@ -39,7 +40,7 @@ bool propose_allocation(const std::shared_ptr<Context>& context, GstQuery* query
     if (!context || !caps || !gst_video_info_from_caps(&info, caps))
         return false;
 
-    const Owned<GstBufferPool> pool = needs_pool ? new_pool(context, caps) : nullptr;
+    const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps) : nullptr;
     gst_query_add_allocation_pool(query, pool.get(), guint(info.size), Delivery::depth, 0);
     for (const GType api :
          {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE, device_reader_api()})
@@ -185,12 +186,10 @@ bool Session::attempt(const std::function<void()>& body) noexcept
         const Error error = current_error();
         run_.abandon();
         held_.clear();
-        if (error.kind == Error::Kind::device)
-            context_->fail(error);
         if (error.kind == Error::Kind::bad_frame)
             post(element_, error);
         else
-            delivery_.fail(error);
+            delivery_.fail(error.kind == Error::Kind::device ? context_->fail(error) : error);
         return false;
     }
 }

@@ -15,7 +15,8 @@ struct Picture {
 };
 
 /// Answers an allocation query with a new pool of our memory and the metas that we honour.
-bool propose_allocation(const std::shared_ptr<Context>& context, GstQuery* query);
+bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& context,
+                        GstQuery* query);
 
 class Session {
 public:
