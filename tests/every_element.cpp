@@ -132,9 +132,7 @@ TEST_EACH(a_seek_starts_afresh, element, elements())
 
 TEST_EACH(both_branches_of_a_tee_get_the_same, element, elements())
 {
-    std::string other = line_of(element);
-    for (std::size_t at = 0; (at = other.find("tested", at)) != std::string::npos; at += 7)
-        other.insert(at + 6, "2");
+    const std::string other = line_of(element, "", "other");
     for (const std::string start : {"", "oclupload ! "}) {
         Rig rig(start + "tee name=t ! queue ! " + line_of(element) +
                 " ! appsink name=out0 t. ! queue ! " + other + " ! appsink name=out1");

@@ -11,8 +11,10 @@ test_sources = files(
   'every_element.cpp',
   'flow.cpp',
   'flow_output.cpp',
+  'faults.cpp',
   'formats.cpp',
   'memory.cpp',
+  'storms.cpp',
   'streaming.cpp',
   'support/check.cpp',
   'support/elements.cpp',
@@ -22,13 +24,21 @@ test_sources = files(
   'warp.cpp',
 )
 
+fault_layer = shared_module(
+  'fault-layer',
+  'support/fault_layer.cpp',
+  dependencies: [dependency('threads'), opencl.partial_dependency(compile_args: true)],
+  build_by_default: false,
+)
+
 # Only tools/test and `meson test` build this. Unoptimised, since it is mostly compiled and waited for.
 suite = executable(
   'suite',
   test_sources,
   dependencies: [common, opencl, test_dependencies],
+  link_depends: fault_layer,
   override_options: ['optimization=0'],
   build_by_default: false,
 )
 
-test('suite', suite, env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'}, depends: plugin, timeout: 0)
+test('suite', suite, env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'}, workdir: meson.project_source_root(), depends: plugin, timeout: 0)

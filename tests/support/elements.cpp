@@ -27,10 +27,14 @@ std::vector<std::string> elements()
     return names;
 }
 
-std::string line_of(const std::string& element, const std::string& properties)
+std::string line_of(const std::string& element, const std::string& properties,
+                    const std::string& name)
 {
     std::string line = recipes.contains(element) ? recipes.at(element) : "@";
-    return line.replace(line.find('@'), 1, element + " name=tested " + properties);
+    line.replace(line.find('@'), 1, element + " name=tested " + properties);
+    g_autoptr(GString) renamed = g_string_new(line.c_str());
+    g_string_replace(renamed, "tested", name.c_str(), 0);
+    return renamed->str;
 }
 
 } // namespace test

@@ -1,0 +1,143 @@
+// Every element under a driver that fails, dawdles or is small: see support/faults.hpp.
+#include "support/faults.hpp"
+#include "support/elements.hpp"
+#include "support/rig.hpp"
+
+#include <dlfcn.h>
+#include <gst/app/gstappsink.h>
+
+using namespace test;
+
+namespace {
+
+/// Call it before anything uses OpenCL in this process.
+Faults& install_layer()
+{
+    const std::string path = built_file("tests/libfault-layer.so");
+    g_setenv("OPENCL_LAYERS", path.c_str(), TRUE);
+    g_setenv("GST_OCL_CACHE_DIR", temporary_file("cache").c_str(), TRUE);
+    void* layer = dlopen(path.c_str(), RTLD_NOW);
+    CHECK(layer, dlerror());
+    return *reinterpret_cast<Faults* (*)()>(dlsym(layer, "gst_ocl_test_faults"))();
+}
+
+struct Outcome {
+    std::vector<Image> frames;
+    std::vector<std::string> errors; // Of our elements. A source adds its own when it is stopped.
+    bool has_ended = false;
+};
+
+Outcome short_run(const std::string& line, int frames = 3)
+{
+    const std::string whole =
+        join("videotestsrc horizontal-speed=1 pattern=pinwheel num-buffers=", frames, " ! ",
+             caps("NV12", 70, 46), " ! ", line, " ! appsink name=out sync=false wait-on-eos=false");
+    const Owned<GstElement> pipeline(gst_parse_launch(whole.c_str(), nullptr));
+    const Owned<GstElement> sink(gst_bin_get_by_name(GST_BIN(pipeline.get()), "out"));
+    GstBus* bus = GST_ELEMENT_BUS(pipeline.get());
+    gst_pipeline_set_auto_flush_bus(GST_PIPELINE(pipeline.get()), FALSE);
+    gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+    Owned<GstMessage> message(gst_bus_timed_pop_filtered(
+        bus, 60 * GST_SECOND, GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+    CHECK(message, "it hangs");
+
+    Outcome outcome;
+    outcome.has_ended = GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS;
+    while (
+        const Owned<GstSample> sample{gst_app_sink_try_pull_sample(GST_APP_SINK(sink.get()), 0)}) {
+        // A frame that stays on the device can still fail as it is mapped.
+        GstMapInfo map;
+        if (!gst_buffer_map(gst_sample_get_buffer(sample.get()), &map, GST_MAP_READ)) {
+            outcome.has_ended = false;
+            outcome.errors.emplace_back("the map failed with CL_");
+            break;
+        }
+        outcome.frames.push_back(image_of(sample.get()));
+        gst_buffer_unmap(gst_sample_get_buffer(sample.get()), &map);
+    }
+    gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+    for (; message; message.reset(gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR))) {
+        g_autoptr(GError) error = nullptr;
+        if (GST_MESSAGE_TYPE(message.get()) != GST_MESSAGE_ERROR ||
+            !g_str_has_prefix(G_OBJECT_TYPE_NAME(message->src), "GstOcl"))
+            continue;
+        gst_message_parse_error(message.get(), &error, nullptr);
+        outcome.errors.emplace_back(error->message);
+    }
+    gst_bus_set_flushing(bus, TRUE);
+    return outcome;
+}
+
+void check_frames(const Outcome& outcome, const Outcome& clean, const std::string& when,
+                  int tolerance = 0)
+{
+    CHECK(!outcome.has_ended || outcome.frames.size() == clean.frames.size(), "frames were lost ",
+          when);
+    for (std::size_t index = 0; index < outcome.frames.size(); ++index)
+        CHECK(difference(outcome.frames[index], clean.frames.at(index)) <= tolerance, "frame ",
+              index, " is wrong ", when);
+}
+
+} // namespace
+
+TEST_EACH(a_failed_call_gives_one_error_or_none, element, elements())
+{
+    Faults& faults = install_layer();
+    const std::string line = line_of(element);
+    const Outcome clean = short_run(line);
+    CHECK(clean.has_ended && !clean.frames.empty());
+    faults.calls = 0;
+    short_run(line);
+    const int calls = faults.calls;
+    CHECK(calls > 0, "this ICD loader has no layers");
+
+    // Each run starts a new context, which takes PoCL some 20 ms for each program.
+    const int step = is_full_run() || element == "oclsobel" ? 1 : std::max(1, calls / 12);
+    for (int call = 0; call < calls; call += step) {
+        faults.calls = 0;
+        faults.failing_call = call;
+        const Outcome outcome = short_run(line);
+        const std::string when = join("after a failure of call ", call);
+        check_frames(outcome, clean, when);
+        CHECK(outcome.errors.size() == (outcome.has_ended ? 0 : 1), outcome.errors.size(),
+              " errors ", when);
+        CHECK(outcome.has_ended || contains(outcome.errors[0], " failed with CL_"),
+              outcome.errors[0], " ", when);
+        // The thread that posted the error may hold the last reference for a moment longer.
+        for (int wait = 0; wait < 200 && faults.references != 0; ++wait)
+            g_usleep(10000);
+        CHECK(faults.references == 0, faults.references.load(), " objects leaked ", when);
+    }
+    faults.failing_call = -1;
+    CHECK(short_run(line).has_ended);
+}
+
+TEST_EACH(late_commands_change_nothing, element, elements())
+{
+    Faults& faults = install_layer();
+    const std::string line =
+        "oclupload ! queue ! " + line_of(element) + " ! queue ! oclsobel mode=overlay gain=0";
+    const Outcome clean = short_run(line, 20);
+    faults.delays = true;
+    const Outcome outcome = short_run(line, 20);
+    CHECK(outcome.has_ended);
+    check_frames(outcome, clean, "with delays");
+}
+
+TEST_EACH(a_small_device_gives_the_same_pixels, element, elements())
+{
+    Faults& faults = install_layer();
+    const Outcome clean = short_run(line_of(element));
+    faults.is_small = true;
+    const Outcome outcome = short_run(line_of(element, "access=image"));
+    CHECK(outcome.has_ended, outcome.errors.at(0));
+    check_frames(outcome, clean, "on a small device", 1);
+}
+
+TEST(a_frame_past_the_devices_memory_is_refused)
+{
+    install_layer().is_small = true;
+    const std::string error =
+        launch("videotestsrc ! " + caps("RGBA", 4096, 2048) + " ! oclsobel ! fakesink");
+    CHECK(contains(error, "32 MiB") && contains(error, "allows 16 MiB"), error);
+}

@@ -1,0 +1,196 @@
+// Seeded random tests. A test's parameter is its seed, so a failure can be run again.
+#include "support/elements.hpp"
+#include "support/rig.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <span>
+
+using namespace test;
+
+namespace {
+
+std::vector<std::string> seeds(int quick, int full)
+{
+    std::vector<std::string> list(is_full_run() ? full : quick);
+    std::ranges::generate(list, [seed = 0]() mutable { return std::to_string(++seed); });
+    return list;
+}
+
+class Dice {
+public:
+    explicit Dice(const std::string& seed) : random_(g_str_hash(seed.c_str())) {}
+
+    int between(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
+    double between(double least, double most)
+    {
+        return std::uniform_real_distribution(least, most)(random_);
+    }
+    std::string one_of(const std::vector<std::string>& list)
+    {
+        return list[between(0, int(list.size()) - 1)];
+    }
+
+    Layout layout()
+    {
+        return {between(0, 1) * between(0, 70),
+                between(0, 1) * between(0, 99),
+                between(0, 1) == 1,
+                between(0, 5) == 0,
+                2 * between(0, 3),
+                2 * between(0, 3)};
+    }
+
+private:
+    std::mt19937 random_;
+};
+
+/// Moves one of the element's own numbers to a random value, often an end of its range.
+void turn_a_knob(GstElement* element, Dice& dice)
+{
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+    std::vector<GParamSpec*> knobs;
+    for (GParamSpec* property : std::span(properties, count))
+        if (G_IS_PARAM_SPEC_DOUBLE(property) && (property->flags & GST_PARAM_CONTROLLABLE))
+            knobs.push_back(property);
+    if (knobs.empty())
+        return;
+    GParamSpec* knob = knobs[dice.between(0, int(knobs.size()) - 1)];
+    const GParamSpecDouble& range = *G_PARAM_SPEC_DOUBLE(knob);
+    const double share = std::clamp(dice.between(-0.2, 1.2), 0.0, 1.0);
+    g_object_set(element, knob->name, std::lerp(range.minimum, range.maximum, share * share),
+                 nullptr);
+}
+
+struct Footprint {
+    long kibibytes;
+    long threads;
+};
+
+Footprint footprint()
+{
+    long pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return {pages * 4, std::distance(std::filesystem::directory_iterator("/proc/self/task"), {})};
+}
+
+void check_flat(const Footprint& before)
+{
+    const Footprint after = footprint();
+    CHECK(after.kibibytes - before.kibibytes < 6000, "memory grew by ",
+          after.kibibytes - before.kibibytes, " KiB");
+    CHECK(after.threads <= before.threads + 2, after.threads, " threads, from ", before.threads);
+}
+
+} // namespace
+
+TEST_EACH(a_chain_equals_its_links_run_one_by_one, seed, seeds(4, 200))
+{
+    Dice dice(seed);
+    const std::string format = is_full_run() ? dice.one_of(all_formats()) : "NV12";
+    const std::string shape = caps(format, dice.between(1, 150), dice.between(1, 90));
+    const std::vector<Image> frames{Image::scene(shape), Image::scene(shape, 1),
+                                    Image::noise(shape)};
+
+    std::string chain = "identity";
+    std::vector<Image> expected = frames;
+    for (int link = dice.between(2, 4); link > 0; --link) {
+        const std::string line = line_of(dice.one_of(elements()), "", join("link", link));
+        expected = run(line, expected);
+        chain += dice.one_of({" ! ", " ! queue ! ", " ! tee ! "}) + line;
+    }
+    const std::vector<Image> results = run(chain, frames, dice.layout());
+    CHECK_EQUAL(results.size(), expected.size());
+    for (std::size_t index = 0; index < results.size(); ++index)
+        CHECK(difference(results[index], expected[index]) <= 1, "frame ", index, " of ", shape,
+              " in ", chain);
+}
+
+TEST_EACH(sobel_follows_its_formula_at_any_size_layout_and_gain, seed, seeds(1, 50))
+{
+    Dice dice(seed);
+    for (int round = 0; round < 60; ++round) {
+        const std::string format = dice.one_of(
+            is_full_run() ? all_formats() : std::vector<std::string>{"GRAY8", "NV12", "RGBA"});
+        const Image in =
+            Image::noise(caps(format, dice.between(1, 100), dice.between(1, 12)), round);
+        const double gain = dice.between(0, 30) / 8.0;
+        const Image out = run(join("oclsobel gain=", gain), in, dice.layout());
+        const Image expected = Image::paint(in.caps(), [&](int x, int y) {
+            const auto at = [&](int dx, int dy) { return in.luma(x + dx, y + dy); };
+            const double gx =
+                at(1, -1) + 2 * at(1, 0) + at(1, 1) - at(-1, -1) - 2 * at(-1, 0) - at(-1, 1);
+            const double gy =
+                at(-1, 1) + 2 * at(0, 1) + at(1, 1) - at(-1, -1) - 2 * at(0, -1) - at(1, -1);
+            const double level = std::min(1.0, gain * std::hypot(gx, gy) / 4);
+            return Colour{level, level, level, 1};
+        });
+        CHECK(difference(out, expected) <= 1, in.caps(), " at gain ", gain);
+    }
+}
+
+TEST_EACH(seeks_states_caps_and_properties_at_random_do_no_harm, element, elements())
+{
+    Dice dice(element);
+    Rig rig("videotestsrc ! capsfilter name=shape caps-change-mode=delayed caps=" +
+            caps("NV12", 70, 46) + " ! queue ! " + line_of(element) +
+            " ! appsink name=out0 max-buffers=2 drop=true");
+    GstElement* pipeline = rig.pipeline();
+    rig.pull();
+    for (int step = 0; step < (is_full_run() ? 1000 : 60); ++step) {
+        const int action = dice.between(0, 5);
+        if (action == 0) {
+            gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                    dice.between(0, 9) * GST_SECOND);
+        } else if (action == 1) {
+            gst_element_set_state(pipeline,
+                                  GstState(dice.between(GST_STATE_READY, GST_STATE_PAUSED)));
+            g_usleep(dice.between(0, 2000));
+            gst_element_set_state(pipeline, GST_STATE_PLAYING);
+        } else if (action == 2) {
+            const std::string shape = caps("NV12", dice.between(1, 120), dice.between(1, 80));
+            gst_util_set_object_arg(G_OBJECT(rig.element("shape")), "caps", shape.c_str());
+        } else if (action == 3 && is_full_run()) {
+            turn_a_knob(rig.element("tested"), dice);
+        } else if (action == 4) {
+            const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("tested"), "src"));
+            gst_pad_send_event(pad.get(), gst_event_new_reconfigure());
+        }
+        g_usleep(dice.between(0, 2000));
+    }
+    CHECK(rig.messages(GST_MESSAGE_ERROR).empty(), rig.messages(GST_MESSAGE_ERROR).front());
+    gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0);
+    CHECK(rig.pull_sample());
+}
+
+TEST_EACH(memory_and_threads_stay_flat, element,
+          is_full_run() ? elements() : std::vector<std::string>{"oclsobel"})
+{
+    const bool soaks = g_getenv("GST_OCL_TEST_SOAK") != nullptr;
+    const Image frame = Image::scene(caps("NV12", 32, 16));
+    const Owned<GstBuffer> buffer = frame.buffer();
+    Rig rig(line_of(element) + " ! fakesink name=out0");
+    const auto microseconds_a_frame = [&](int frames) {
+        const gint64 start = g_get_monotonic_time();
+        for (int index = 0; index < frames; ++index)
+            CHECK_EQUAL(rig.push(frame.caps(), Owned<GstBuffer>(gst_buffer_copy(buffer.get()))),
+                        GST_FLOW_OK);
+        return double(g_get_monotonic_time() - start) / frames;
+    };
+    const auto restart = [&](int times) {
+        for (int index = 0; index < times; ++index)
+            CHECK(!run(line_of(element), std::vector(2, frame)).empty());
+    };
+    restart(10);
+    const double early = microseconds_a_frame(5000);
+    const Footprint before = footprint();
+    microseconds_a_frame(soaks ? 1000000 : 20000);
+    restart(soaks ? 1000 : 100);
+    const double late = microseconds_a_frame(5000);
+    check_flat(before);
+    if (soaks)
+        g_print("%s: %.1f us a frame at first, %.1f at the end\n", element.c_str(), early, late);
+}

@@ -1,0 +1,20 @@
+// What the OpenCL layer in fault_layer.cpp does to the calls that pass through it.
+#pragma once
+
+#include <atomic>
+
+namespace test {
+
+struct Faults {
+    std::atomic<int> calls = 0;
+    std::atomic<int> failing_call = -1; // The call that finds `calls` at this value fails.
+    std::atomic<bool> delays = false;   // Commands start up to 2 ms late.
+    std::atomic<bool> is_small = false; // The device has an embedded GPU's limits.
+    std::atomic<int> references = 0;    // To OpenCL objects, taken and not yet released.
+};
+
+constexpr unsigned long small_group = 64;
+constexpr unsigned long small_local_memory = 16 << 10;
+constexpr unsigned long small_buffer = 16 << 20;
+
+} // namespace test
