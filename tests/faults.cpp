@@ -6,6 +6,8 @@
 #include <dlfcn.h>
 #include <gst/app/gstappsink.h>
 
+#include <fstream>
+
 using namespace test;
 
 namespace {
@@ -112,13 +114,13 @@ TEST_EACH(a_failed_call_gives_one_error_or_none, element, elements())
     CHECK(short_run(line).has_ended);
 }
 
-TEST_EACH(late_commands_change_nothing, element, elements())
+TEST_EACH(late_commands_and_junk_in_new_buffers_change_nothing, element, elements())
 {
     Faults& faults = install_layer();
     const std::string line =
         "oclupload ! queue ! " + line_of(element) + " ! queue ! oclsobel mode=overlay gain=0";
     const Outcome clean = short_run(line, 20);
-    faults.delays = true;
+    faults.delays = faults.poisons = true;
     const Outcome outcome = short_run(line, 20);
     CHECK(outcome.has_ended);
     check_frames(outcome, clean, "with delays");
@@ -132,6 +134,29 @@ TEST_EACH(a_small_device_gives_the_same_pixels, element, elements())
     const Outcome outcome = short_run(line_of(element, "access=image"));
     CHECK(outcome.has_ended, outcome.errors.at(0));
     check_frames(outcome, clean, "on a small device", 1);
+}
+
+// Oclgrind 21.10's own check of uninitialised values crashes on these kernels. The layer's poison,
+// above, stands in for it.
+TEST_EACH(oclgrind_finds_nothing, element,
+          g_getenv("GST_OCL_TEST_OCLGRIND") ? elements() : std::vector<std::string>{})
+{
+    const std::string log = temporary_file("log");
+    g_setenv("OCLGRIND_LOG", log.c_str(), TRUE);
+    g_setenv("OCLGRIND_MAX_ERRORS", "3", TRUE);
+    g_setenv("OCLGRIND_DATA_RACES", "1", TRUE);
+    // It cannot run the intrinsics that inlining and optimisation bring in.
+    g_setenv("OCLGRIND_BUILD_OPTIONS", "-w -cl-opt-disable -Drestrict= -Dalways_inline=unused",
+             TRUE);
+
+    const auto check = [&](const std::string& mode, const std::string& shape) {
+        CHECK(!run(line_of(element, mode), {Image::scene(shape), Image::scene(shape, 1)}).empty());
+        const std::string report = join(std::ifstream(log).rdbuf());
+        CHECK(report.empty(), mode, " ", shape, report);
+    };
+    for (const std::string& mode : modes_of(element))
+        check(mode, caps("NV12", 37, 11));
+    check("", caps("RGBA", 3, 1));
 }
 
 TEST(a_frame_past_the_devices_memory_is_refused)

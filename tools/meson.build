@@ -7,3 +7,4 @@ executable(
   install: true,
   install_rpath: library_folder,
 )
+executable('time-limits', 'time_limits.cpp', dependencies: common)

@@ -8,6 +8,8 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <future>
+#include <latch>
 #include <random>
 #include <string>
 #include <thread>
@@ -26,9 +28,16 @@ struct Options {
     char* memory = nullptr;
     char* pixels = nullptr;
     double seconds = 0.5;
+    int copies = 1;
     gboolean live = FALSE;
     gboolean maps_flow = FALSE;
 };
+
+[[noreturn]] void quit(const char* message, const char* detail = "")
+{
+    g_printerr("%s\n%.1500s\n", message, detail);
+    std::_Exit(1);
+}
 
 struct Reading {
     Clock::time_point wall = Clock::now();
@@ -78,7 +87,7 @@ public:
         gst_pad_set_active(pad_.get(), TRUE);
     }
 
-    void run(const std::atomic<bool>& is_over)
+    void run(const std::atomic<bool>& is_over, std::latch& all_warm)
     {
         GstSegment segment;
         gst_segment_init(&segment, GST_FORMAT_TIME);
@@ -88,14 +97,23 @@ public:
         prepare_frames();
 
         const GstClockTime step = gst_util_uint64_scale(GST_SECOND, info_.fps_d, info_.fps_n);
-        const auto start = Clock::now();
+        auto start = Clock::now();
         GstFlowReturn flow = GST_FLOW_OK;
         for (guint64 index = 0; !is_over && flow == GST_FLOW_OK; ++index) {
+            // Cameras keep time from when all have started, each in a phase of its own.
+            if (options_.live && index == warm_frames) {
+                all_warm.arrive_and_wait();
+                start =
+                    Clock::now() - std::chrono::nanoseconds(index * step - g_random_int() % step);
+            }
+            const Clock::time_point due = start + std::chrono::nanoseconds(index * step);
             if (options_.live)
-                std::this_thread::sleep_until(start + std::chrono::nanoseconds(index * step));
+                std::this_thread::sleep_until(due);
             GstBuffer* buffer = next_frame(index);
             GST_BUFFER_PTS(buffer) = index * step;
             GST_BUFFER_DURATION(buffer) = step;
+            GST_BUFFER_OFFSET(buffer) =
+                std::chrono::nanoseconds(due.time_since_epoch()).count() + step;
             flow = gst_pad_push(pad_.get(), buffer);
         }
         gst_pad_push_event(pad_.get(), gst_event_new_eos());
@@ -157,8 +175,9 @@ struct Sink {
     const Options& options;
     std::atomic<bool> is_over = false;
     int frames = -warm_frames;
-    Reading first;
-    Reading last;
+    int late_frames = 0; // They came after the next one was captured.
+    Reading first = {};
+    Reading last = {};
 
     static void receive(GstElement* /*sink*/, GstBuffer* buffer, GstPad* /*pad*/, Sink* self)
     {
@@ -176,7 +195,9 @@ struct Sink {
             gst_buffer_map(flow.flow, &map, GST_MAP_READ);
             gst_buffer_unmap(flow.flow, &map);
         }
-        if (self->frames <= 0)
+        const Clock::time_point deadline{std::chrono::nanoseconds(GST_BUFFER_OFFSET(buffer))};
+        self->late_frames += self->options.live && self->frames > 0 && Clock::now() > deadline;
+        if (self->frames <= int(self->options.live))
             self->first = {};
         if (ends) {
             self->last = {};
@@ -185,15 +206,26 @@ struct Sink {
     }
 };
 
-int time_pipeline(GstElement* pipeline, const Options& options)
+struct Result {
+    double microseconds; // A frame.
+    double cores;        // Of the whole process.
+    int late_frames;
+};
+
+Result time_pipeline(const char* line, const Options& options, std::latch& all_warm)
 {
+    g_autoptr(GError) error = nullptr;
+    const Owned<GstElement> parsed(gst_parse_launch(line, &error));
+    if (error)
+        quit(error->message);
+    GstElement* pipeline = parsed.get();
     std::vector<Source> sources;
     for (int index = 0; options.caps[index]; ++index) {
         const std::string name = "in" + std::to_string(index);
         const Owned<GstElement> entry(gst_bin_get_by_name(GST_BIN(pipeline), name.c_str()));
         sources.emplace_back(entry.get(), options.caps[index], options);
     }
-    Sink sink{options, false, -warm_frames, {}, {}};
+    Sink sink{options};
     const Owned<GstElement> end(gst_bin_get_by_name(GST_BIN(pipeline), "out"));
     g_object_set(end.get(), "signal-handoffs", TRUE, "enable-last-sample", FALSE, nullptr);
     g_signal_connect(end.get(), "handoff", G_CALLBACK(Sink::receive), &sink);
@@ -201,26 +233,25 @@ int time_pipeline(GstElement* pipeline, const Options& options)
     std::vector<std::jthread> threads;
     if (gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
         for (Source& source : sources)
-            threads.emplace_back([&] { source.run(sink.is_over); });
+            threads.emplace_back([&] { source.run(sink.is_over, all_warm); });
     const Owned<GstMessage> message(
         gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE,
                                    GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
-    gst_element_set_state(pipeline, GST_STATE_NULL);
-    threads.clear();
     if (!sink.is_over) {
-        g_autoptr(GError) error = nullptr;
         g_autofree char* detail = nullptr;
         if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR)
             gst_message_parse_error(message.get(), &error, &detail);
-        g_printerr("%s\n%.1500s\n", error ? error->message : "The stream ended.",
-                   detail ? detail : "");
-        return 1;
+        quit(error ? error->message : "The stream ended.", detail ? detail : "");
     }
+    // Stopping frees memory, which would hold up the copies that are still being timed.
+    if (options.copies > 1)
+        std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    threads.clear();
 
     const std::chrono::duration<double> wall = sink.last.wall - sink.first.wall;
-    g_print("%f %f\n", wall.count() * 1e6 / sink.frames,
-            (sink.last.processor - sink.first.processor) / wall.count());
-    return 0;
+    return {wall.count() * 1e6 / sink.frames,
+            (sink.last.processor - sink.first.processor) / wall.count(), sink.late_frames};
 }
 
 } // namespace
@@ -234,22 +265,33 @@ int main(int count, char** words)
         {"pixels", 0, 0, G_OPTION_ARG_FILENAME, &options.pixels, "Raw frames, in place of noise",
          "FILE"},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "How long to run", "S"},
+        {"copies", 0, 0, G_OPTION_ARG_INT, &options.copies, "Run this many at once", "N"},
         {"live", 0, 0, G_OPTION_ARG_NONE, &options.live, "Feed frames at their own rate", nullptr},
         {"map-flow", 0, 0, G_OPTION_ARG_NONE, &options.maps_flow, "Map each frame's flow meta",
          nullptr},
         {},
     };
     g_autoptr(GOptionContext) parser = g_option_context_new("PIPELINE");
-    g_option_context_set_summary(parser, "Prints microseconds a frame, and the cores in use. The "
-                                         "pipeline ends in `fakesink name=out`.");
+    g_option_context_set_summary(
+        parser, "Prints microseconds a frame, the cores in use and the late frames. The "
+                "pipeline ends in `fakesink name=out`.");
     g_option_context_add_main_entries(parser, entries.data(), nullptr);
     g_option_context_add_group(parser, gst_init_get_option_group());
     g_autoptr(GError) error = nullptr;
-    if (g_option_context_parse(parser, &count, &words, &error) && count == 2 && options.caps) {
-        const Owned<GstElement> pipeline(gst_parse_launch(words[1], &error));
-        if (!error)
-            return time_pipeline(pipeline.get(), options);
+    if (!g_option_context_parse(parser, &count, &words, &error) || count != 2 || !options.caps)
+        quit(error ? error->message : "Give --caps and one pipeline.");
+
+    std::latch all_warm(std::ptrdiff_t{options.copies} * g_strv_length(options.caps));
+    std::vector<std::future<Result>> copies(options.copies);
+    for (auto& copy : copies)
+        copy = std::async(std::launch::async,
+                          [&] { return time_pipeline(words[1], options, all_warm); });
+    Result worst{};
+    for (auto& copy : copies) {
+        const Result result = copy.get();
+        worst = {std::max(worst.microseconds, result.microseconds),
+                 std::max(worst.cores, result.cores), worst.late_frames + result.late_frames};
     }
-    g_printerr("%s\n", error ? error->message : "Give --caps and one pipeline.");
-    return 2;
+    g_print("%f %f %d\n", worst.microseconds, worst.cores, worst.late_frames);
+    return 0;
 }

@@ -54,7 +54,8 @@ Context::Context(Device device, cl_context handle)
     const cl::Device chosen(device_.id, true);
     handles_.reset(new Handles{chosen, handle ? cl::Context(handle, true) : cl::Context(chosen)});
 
-    const bool wide = device_.is_cpu && !device_.is_gpu && !g_getenv("GST_OCL_AS_GPU");
+    const char* as_gpu = g_getenv("GST_OCL_AS_GPU");
+    const bool wide = as_gpu ? g_str_equal(as_gpu, "0") : device_.is_cpu && !device_.is_gpu;
     const int cpu_lanes = chosen.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 8 ? 16 : 8;
     traits_ = {
         .wide_cores = wide,

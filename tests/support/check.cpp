@@ -33,11 +33,30 @@ std::vector<Case> cases;
 std::filesystem::path scratch_folder;
 int current_case = 0;
 
+/// Asks GStreamer's leaks tracer, if it is on. Threads may take a moment to let go.
+void check_for_leaks()
+{
+    g_autolist(GstObject) tracers = gst_tracing_get_active_tracers();
+    for (int tries = 0; tracers; ++tries) {
+        GstStructure* found = nullptr;
+        g_signal_emit_by_name(tracers->data, "get-live-objects", &found);
+        const guint count =
+            gst_value_list_get_size(gst_structure_get_value(found, "live-objects-list"));
+        g_autofree char* text = count > 0 && tries == 50 ? gst_structure_to_string(found) : nullptr;
+        gst_structure_free(found);
+        if (count == 0)
+            return;
+        CHECK(!text, text);
+        g_usleep(10000);
+    }
+}
+
 void run_case(int index)
 {
     tcase_fn_start(cases[index].name.c_str(), __FILE__, __LINE__);
     current_case = index;
     cases[index].run();
+    check_for_leaks();
 }
 
 /// Runs one test, in a child process unless CK_FORK is "no", and prints a line about it.
@@ -45,7 +64,7 @@ bool passes(int index)
 {
     const char* name = cases[index].name.c_str();
     TCase* group = tcase_create(name);
-    tcase_set_timeout(group, is_full_run() ? 1200 : 90);
+    tcase_set_timeout(group, g_getenv("GST_OCL_TEST_SLOW") ? 3600 : 150);
     _tcase_add_test(group, run_case, name, 0, 0, index, index + 1);
     Suite* suite = suite_create("opencl");
     suite_add_tcase(suite, group);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 namespace test {
 namespace {
@@ -25,6 +26,25 @@ std::vector<std::string> elements()
     gst_plugin_feature_list_free(features);
     std::ranges::sort(names);
     return names;
+}
+
+std::vector<std::string> modes_of(const std::string& element)
+{
+    g_autoptr(GstElement) made = gst_element_factory_make(element.c_str(), nullptr);
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(made), &count);
+    std::vector<std::string> modes{""};
+    for (GParamSpec* property : std::span(properties, count)) {
+        if (!G_IS_PARAM_SPEC_ENUM(property) || property->owner_type != G_OBJECT_TYPE(made))
+            continue;
+        const GParamSpecEnum& choice = *G_PARAM_SPEC_ENUM(property);
+        for (const GEnumValue& value :
+             std::span(choice.enum_class->values, choice.enum_class->n_values))
+            if (value.value != choice.default_value)
+                modes.push_back(std::string(property->name) + "=" + value.value_nick);
+    }
+    return modes;
 }
 
 std::string line_of(const std::string& element, const std::string& properties,

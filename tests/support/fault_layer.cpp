@@ -90,6 +90,20 @@ template <int change, auto... calls> void count()
     ((layer.*calls = Hook<calls>::template counted<change>), ...);
 }
 
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                     cl_int* status)
+{
+    const bool is_blank = !(flags & (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR));
+    std::vector<unsigned char> junk(faults.poisons && is_blank ? size : 0, 0xFF);
+    if (!junk.empty() && host) {
+        std::memcpy(host, junk.data(), size);
+    } else if (!junk.empty()) {
+        flags |= CL_MEM_COPY_HOST_PTR;
+        host = junk.data();
+    }
+    return Hook<&Table::clCreateBuffer>::fallible(context, flags, size, host, status);
+}
+
 void limit(void* value, unsigned long most)
 {
     if (value && faults.is_small)
@@ -165,22 +179,22 @@ cl_int clInitLayer(cl_uint entries, const Table* target, cl_uint* own_entries, c
     std::memcpy(&driver, target, std::min(entries * sizeof(void*), sizeof driver));
     layer = driver;
     make_fallible<&Table::clGetPlatformInfo, &Table::clGetDeviceIDs, &Table::clCreateContext,
-                  &Table::clCreateCommandQueue, &Table::clCreateBuffer, &Table::clCreateImage,
+                  &Table::clCreateCommandQueue, &Table::clEnqueueFillBuffer, &Table::clCreateImage,
                   &Table::clCreateProgramWithSource, &Table::clCreateProgramWithBinary,
                   &Table::clBuildProgram, &Table::clGetProgramInfo, &Table::clCreateKernel,
                   &Table::clGetKernelInfo, &Table::clGetKernelArgInfo, &Table::clSetKernelArg,
                   &Table::clWaitForEvents, &Table::clGetEventInfo, &Table::clFlush,
                   &Table::clEnqueueReadBuffer, &Table::clEnqueueWriteBuffer,
                   &Table::clEnqueueCopyBuffer, &Table::clEnqueueCopyBufferRect,
-                  &Table::clEnqueueFillBuffer, &Table::clEnqueueFillImage,
-                  &Table::clEnqueueCopyImage, &Table::clEnqueueCopyBufferToImage,
-                  &Table::clEnqueueCopyImageToBuffer, &Table::clEnqueueMapBuffer,
-                  &Table::clEnqueueMarkerWithWaitList>();
+                  &Table::clEnqueueFillImage, &Table::clEnqueueCopyImage,
+                  &Table::clEnqueueCopyBufferToImage, &Table::clEnqueueCopyImageToBuffer,
+                  &Table::clEnqueueMapBuffer, &Table::clEnqueueMarkerWithWaitList>();
     count<1, &Table::clRetainContext, &Table::clRetainCommandQueue, &Table::clRetainMemObject,
           &Table::clRetainProgram, &Table::clRetainKernel, &Table::clRetainEvent>();
     count<-1, &Table::clReleaseContext, &Table::clReleaseCommandQueue, &Table::clReleaseMemObject,
           &Table::clReleaseProgram, &Table::clReleaseKernel, &Table::clReleaseEvent>();
     add_limits();
+    layer.clCreateBuffer = create_buffer;
     *own_entries = sizeof layer / sizeof(void*);
     *own = &layer;
     return CL_SUCCESS;

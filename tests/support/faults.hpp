@@ -10,6 +10,7 @@ struct Faults {
     std::atomic<int> failing_call = -1; // The call that finds `calls` at this value fails.
     std::atomic<bool> delays = false;   // Commands start up to 2 ms late.
     std::atomic<bool> is_small = false; // The device has an embedded GPU's limits.
+    std::atomic<bool> poisons = false;  // New buffers are full of ones, which as floats are NaN.
     std::atomic<int> references = 0;    // To OpenCL objects, taken and not yet released.
 };
 

@@ -1,4 +1,4 @@
-"""oclsobel, and what every element pays: transfers, a live stream's waits and a warm start."""
+"""oclsobel, and what every element pays: transfers and a warm start."""
 
 import statistics
 import subprocess
@@ -58,8 +58,6 @@ def gpu_rows(bench: Bench) -> Iterator[Row]:
     for memory, goal in (("pool", "240 us"), ("foreign", "900 us")):
         ours = bench.pipeline("oclsobel", grey, memory=memory)
         yield Row(f"oclsobel 4K GRAY8, host to host, {memory} memory", ours, peers, goal)
-    load = bench.live_load("oclsobel", caps("NV12", HD))
-    yield Row("oclsobel, a live 1080p30 NV12 stream", load, goal="3%", unit="% of a core")
 
 
 def cpu_rows(bench: Bench) -> Iterator[Row]:

@@ -142,10 +142,13 @@ class Bench:
         command = self._time_pipeline(line, inputs, *options, *["--map-flow"] * maps_flow)
         return float(subprocess.check_output(command, text=True).split()[0])
 
-    def live_load(self, line: str, *inputs: str) -> float:
-        """Percent of a core, with frames arriving at their own rate."""
-        command = self._time_pipeline(line, inputs, "--memory=pool", "--live", "--seconds=2")
-        return 100 * float(subprocess.check_output(command, text=True).split()[1])
+    def live(self, line: str, frames: str, copies: int = 1) -> tuple[float, int]:
+        """Percent of a core, and late frames, in three seconds of frames at their own rate."""
+        options = ["--memory=pool", "--live", "--seconds=3", f"--copies={copies}"]
+        _, cores, late = subprocess.check_output(
+            self._time_pipeline(line, [frames], *options), text=True
+        ).split()
+        return 100 * float(cores), int(late)
 
     def gstreamer(self, line: str, *inputs: str, pixels: Path | None = None) -> float | None:
         """Other GStreamer elements, fed in the same way from the pool that they offer."""
