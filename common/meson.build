@@ -32,6 +32,8 @@ common_sources = files(
   'ops/flow_estimator.cpp',
   'ops/flow_pyramid.cpp',
   'ops/flow_summary.cpp',
+  'ops/resample.cpp',
+  'ops/tone_mapper.cpp',
   'video/format.cpp',
   'video/frame.cpp',
   'video/images.cpp',

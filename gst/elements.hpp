@@ -7,8 +7,10 @@ namespace ocl {
 
 bool register_blend(GstPlugin* plugin);
 bool register_blur(GstPlugin* plugin);
+bool register_convert(GstPlugin* plugin);
 bool register_edges(GstPlugin* plugin);
 bool register_flow(GstPlugin* plugin);
+bool register_tonemap(GstPlugin* plugin);
 bool register_transfers(GstPlugin* plugin);
 bool register_warp(GstPlugin* plugin);
 

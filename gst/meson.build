@@ -1,9 +1,11 @@
 plugin_sources = files(
   'blend.cpp',
   'blur.cpp',
+  'convert.cpp',
   'edges.cpp',
   'flow.cpp',
   'plugin.cpp',
+  'tonemap.cpp',
   'transfers.cpp',
   'warp.cpp',
 )

@@ -6,6 +6,7 @@ test_dependencies = [
 
 test_sources = files(
   'blur.cpp',
+  'convert.cpp',
   'devices.cpp',
   'edges.cpp',
   'every_element.cpp',
@@ -21,6 +22,7 @@ test_sources = files(
   'support/image.cpp',
   'support/motion.cpp',
   'support/rig.cpp',
+  'tonemap.cpp',
   'warp.cpp',
 )
 

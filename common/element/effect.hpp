@@ -66,6 +66,9 @@ public:
     /// Sees each serialized event before it is passed on.
     virtual void observe(Stream& /*stream*/, GstEvent* /*event*/) {}
 
+    /// An event to pass on in place of the one just observed, or null.
+    virtual Owned<GstEvent> substitute(GstEvent* /*event*/) const { return nullptr; }
+
     virtual void set_settings(std::any snapshot) = 0;
 };
 

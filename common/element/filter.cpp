@@ -206,6 +206,8 @@ bool Filter::sink_event(GstEvent* event)
             if (type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE)
                 end_run();
             effect_->observe(*this, event);
+            if (Owned<GstEvent> other = effect_->substitute(event))
+                gst_event_take(&event, other.release());
         });
         session().delivery().drain();
         // What downstream said of the last segment does not hold for the next.

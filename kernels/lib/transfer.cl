@@ -19,7 +19,7 @@ typedef struct {
     float from_red[3], from_blue[3];
 } tone_change;
 
-#define EACH_CHANNEL(p, of) ((pixel){of((p).a), of((p).b), of((p).c), (p).alpha})
+#define MAP_CHANNELS(p, of) ((pixel){of((p).a), of((p).b), of((p).c), (p).alpha})
 
 INLINE pixel scaled(pixel p, real gain)
 {
@@ -56,6 +56,14 @@ INLINE real linear_to_pq(real x)
 #define HLG_C 0.55991073f
 #define HLG_SYSTEM_GAMMA 1.2f // That of a 1000-nit display.
 
+// ITU-R BT.2100. The upper half, (exp((x - C) / A) + B) / 12, is fitted to 0.05 of a 10-bit code.
+INLINE real hlg_to_linear(real x)
+{
+    const real t = most(x - 0.5f, 0.0f);
+    const real high = 2.805805f + t * (-2.0714791f + t * 10.226095f);
+    return (1.0f / 3) * squared(x - t) + t * (0.33629885f + t * (0.82961479f + t * high));
+}
+
 // One channel, from 0 to 1 on both sides. HLG's linear side is scene light.
 INLINE real to_linear(int kind, tones of, real signal)
 {
@@ -63,8 +71,7 @@ INLINE real to_linear(int kind, tones of, real signal)
     if (kind == PQ)
         return pq_to_linear(x);
     if (kind == HLG)
-        return (1.0f / 12) *
-               (x <= 0.5f ? 4.0f * x * x : fast_exp2((x - HLG_C) * (M_LOG2E_F / HLG_A)) + HLG_B);
+        return hlg_to_linear(x);
     if (kind == SRGB)
         return x <= 0.04045f ? x * (1 / 12.92f) : fast_power((x + 0.055f) * (1 / 1.055f), 2.4f);
     if (kind == LOGARITHM)
@@ -91,7 +98,7 @@ INLINE real from_linear(int kind, tones of, real linear)
 INLINE pixel to_light(int kind, tones of, pixel rgb)
 {
 #define DECODE(x) to_linear(kind, of, x)
-    const pixel linear = EACH_CHANNEL (rgb, DECODE);
+    const pixel linear = MAP_CHANNELS(rgb, DECODE);
 #undef DECODE
     if (kind == HLG)
         return scaled(linear, of.top * fast_power(luminance(of, linear), HLG_SYSTEM_GAMMA - 1));
@@ -105,7 +112,7 @@ INLINE pixel from_light(int kind, tones of, pixel light)
     if (kind == HLG)
         linear = scaled(linear, fast_power(luminance(of, linear), 1 / HLG_SYSTEM_GAMMA - 1));
 #define ENCODE(x) from_linear(kind, of, x)
-    return EACH_CHANNEL (linear, ENCODE);
+    return MAP_CHANNELS(linear, ENCODE);
 #undef ENCODE
 }
 

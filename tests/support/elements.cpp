@@ -11,7 +11,9 @@ namespace {
 
 /// '@' stands for the element's name and the properties that a test adds.
 const std::map<std::string, std::string> recipes{
+    {"oclconvert", "@ video-direction=horiz"},
     {"oclscharr", "@ gain=2"},
+    {"ocltonemap", "@ local=0.5"},
     {"oclwarp", "oclflow view=none ! @"},
 };
 

@@ -1,0 +1,228 @@
+#include "ops/resample.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace ocl {
+namespace {
+
+using Axis = Resampler::Axis;
+
+int tile_side(const Recorder& run) { return run.traits().wide_cores ? 8 : run.traits().lanes; }
+
+/// To whole tiles and strips.
+int padded(int samples) { return GST_ROUND_UP_32(samples); }
+
+double weight_at(Method method, double distance)
+{
+    const double x = std::abs(distance);
+    const double angle = std::numbers::pi * x;
+    if (x >= int(method)) // A method's number is its radius.
+        return 0;
+    if (method == Method::bilinear)
+        return 1 - x;
+    if (method == Method::bicubic) // Catmull-Rom.
+        return x < 1 ? 1 + x * x * (1.5 * x - 2.5) : -0.5 * (x - 1) * (x - 2) * (x - 2);
+    return x == 0 ? 1 : 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle);
+}
+
+struct Window {
+    int first = 0;
+    std::vector<double> weights;
+};
+
+Window window_of(const Axis& axis, int sample)
+{
+    const auto& [from, to, border, flips, method] = axis;
+    const double scale = double(from.pixels) / (to.pixels - 2 * border);
+    const double place = (to.origin + sample * to.pitch - border) * scale;
+    const double centre = ((flips ? from.pixels - place : place) - from.origin) / from.pitch;
+    const auto inside = [&axis](double index) {
+        return std::clamp(int(index), 0, axis.from.samples - 1);
+    };
+    if (method == Method::nearest)
+        return {inside(std::floor(centre + 0.5 + 1e-9)), {1}};
+
+    if (sample * to.pitch + 1 < border || sample * to.pitch > to.pixels - border)
+        return {inside(centre), {0}};
+
+    const double width = std::max(1.0, scale * to.pitch / from.pitch);
+    const double radius = width * int(method);
+    Window window;
+    double sum = 0;
+    for (int index = int(std::ceil(centre - radius)); index <= centre + radius; ++index) {
+        const double weight = weight_at(method, (index - centre) / width);
+        if (std::abs(weight) < 1e-9)
+            continue;
+        if (window.weights.empty())
+            window.first = inside(index);
+        window.weights.resize(inside(index) - window.first + 1);
+        window.weights.back() += weight;
+        sum += weight;
+    }
+    for (double& weight : window.weights)
+        weight /= sum;
+    return window;
+}
+
+Resampler::Filter append_filter(std::vector<float>& table, const Axis& axis)
+{
+    const int count = padded(axis.to.samples);
+    std::vector<Window> windows;
+    int taps = 1;
+    for (int sample = 0; sample < count; ++sample) {
+        windows.push_back(window_of(axis, std::min(sample, axis.to.samples - 1)));
+        taps = std::max(taps, int(windows.back().weights.size()));
+    }
+    const Resampler::Filter filter{taps, int(table.size()), int(table.size()) + count};
+    table.resize(table.size() + windows.size() * (1 + taps));
+    for (int sample = 0; sample < count; ++sample) {
+        const Window& window = windows[sample];
+        const int first = std::min(window.first, axis.from.samples - taps);
+        table[filter.firsts + sample] = std::bit_cast<float>(first);
+        for (int tap = window.first - first; const double weight : window.weights)
+            table[filter.weights + (sample / 8 * taps + tap++) * 8 + sample % 8] = float(weight);
+    }
+    return filter;
+}
+
+/// A field's rows lie a quarter of their distance above or below where a frame's would.
+Axis::Side side_of(const Frame& frame, bool is_down, bool is_chroma)
+{
+    const int pixels = is_down ? frame.height : frame.width;
+    const double origin = !is_down || frame.field == Field::both ? 0.5
+                          : frame.field == Field::top            ? 0.25
+                                                                 : 0.75;
+    if (!is_chroma || (is_down ? frame.info.finfo->h_sub : frame.info.finfo->w_sub)[1] == 0)
+        return {pixels, pixels, origin, 1};
+    const ChromaSite site = chroma_site(frame);
+    return {pixels, is_down ? frame.chroma_height : frame.plane_width(1),
+            origin + (is_down ? site.y : site.x), 2};
+}
+
+/// Subsampled chroma is written straight from the input's, so it needs the same matrix.
+bool can_write_directly(const Frame& in, const Frame& out)
+{
+    return out.info.finfo->w_sub[1] == 0 ||
+           (GST_VIDEO_INFO_IS_YUV(&in.info) && !has_packed_chroma(*out.info.finfo) &&
+            KernelLayout(in).red_weight == KernelLayout(out).red_weight);
+}
+
+} // namespace
+
+Turn Turn::of(GstVideoOrientationMethod direction)
+{
+    switch (direction) {
+    case GST_VIDEO_ORIENTATION_90R:
+        return {true, {true, false}};
+    case GST_VIDEO_ORIENTATION_180:
+        return {false, {true, true}};
+    case GST_VIDEO_ORIENTATION_90L:
+        return {true, {false, true}};
+    case GST_VIDEO_ORIENTATION_HORIZ:
+        return {false, {true, false}};
+    case GST_VIDEO_ORIENTATION_VERT:
+        return {false, {false, true}};
+    case GST_VIDEO_ORIENTATION_UL_LR:
+        return {true, {false, false}};
+    case GST_VIDEO_ORIENTATION_UR_LL:
+        return {true, {true, true}};
+    default:
+        return {};
+    }
+}
+
+Frame frame_between(Recorder& run, const GstVideoInfo& in, const Frame& out)
+{
+    const bool stays_subsampled = GST_VIDEO_INFO_IS_YUV(&in) && out.info.finfo->w_sub[1] != 0;
+    const GstVideoFormat format = !stays_subsampled               ? GST_VIDEO_FORMAT_RGBA64_LE
+                                  : out.info.finfo->h_sub[1] != 0 ? GST_VIDEO_FORMAT_I420_10LE
+                                                                  : GST_VIDEO_FORMAT_I422_10LE;
+    GstVideoInfo info;
+    gst_video_info_set_format(&info, format, out.width, out.height);
+    if (stays_subsampled)
+        info.colorimetry = in.colorimetry;
+    info.colorimetry.transfer = in.colorimetry.transfer;
+    info.colorimetry.primaries = in.colorimetry.primaries;
+    info.chroma_site = out.info.chroma_site;
+    info.fps_n = in.fps_n;
+    info.fps_d = in.fps_d;
+    Frame frame = run.scratch(info);
+    frame.field = out.field;
+    return frame;
+}
+
+void Resampler::design(Recorder& run, const std::array<Axis, 4>& axes, Design& design)
+{
+    std::vector<float> table;
+    Plan& plan = design.plan;
+    for (int kind = 0; kind < 2; ++kind) {
+        const Axis& across = axes[kind];
+        const Axis& down = axes[2 + kind];
+        plan.across[kind] = append_filter(table, across);
+        plan.down[kind] = append_filter(table, down);
+        plan.columns[kind] = padded(across.from.samples);
+        plan.rows[kind] = GST_ROUND_UP_N(down.to.samples, tile_side(run));
+    }
+    design.table = run.table(table);
+    design.axes = axes;
+}
+
+void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Options& options)
+{
+    if (can_write_directly(in, out))
+        return filter(run, in, out, options);
+    const Frame between = frame_between(run, in.info, out);
+    filter(run, in, between, options);
+    run.copy(between, out);
+}
+
+void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& options)
+{
+    std::array<Axis, 4> axes{};
+    for (int index = 0; index < 4; ++index) {
+        const bool is_down = index >= 2;
+        const bool is_chroma = index % 2 != 0;
+        const bool ends_down = is_down != options.turn.transposes;
+        axes[index] = {side_of(in, is_down, is_chroma), side_of(out, ends_down, is_chroma),
+                       options.border[ends_down], options.turn.flips[ends_down], options.method};
+    }
+    Design& current = designs_[out.field == Field::bottom];
+    if (!current.table || current.axes != axes)
+        design(run, axes, current);
+
+    const bool is_wide = run.traits().wide_cores;
+    const int side = tile_side(run);
+    const int workers = 4 * run.traits().compute_units;
+    Plan plan = current.plan;
+    int size = 0;
+    for (guint component = 0; component < in.info.finfo->n_components; ++component) {
+        const bool is_chroma = GST_VIDEO_INFO_IS_YUV(&in.info) && component > 0;
+        plan.start[component] = size;
+        size += plan.columns[is_chroma] * (is_wide ? workers * side : padded(plan.rows[is_chroma]));
+    }
+    const Buffer sheets = run.scratch(sizeof(float) * size);
+
+    in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
+    const auto launch = [&](bool down, bool across, Range range) {
+        run.launch({.file = "resample",
+                    .defines = {{"DOWN", down},
+                                {"ACROSS", across},
+                                {"TRANSPOSES", across && options.turn.transposes},
+                                {"BORDERED", across && options.border != std::array{0, 0}}},
+                    .most_lanes = 8},
+                   range, into(out), in, into(sheets), plan, current.table, options.border);
+    };
+    if (is_wide)
+        return launch(true, true, {workers});
+
+    const auto tiles = [side](int samples) { return (samples + side - 1) / side; };
+    const int rows = tiles(plan.rows[0] + (out.info.finfo->w_sub[1] != 0 ? plan.rows[1] : 0));
+    const int group = int(std::clamp<std::size_t>(run.traits().largest_group / 8, 1, 16));
+    launch(true, false, {tiles(in.width), rows, group, 8});
+    launch(false, true, {rows, tiles(axes[0].to.samples), 8, group});
+}
+
+} // namespace ocl

@@ -1,0 +1,74 @@
+// Scales, turns and flips a frame by a separable filter that widens as it shrinks. Colour is
+// weighted by alpha, and each component is sampled where its siting puts it. For one thread at a
+// time.
+#pragma once
+
+#include "video/recorder.hpp"
+
+namespace ocl {
+
+enum class Method { nearest, bilinear, bicubic, lanczos };
+
+/// The picture is transposed first, and then flipped.
+struct Turn {
+    bool transposes = false;
+    std::array<bool, 2> flips{}; // Across and down.
+
+    static Turn of(GstVideoOrientationMethod direction);
+    bool operator==(const Turn&) const = default;
+};
+
+/// A scratch frame for a picture on its way to `out`. It has out's size, the colours of `in`, and
+/// 10 or 16 bits.
+Frame frame_between(Recorder& run, const GstVideoInfo& in, const Frame& out);
+
+class Resampler {
+public:
+    struct Options {
+        Method method = Method::bicubic;
+        Turn turn = {};
+        std::array<int, 2> border{}; // Black pixels on each side, across and down.
+    };
+
+    /// The frames may differ in format, matrix and range, but not in tones.
+    void draw(Recorder& run, const Frame& in, const Frame& out, const Options& options);
+
+    /// One axis of one component. Sample i lies `origin + i * pitch` pixels from the edge.
+    struct Axis {
+        struct Side {
+            int pixels, samples;
+            double origin, pitch;
+            bool operator==(const Side&) const = default;
+        };
+
+        Side from, to;
+        int border;
+        bool flips;
+        Method method;
+        bool operator==(const Axis&) const = default;
+    };
+
+    /// These two match kernels/lib/tiles.cl.
+    struct Filter {
+        int taps, firsts, weights;
+    };
+    struct Plan {
+        std::array<Filter, 2> across, down;
+        std::array<int, 2> columns, rows;
+        std::array<int, 4> start;
+    };
+
+private:
+    struct Design {
+        std::array<Axis, 4> axes{}; // Across for luma and for chroma, then down for each.
+        Plan plan{};
+        Buffer table;
+    };
+
+    static void design(Recorder& run, const std::array<Axis, 4>& axes, Design& design);
+    void filter(Recorder& run, Frame in, Frame out, const Options& options);
+
+    std::array<Design, 2> designs_; // For frames or top fields, and for bottom fields.
+};
+
+} // namespace ocl

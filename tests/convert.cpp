@@ -1,0 +1,294 @@
+// oclconvert against resampling and colour formulas in double precision.
+#include "support/light.hpp"
+#include "support/rig.hpp"
+
+#include <numbers>
+
+using namespace test;
+
+namespace {
+
+double filter(const std::string& method, double distance)
+{
+    const double x = std::abs(distance);
+    const auto sinc = [](double t) {
+        return t == 0 ? 1 : std::sin(std::numbers::pi * t) / (std::numbers::pi * t);
+    };
+    if (method == "bilinear")
+        return std::max(0.0, 1 - x);
+    if (method == "lanczos")
+        return x < 3 ? sinc(x) * sinc(x / 3) : 0;
+    return x < 1   ? 1.5 * x * x * x - 2.5 * x * x + 1
+           : x < 2 ? -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2
+                   : 0;
+}
+
+/// A component's first sample and the distance between two, as shares of the picture.
+std::array<double, 2> grid(const Image& image, int component, int axis)
+{
+    const GstVideoFormatInfo& format = *image.info().finfo;
+    const bool is_halved = (axis == 0 ? format.w_sub : format.h_sub)[component] != 0;
+    const double pixels = axis == 0 ? image.width() : image.height();
+    return {(0.5 + (is_halved ? image.chroma_site()[axis] : 0)) / pixels,
+            (is_halved ? 2 : 1) / pixels};
+}
+
+/// A component of `in`, at the place of a sample of one of out's.
+double resampled(const Image& in, int component, const Image& out, int out_component,
+                 std::array<int, 2> sample, const std::string& method)
+{
+    std::array<std::vector<std::pair<int, double>>, 2> taps;
+    for (const int axis : {0, 1}) {
+        const auto [from, from_step] = grid(in, component, axis);
+        const auto [to, to_step] = grid(out, out_component, axis);
+        const double centre = (to + sample[axis] * to_step - from) / from_step;
+        const double width = std::max(1.0, to_step / from_step);
+        if (method == "nearest")
+            taps[axis] = {{int(std::floor(centre + 0.5 + 1e-9)), 1}};
+        else
+            for (int at = int(centre - 3 * width) - 1; at <= centre + 3 * width; ++at)
+                if (const double weight = filter(method, (at - centre) / width); weight != 0)
+                    taps[axis].emplace_back(at, weight);
+    }
+    double sum = 0;
+    double weights = 0;
+    for (const auto& [y, down] : taps[1])
+        for (const auto& [x, across] : taps[0]) {
+            const double alpha = in.components() == 4 && component < 3 ? in.value(3, x, y) : 1;
+            sum += down * across * alpha * in.value(component, x, y);
+            weights += down * across * alpha;
+        }
+    return sum / weights;
+}
+
+Image converted(const Image& in, const std::string& caps, const std::string& options = "")
+{
+    return run("oclconvert add-borders=false " + options + " ! " + caps, in);
+}
+
+/// For formats of one colour model and matrix.
+void check_scaling(const Image& in, const std::string& caps, const std::string& method = "bicubic")
+{
+    const Image out = converted(in, caps, "method=" + method);
+    Image expected(out.caps());
+    for (int component = 0; component < out.components(); ++component)
+        for (int y = 0; y < out.height(component); ++y)
+            for (int x = 0; x < out.width(component); ++x)
+                expected.set_value(component, x, y,
+                                   resampled(in, component, out, component, {x, y}, method));
+    CHECK(difference(out, expected) <= 1, difference(out, expected), " by ", method, " from ",
+          in.caps(), " to ", caps);
+}
+
+std::vector<std::string> formats_to_try()
+{
+    return is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"};
+}
+
+void send_orientation(Rig& rig, const char* orientation)
+{
+    gst_pad_push_event(rig.source_pad(), gst_event_new_tag(gst_tag_list_new(
+                                             GST_TAG_IMAGE_ORIENTATION, orientation, nullptr)));
+}
+
+} // namespace
+
+TEST_EACH(scaling_follows_the_formula, format, formats_to_try())
+{
+    Image in = Image::noise(caps(format, 75, 41));
+    for (int index = 0; in.components() == 4 && index < 75 * 41; ++index)
+        in.set_value(3, index % 75, index / 75, 0.5 + 0.5 * in.value(3, index % 75, index / 75));
+    for (const std::string method : {"nearest", "bilinear", "bicubic", "lanczos"})
+        for (const auto& [width, height] : {std::pair{50, 27}, {131, 60}, {9, 41}, {1, 1}})
+            check_scaling(in, caps(format, width, height), method);
+    check_scaling(Image::flat(caps(format, 1, 2), {0.8, 0.1, 0.1, 1}), caps(format, 37, 19));
+}
+
+TEST(chroma_is_sampled_where_its_siting_puts_it)
+{
+    for (const std::string from : {"jpeg", "mpeg2", "cosited"})
+        for (const std::string to : {"jpeg", "cosited"})
+            check_scaling(Image::noise(caps("NV12", 64, 36, "chroma-site=" + from)),
+                          caps("NV12", 40, 50, "chroma-site=" + to));
+}
+
+TEST(format_matrix_and_range_change_with_the_size)
+{
+    const Image in = Image::scene(caps("NV12", 96, 54, "colorimetry=bt709"));
+    const Image out = converted(in, caps("RGBA", 60, 40));
+    const Image expected = Image::paint(out.caps(), [&](int x, int y) {
+        const auto at = [&](int component) {
+            return resampled(in, component, out, 0, {x, y}, "bicubic");
+        };
+        return Colour{at(0) + 1.5748 * at(2), at(0) - 0.187324 * at(1) - 0.468124 * at(2),
+                      at(0) + 1.8556 * at(1), 1};
+    });
+    CHECK(difference(out, expected) <= 1, difference(out, expected));
+
+    const Image flat = Image::flat(in.caps(), {0.8, 0.3, 0.1, 1});
+    const Image other = converted(flat, caps("NV12", 60, 40, "colorimetry=1:4:5:1"));
+    CHECK(difference(other, Image::flat(other.caps(), flat.colour(0, 0))) <= 1);
+}
+
+TEST(untagged_video_keeps_its_colours_when_it_shrinks)
+{
+    const Image in = Image::flat(caps("NV12", 1280, 720), {0.75, 0.1, 0.1, 1});
+    const Image out = run("oclconvert ! video/x-raw,height=360", in);
+    CHECK_EQUAL(out.width(), 640);
+    CHECK(difference(out, Image::flat(out.caps(), in.colour(0, 0))) <= 1, out.caps());
+}
+
+TEST(shrinking_does_not_alias)
+{
+    const Image in = Image::paint(caps("NV12", 400, 16), [](int x, int) { return grey(x % 2); });
+    for (const std::string method : {"bilinear", "bicubic", "lanczos"}) {
+        const Image out = converted(in, caps("NV12", 54, 16), "method=" + method);
+        for (int x = 3; x < 51; ++x)
+            CHECK_NEAR(out.luma(x, 8), 0.5, 0.012);
+    }
+}
+
+TEST(transparent_colour_leaves_no_fringe)
+{
+    const Image in = Image::paint(caps("RGBA", 48, 48), [](int x, int y) {
+        return std::hypot(x - 24, y - 24) < 14 ? grey(1) : Colour{0, 1, 0, 0};
+    });
+    for (const int side : {19, 100}) {
+        const Image out = converted(in, caps("RGBA", side, side));
+        for (int index = 0; index < side * side; ++index)
+            CHECK(out.code(3, index % side, index / side) == 0 ||
+                  out.code(0, index % side, index / side) == 255);
+    }
+}
+
+TEST_EACH(borders_keep_the_shape, format, formats_to_try())
+{
+    if (format != "NV12" && !is_full_run())
+        return;
+    const Image in = Image::flat(caps(format, 64, 32), {0.8, 0.1, 0.1, 1});
+    for (const auto& [width, height, left, top] : {std::array{48, 48, 0, 12}, {100, 20, 30, 0}}) {
+        const Image out =
+            run("oclconvert ! " + caps(format, width, height, "pixel-aspect-ratio=1/1"), in);
+        const std::array box{left, top, width - left, height - top};
+        const Image expected = Image::paint(out.caps(), [&](int x, int y) {
+            return x >= box[0] && y >= box[1] && x < box[2] && y < box[3] ? in.colour(0, 0)
+                                                                          : grey(0);
+        });
+        CHECK(difference(out, expected) <= 1 + (out.info().finfo->bits > 8), out.caps());
+    }
+}
+
+TEST_EACH(every_direction_moves_pixels_exactly, format, formats_to_try())
+{
+    const Image in = Image::noise(caps(format, 38, 22, "chroma-site=jpeg"));
+    if (in.width(1) != in.width() && in.height(1) == in.height())
+        return; // 4:2:2 has to be resampled as it turns.
+    // Whether the source's axes are swapped, and which of them run backwards.
+    for (const auto& [direction, swaps, back_x, back_y] : {std::tuple{"90r", true, false, true},
+                                                           {"180", false, true, true},
+                                                           {"90l", true, true, false},
+                                                           {"horiz", false, true, false},
+                                                           {"vert", false, false, true},
+                                                           {"ul-lr", true, false, false},
+                                                           {"ur-ll", true, true, true}}) {
+        const Image out = run(join("oclconvert video-direction=", direction), in);
+        CHECK_EQUAL(out.width(), swaps ? 22 : 38);
+        Image expected(out.caps());
+        for (int part = 0; part < in.components(); ++part)
+            for (int y = 0; y < in.height(part); ++y)
+                for (int x = 0; x < in.width(part); ++x)
+                    expected.set_code(part, swaps ? y : x, swaps ? x : y,
+                                      in.code(part, back_x ? in.width(part) - 1 - x : x,
+                                              back_y ? in.height(part) - 1 - y : y));
+        CHECK(difference(out, expected) == 0, direction);
+    }
+}
+
+TEST(auto_follows_the_tag_and_uses_it_up)
+{
+    const Image in = Image::noise(caps("NV12", 38, 22, "pixel-aspect-ratio=4/3"));
+    for (const std::string direction : {"auto", "identity"}) {
+        Rig rig("oclconvert name=turn video-direction=" + direction);
+        rig.push(in);
+        CHECK_EQUAL(difference(rig.pull(), in), 0);
+        send_orientation(rig, "rotate-90");
+        rig.push(in);
+        const Image out = rig.pull();
+        const bool turns = direction == "auto";
+        CHECK_EQUAL(difference(out, turns ? run("oclconvert video-direction=90r", in) : in), 0);
+        CHECK_EQUAL(out.info().par_n, turns ? 3 : 4);
+
+        const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("turn"), "src"));
+        const Owned<GstEvent> event(gst_pad_get_sticky_event(pad.get(), GST_EVENT_TAG, 0));
+        const Owned<char> text(gst_structure_to_string(gst_event_get_structure(event.get())));
+        CHECK(contains(text.get(), turns ? "rotate-0" : "rotate-90"), text.get());
+    }
+}
+
+TEST(regions_follow_the_picture)
+{
+    const Image in = Image::noise(caps("NV12", 64, 32));
+    Rig rig("oclconvert video-direction=90r ! " + caps("NV12", 16, 32));
+    Owned<GstBuffer> buffer = in.buffer();
+    gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", 8, 4, 20, 12);
+    rig.push(in.caps(), std::move(buffer));
+    const Owned<GstSample> sample = rig.pull_sample();
+    const auto* region =
+        gst_buffer_get_video_region_of_interest_meta(gst_sample_get_buffer(sample.get()));
+    CHECK(region && region->x == 8 && region->y == 4 && region->w == 6 && region->h == 10);
+}
+
+TEST(fields_are_scaled_apart)
+{
+    const std::string woven = "interlace-mode=interleaved";
+    const Image in = Image::paint(caps("NV12", 32, 64, woven),
+                                  [](int, int y) { return grey(0.5 * (y % 2) + (y + 0.5) / 128); });
+    const Image out = converted(in, caps("NV12", 32, 32, woven));
+    for (int y = 4; y < 28; ++y)
+        CHECK_NEAR(out.luma(9, y), 0.5 * (y % 2) + (y + 0.5) / 64, 1.0 / 219);
+}
+
+TEST(transfer_and_primaries_follow_their_formulas)
+{
+    const Image in = Image::noise(caps("RGBA", 70, 30, "colorimetry=1:1:13:7"));
+    const Image out = converted(in, caps("RGBA", 70, 30, "colorimetry=sRGB"));
+    const Image expected = Image::paint(out.caps(), [&](int x, int y) {
+        const auto decode = [](double signal) { return std::pow(signal, 2.4); };
+        return each_channel(bt2020_to_bt709(each_channel(in.colour(x, y), decode)), [](double l) {
+            return l < 0.0031308 ? 12.92 * l : 1.055 * std::pow(l, 1 / 2.4) - 0.055;
+        });
+    });
+    CHECK(difference(out, expected) <= 1, difference(out, expected));
+}
+
+TEST(sdr_red_lands_at_203_nits)
+{
+    const Image out = converted(Image::flat(caps("RGBA", 8, 8), {1, 0, 0, 1}),
+                                caps("P010_10LE", 8, 8, "colorimetry=bt2100-pq,chroma-site=jpeg"));
+    CHECK_EQUAL(join(out.code(0, 1, 1), " ", out.code(1, 1, 1), " ", out.code(2, 1, 1)),
+                "392 438 608");
+}
+
+TEST(hdr_stays_hdr_unless_sdr_is_asked_for_and_is_then_tone_mapped)
+{
+    const Image in = Image::scene(caps("P010_10LE", 64, 36, "colorimetry=bt2100-pq"));
+    CHECK_EQUAL(difference(run("oclconvert", in), in), 0);
+    const std::string sdr = caps("NV12", 64, 36, "colorimetry=bt709");
+    CHECK_EQUAL(difference(converted(in, sdr), run("ocltonemap", in)), 0);
+    if (is_full_run()) {
+        const Image small = converted(in, caps("P010_10LE", 32, 18));
+        CHECK(contains(small.caps(), "bt2100-pq"));
+        CHECK(difference(converted(in, caps("NV12", 32, 18, "colorimetry=bt709")),
+                         run("ocltonemap", small)) <= 1);
+    }
+}
+
+TEST(nothing_is_done_when_nothing_changes)
+{
+    const Image in = Image::noise(caps("NV12", 64, 36));
+    Rig rig("oclconvert");
+    Owned<GstBuffer> buffer = in.buffer();
+    const GstMemory* memory = gst_buffer_peek_memory(buffer.get(), 0);
+    rig.push(in.caps(), std::move(buffer));
+    CHECK(gst_buffer_peek_memory(gst_sample_get_buffer(rig.pull_sample().get()), 0) == memory);
+}

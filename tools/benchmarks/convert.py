@@ -1,0 +1,64 @@
+"""oclconvert: a change of format, and scaling."""
+
+from collections.abc import Iterator
+
+from .harness import HD, UHD, Bench, Row, caps
+
+TO_RGBA = "video/x-raw,format=RGBA"
+
+
+def on_device(bench: Bench, source: str, target: str, options: str = "") -> float:
+    target = target.replace("video/x-raw", "video/x-raw(memory:OpenCL)")
+    line = f"oclconvert {options} ! {target} ! fakesink name=out"
+    return bench.pipeline(line, source, memory="device")
+
+
+def gpu_rows(bench: Bench) -> Iterator[Row]:
+    source, small = caps("NV12", UHD), caps("NV12", HD)
+    through_gl = f"glupload ! glcolorconvert ! gldownload ! {TO_RGBA}"
+    yield Row(
+        "oclconvert 4K NV12 to RGBA, on the device", on_device(bench, source, TO_RGBA), goal="25 us"
+    )
+    yield Row(
+        "the same, host to host",
+        bench.pipeline(f"oclconvert ! {TO_RGBA}", source),
+        {"glcolorconvert": bench.gstreamer(through_gl, source)},
+        "800 us",
+    )
+    yield Row(
+        "oclconvert 4K to 1080p NV12, on the device", on_device(bench, source, small), goal="30 us"
+    )
+    yield Row(
+        "the same, host to host", bench.pipeline(f"oclconvert ! {small}", source), goal="350 us"
+    )
+    yield Row("oclconvert 1080p to 4K NV12, on the device", on_device(bench, small, source))
+    yield Row(
+        "oclconvert 4K to 1080p RGBA, on the device",
+        on_device(bench, caps("RGBA", UHD), caps("RGBA", HD)),
+    )
+
+
+def cpu_rows(bench: Bench) -> Iterator[Row]:
+    stock = "videoconvertscale n-threads=0"
+    source = caps("NV12", HD)
+    yield Row(
+        "oclconvert 1080p NV12 to RGBA",
+        bench.pipeline(f"oclconvert ! {TO_RGBA}", source),
+        {"videoconvertscale": bench.gstreamer(f"{stock} ! {TO_RGBA}", source)},
+        "2x",
+    )
+    for video_format, goal in (("NV12", "1x"), ("RGBA", "")):
+        source, small = caps(video_format, HD), caps(video_format, (1280, 720))
+        yield Row(
+            f"oclconvert 1080p to 720p {video_format}, bicubic",
+            bench.pipeline(f"oclconvert ! {small}", source),
+            {
+                "videoconvertscale": bench.gstreamer(f"{stock} ! {small}", source),
+                "its bicubic": bench.gstreamer(f"{stock} method=catrom ! {small}", source),
+            },
+            goal,
+        )
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    yield from gpu_rows(bench) if bench.on_gpu else cpu_rows(bench)
