@@ -60,9 +60,7 @@ class Warp : public Effect<WarpSettings> {
                             size_text(info.width, info.height) + ". They must have the same size.");
 
         const Kernel kernel{
-            .file = "warp",
-            .defines = {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}},
-            .most_lanes = 8};
+            "warp", {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}}};
         const std::array global{float(flow.global.u), float(flow.global.v)};
         const std::vector<Frame> sources = stream.import(input).fields();
         Picture output = stream.allocate(input);
