@@ -55,7 +55,7 @@ int main(int count, char** words)
         return run.submit();
     };
     const auto there_and_back = [&](int slot) {
-        ocl::Mapped<std::byte>{buffers[slot]};
+        ocl::Mapped<std::byte>(buffers[slot]).front() = {};
         copy(slot);
         return run.start_download(buffers[slot + 4]);
     };
