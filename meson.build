@@ -29,3 +29,5 @@ subdir('common')
 subdir('gst')
 subdir('tools')
 subdir('tests')
+
+install_subdir('examples/kernels', install_dir: get_option('datadir') / 'gst-opencl')

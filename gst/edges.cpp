@@ -1,4 +1,5 @@
 // oclsobel and oclscharr: the gradient of luma.
+#include "border.hpp"
 #include "element/effect.hpp"
 #include "elements.hpp"
 
@@ -6,7 +7,6 @@ namespace ocl {
 namespace {
 
 enum class Mode { magnitude, x, y, direction, overlay };
-enum class Border { replicate, zero };
 
 struct EdgeSettings {
     double gain = 1;
@@ -31,8 +31,7 @@ Properties edge_properties()
                 {"y", "Its vertical part, signed around mid-grey"},
                 {"direction", "Its angle as hue, and its strength as brightness"},
                 {"overlay", "Edges in `color` over the picture"}}),
-        choice(&S::border, "border", "What lies outside the frame", "GstOclEdgeBorder",
-               {{"replicate", "The nearest pixel"}, {"zero", "Black"}}),
+        border_property(&S::border),
         color(&S::color, "color", "Colour of edges in overlay mode, as 0xAARRGGBB"),
     };
 }
@@ -49,9 +48,10 @@ private:
         const Kernel kernel{"edges",
                             {{"MODE", settings.mode},
                              {"ZERO_BORDER", settings.border == Border::zero},
-                             {"BYTE_LUMA", byte_luma}}};
-        run.draw(kernel, out, in, side_, centre_, settings.gain, settings.threshold,
-                 rgba_of(settings.color));
+                             {"SHORT_SUMS", byte_luma},
+                             {"SIDE", side_},
+                             {"CENTRE", centre_}}};
+        run.draw(kernel, out, in, settings.gain, settings.threshold, rgba_of(settings.color));
     }
 
     int side_;

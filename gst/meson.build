@@ -1,11 +1,16 @@
 plugin_sources = files(
   'blend.cpp',
+  'bilateral.cpp',
+  'bloom.cpp',
   'blur.cpp',
   'convert.cpp',
+  'convolve.cpp',
   'edges.cpp',
   'flow.cpp',
+  'kernel.cpp',
   'plugin.cpp',
   'tonemap.cpp',
+  'ssao.cpp',
   'transfers.cpp',
   'warp.cpp',
 )

@@ -1,27 +1,15 @@
 // The gradient of luma from a 3x3 operator: a difference along one axis, smoothed along the other
-// with the weights (side, centre, side).
-#include "lib/draw.cl"
+// with the weights (SIDE, CENTRE, SIDE).
+#define ROWS 3
+#define COLUMNS 3
+#define FIXED_WEIGHTS 1
+#include "lib/matrix.cl"
 
 enum { MAGNITUDE, ALONG_X, ALONG_Y, DIRECTION, OVERLAY };
 
-// Sums of 8-bit codes fit in 16 bits, of which a CPU's vectors hold twice as many.
-#if BYTE_LUMA && WIDE_CORES
-typedef LANED(short) sum;
-#define to_sum(x) LANED(convert_short)(to_whole(x))
-#else
-typedef real sum;
-#define to_sum(x) (x)
-#endif
-
-INLINE real neighbour(FRAME(in), place at, int dx, int dy)
-{
-    const real code = read_luma_code(in, at, dx, dy);
-    if (!ZERO_BORDER)
-        return code;
-    const whole x = at.x + at.shift + dx + LANE_INDEX;
-    const int last = at.y + dy >= 0 && at.y + dy < in.height ? in.width - 1 : -1;
-    return (x >= 0) & (x <= last) ? code : in.luma.zero * (1 << in.shift);
-}
+constant float operator_weights[] = {-SIDE, 0, SIDE, -CENTRE, 0,       CENTRE,
+                                     -SIDE, 0, SIDE, -SIDE,   -CENTRE, -SIDE,
+                                     0,     0, 0,    SIDE,    CENTRE,  SIDE};
 
 // The colour wheel: red points right, and the hue turns clockwise on the screen.
 INLINE pixel hue_of(real gx, real gy, real value)
@@ -32,15 +20,11 @@ INLINE pixel hue_of(real gx, real gy, real value)
                    value * unit(2.0f - magnitude(sector - 4.0f)), 1.0f};
 }
 
-INLINE pixel edge(SHAPE(out), FRAME(in), place at, int side, int centre, float gain,
-                  float threshold, float4 color)
+INLINE pixel edge(SHAPE(out), FRAME(in), place at, float gain, float threshold, float4 color)
 {
-#define AT(dx, dy) to_sum(neighbour(WITH_FRAME(in), at, dx, dy))
-#define ACROSS(dy) (AT(1, dy) - AT(-1, dy))
-#define DOWN(dx) (AT(dx, 1) - AT(dx, -1))
-    const real gx = to_real((sum)side * (ACROSS(-1) + ACROSS(1)) + (sum)centre * ACROSS(0));
-    const real gy = to_real((sum)side * (DOWN(-1) + DOWN(1)) + (sum)centre * DOWN(0));
-    const float scale = gain * in.luma.scale / (2 * side + centre);
+    const real gx = weigh_luma(WITH_FRAME(in), at, operator_weights);
+    const real gy = weigh_luma(WITH_FRAME(in), at, operator_weights + ROWS * COLUMNS);
+    const float scale = gain * in.luma.scale * (1.0f / (2 * SIDE + CENTRE));
 
     const bool is_signed = MODE == ALONG_X || MODE == ALONG_Y;
     const real along = MODE == ALONG_X ? gx : gy;
@@ -60,8 +44,7 @@ INLINE pixel edge(SHAPE(out), FRAME(in), place at, int side, int centre, float g
     return from_luma(out, strength);
 }
 
-kernel void edges(TARGET(out), SOURCE(in), int side, int centre, float gain, float threshold,
-                  float4 color)
+kernel void edges(TARGET(out), SOURCE(in), float gain, float threshold, float4 color)
 {
-    DRAW(out, 1, edge(WITH_SHAPE(out), WITH_FRAME(in), at, side, centre, gain, threshold, color))
+    DRAW(out, 1, edge(WITH_SHAPE(out), WITH_FRAME(in), at, gain, threshold, color))
 }

@@ -1,7 +1,10 @@
 kernel_files = files(
   'blend.cl',
   'blend_tones.cl',
+  'bilateral.cl',
+  'bloom.cl',
   'blur.cl',
+  'convolve.cl',
   'copy.cl',
   'edges.cl',
   'gaussian.cl',
@@ -21,6 +24,7 @@ kernel_files = files(
   'lib/gaussian.cl',
   'lib/grid.cl',
   'lib/lanes.cl',
+  'lib/matrix.cl',
   'lib/memory.cl',
   'lib/view.cl',
   'lib/read.cl',
@@ -38,6 +42,7 @@ kernel_files = files(
   'tone_curve.cl',
   'tone_meter.cl',
   'tonemap.cl',
+  'ssao.cl',
   'warp.cl',
 )
 

@@ -137,3 +137,37 @@ TEST(fields_stay_apart_and_the_blur_stays_round)
     CHECK_EQUAL(out.code(0, 40, 41), 0);
     CHECK_NEAR(out.code(0, 40, 54), out.code(0, 54, 40), 6);
 }
+
+TEST_EACH(bloom_adds_a_blur_of_the_bright_pixels, format,
+          is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})
+{
+    const Image in = Image::scene(caps(format, 70, 46));
+    const Picture glow = blurred(
+        in, 5, [&](int x, int y) { return in.luma(x, y) > 0.551 ? in.colour(x, y) : Colour{}; });
+    const Image expected = Image::paint(in.caps(), [&](int x, int y) {
+        Colour colour = in.colour(x, y);
+        for (const int channel : {0, 1, 2})
+            colour[channel] = std::min(1.0, colour[channel] + 1.5 * glow(x, y)[channel]);
+        return colour;
+    });
+    CHECK(psnr(in, expected) < 25);
+    const double score = psnr(run("oclbloom threshold=0.551 sigma=5 intensity=1.5", in), expected);
+    CHECK(score >= 50, score);
+}
+
+TEST(bloom_changes_nothing_at_intensity_0_or_with_nothing_bright)
+{
+    const Image in = Image::noise(caps("NV12", 70, 46));
+    CHECK_EQUAL(difference(run("oclbloom intensity=0", in), in), 0);
+    CHECK_EQUAL(
+        difference(run("oclbloom threshold=1", Image::scene(in.caps())), Image::scene(in.caps())),
+        0);
+}
+
+TEST(what_is_transparent_does_not_glow)
+{
+    const Image in = Image::paint(caps("RGBA", 64, 8), [](int x, int) {
+        return x < 32 ? Colour{0.2, 0.2, 0.2, 1} : Colour{1, 1, 1, 0};
+    });
+    CHECK_EQUAL(difference(run("oclbloom", in), in), 0);
+}

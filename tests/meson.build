@@ -5,8 +5,10 @@ test_dependencies = [
 ]
 
 test_sources = files(
+  'bilateral.cpp',
   'blur.cpp',
   'convert.cpp',
+  'convolve.cpp',
   'devices.cpp',
   'edges.cpp',
   'every_element.cpp',
@@ -14,7 +16,9 @@ test_sources = files(
   'flow_output.cpp',
   'faults.cpp',
   'formats.cpp',
+  'kernel.cpp',
   'memory.cpp',
+  'ssao.cpp',
   'storms.cpp',
   'streaming.cpp',
   'support/check.cpp',
@@ -39,6 +43,7 @@ suite = executable(
   test_sources,
   dependencies: [common, opencl, test_dependencies],
   link_depends: fault_layer,
+  cpp_args: '-DEXAMPLES="@0@"'.format(meson.project_source_root() / 'examples/kernels'),
   override_options: ['optimization=0'],
   build_by_default: false,
 )

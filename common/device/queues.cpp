@@ -32,6 +32,12 @@ void Queues::launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl
         timed_events_.emplace_back(Stage::kernel, last_launch_);
 }
 
+const cl::CommandQueue& Queues::after_launches()
+{
+    last_launch_ = cl::Event();
+    return (*this)[Stage::kernel];
+}
+
 SharedFence Queues::fence_launches()
 {
     if (!last_launch_())

@@ -24,6 +24,9 @@ public:
     void launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl::NDRange& group,
                 const WaitList& waits);
 
+    /// The kernels' queue, for other commands that fence_launches() is to cover.
+    const cl::CommandQueue& after_launches();
+
     /// A fence after the launches so far.
     SharedFence fence_launches();
 

@@ -45,6 +45,14 @@ bool is_new_to_pipeline(GstElement* element, const Error& error)
     return is_new;
 }
 
+void post_as(GstMessageType type, GstElement* element, const Error& error)
+{
+    const auto [domain, code] = domain_and_code(error.kind);
+    gst_element_message_full(element, type, domain, code, g_utf8_make_valid(error.what(), -1),
+                             g_utf8_make_valid(error.detail.c_str(), -1), __FILE__, GST_FUNCTION,
+                             __LINE__);
+}
+
 } // namespace
 
 GstDebugCategory* log_category()
@@ -64,11 +72,10 @@ void post(GstElement* element, const Error& error)
 {
     if (!is_new_to_pipeline(element, error))
         return;
-    const auto [domain, code] = domain_and_code(error.kind);
-    gst_element_message_full(
-        element, error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR,
-        domain, code, g_utf8_make_valid(error.what(), -1),
-        g_utf8_make_valid(error.detail.c_str(), -1), __FILE__, GST_FUNCTION, __LINE__);
+    post_as(error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, element,
+            error);
 }
+
+void warn(GstElement* element, const Error& error) { post_as(GST_MESSAGE_WARNING, element, error); }
 
 } // namespace ocl

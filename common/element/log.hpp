@@ -13,6 +13,9 @@ GstDebugCategory* timing_category(); // "ocltiming"
 /// Posts an error, or for a damaged frame a warning.
 void post(GstElement* element, const Error& error);
 
+/// Posts it as a warning, whatever its kind.
+void warn(GstElement* element, const Error& error);
+
 /// Runs the body of a C entry point. If it throws, posts that on the bus and returns `failure`.
 template <class Result, class Body>
 Result guarded(GstElement* element, Result failure, Body&& body) noexcept

@@ -94,6 +94,14 @@ void Recorder::use(const Buffer& buffer, Use how)
     buffer->prepare(how, state_->queues, state_->waits);
 }
 
+const cl::CommandQueue& Recorder::queue_for(const Buffer& buffer, Use how, WaitList& waits)
+{
+    state_->waits.clear();
+    use(buffer, how);
+    waits.insert(waits.end(), state_->waits.begin(), state_->waits.end());
+    return state_->queues.after_launches();
+}
+
 void Recorder::bind_frame(const Frame& frame, const KernelLayout& layout, Use how, bool as_images)
 {
     State& state = *state_;

@@ -10,6 +10,11 @@
 #include <functional>
 #include <variant>
 
+namespace cl {
+class CommandQueue;
+class Event;
+} // namespace cl
+
 namespace ocl {
 
 /// How kernels read frames.
@@ -100,6 +105,10 @@ public:
     }
 
     void launch_with(const Kernel& kernel, Range range, std::span<const Argument> arguments);
+
+    /// The queue of the launches, for other commands that use `buffer` in this way. The first of
+    /// them must wait for what this adds to `waits`.
+    const cl::CommandQueue& queue_for(const Buffer& buffer, Use how, std::vector<cl::Event>& waits);
 
     /// The range that sweep() uses.
     Range blocks(int width, int rows) const;

@@ -15,6 +15,24 @@ INLINE pixel mix_pixels(pixel from, pixel to, real amount)
                    lerp(from.c, to.c, amount), lerp(from.alpha, to.alpha, amount)};
 }
 
+// A pixel as an array of its first components. The loop's bound is a literal because NVIDIA unrolls
+// before it inlines.
+#define EACH_CHANNEL(channel, channels)                                                            \
+    UNROLLED                                                                                       \
+    for (int channel = 0; channel < 4; ++channel)                                                  \
+        if (channel < (channels))
+
+INLINE real channel_of(pixel p, int channel)
+{
+    return channel == 0 ? p.a : channel == 1 ? p.b : channel == 2 ? p.c : p.alpha;
+}
+
+INLINE pixel pixel_of(const real* values, int channels)
+{
+    return (pixel){values[0], channels > 1 ? values[1] : 0.0f, channels > 2 ? values[2] : 0.0f,
+                   channels > 3 ? values[3] : 1.0f};
+}
+
 // Filters weigh colour by alpha, so that what is transparent does not show.
 INLINE pixel premultiplied(pixel p)
 {

@@ -26,39 +26,14 @@ typedef struct {
 
 enum { GATHERED_ROWS = 2 }; // By each work-group, which reads the rows that they share only once.
 
-#define EACH_CHANNEL(channel, channels)                                                            \
-    _Pragma("unroll") for (int channel = 0; channel < (channels); ++channel)
 #define EACH_GATHERED_ROW(row) EACH_CHANNEL (row, GATHERED_ROWS)
+// A line is one channel of one row.
+#define EACH_LINE(line, channels)                                                                  \
+    UNROLLED                                                                                       \
+    for (int line = 0; line < GATHERED_ROWS * 4; ++line)                                           \
+        if (line < GATHERED_ROWS * (channels))
 #define EACH_GROUP_BLOCK(x, width)                                                                 \
     for (int x = get_local_id(0) * LANES; x < (width); x += get_local_size(0) * LANES)
-
-INLINE real channel_of(pixel p, int channel)
-{
-    return channel == 0 ? p.a : channel == 1 ? p.b : channel == 2 ? p.c : p.alpha;
-}
-
-INLINE pixel pixel_of(const real* values, int channels)
-{
-    return (pixel){values[0], channels > 1 ? values[1] : 0.0f, channels > 2 ? values[2] : 0.0f,
-                   channels > 3 ? values[3] : 1.0f};
-}
-
-// The lanes from `fours` + `rest` on: a multiple of 4, and a constant below 4.
-INLINE real load_columns(local const real* row, int fours, int rest)
-{
-#if WIDE_CORES
-    return ((local const struct __attribute__((packed)) { real v; }*)((local const float*)row +
-                                                                      fours + rest))
-        ->v;
-#else
-    const real left = row[fours >> 2];
-    const real right = row[(fours >> 2) + 1];
-    return rest == 0   ? left
-           : rest == 1 ? (real)(left.s123, right.s0)
-           : rest == 2 ? (real)(left.s23, right.s01)
-                       : (real)(left.s3, right.s012);
-#endif
-}
 
 // Keeps those of the columns from x on that have a sample.
 INLINE void store_samples(global float* row, int level, int x, real values)
@@ -83,7 +58,7 @@ INLINE void filter_across(GATHERING, int channels, int first, int count)
     const int skipped = lead - taps.left;
     EACH_GROUP_BLOCK (x, count) {
         real sums[GATHERED_ROWS * 4];
-        EACH_CHANNEL (line, GATHERED_ROWS * channels)
+        EACH_LINE (line, channels)
             sums[line] = 0.0f;
         for (int fours = 0; fours < skipped + taps.taps_across; fours += 4)
             EACH_CHANNEL (rest, 4) {
@@ -91,9 +66,11 @@ INLINE void filter_across(GATHERING, int channels, int first, int count)
                 if (WIDE_CORES && (uint)tap >= taps.taps_across)
                     continue;
                 const float weight = (uint)tap < taps.taps_across ? weights[tap] : 0.0f;
-                EACH_CHANNEL (line, GATHERED_ROWS * channels)
-                    sums[line] += weight * load_columns(columns + line * (taps.span / LANES),
-                                                        x + fours, rest);
+                EACH_LINE (line, channels)
+                    sums[line] +=
+                        weight * load_slid(local,
+                                           (local float*)columns + line * taps.span + x + fours,
+                                           rest);
             }
         EACH_GATHERED_ROW (row)
             EACH_CHANNEL (channel, channels)
@@ -125,13 +102,13 @@ INLINE void filter_across(GATHERING, int channels, int first, int count)
         EACH_GROUP_BLOCK (column, count + taps.span - taps.advance) {                              \
             const int x = first - ((taps.left + 3) & -4) + column;                                 \
             real sums[GATHERED_ROWS * 4];                                                          \
-            EACH_CHANNEL (line, GATHERED_ROWS * (channels))                                        \
+            EACH_LINE (line, channels)                                                             \
                 sums[line] = 0.0f;                                                                 \
             if (is_safe)                                                                           \
                 GATHER_DOWN(channels, x, true, effect)                                             \
             else                                                                                   \
                 GATHER_DOWN(channels, x, false, effect)                                            \
-            EACH_CHANNEL (line, GATHERED_ROWS * (channels))                                        \
+            EACH_LINE (line, channels)                                                             \
                 columns[line * (taps.span / LANES) + column / LANES] = sums[line];                 \
         }                                                                                          \
         barrier(CLK_LOCAL_MEM_FENCE);                                                              \
@@ -166,7 +143,7 @@ INLINE real interpolate_plane(grid shape, global const float* plane, place at)
         return load_reals(plane, y * shape.stride + at.x);
     if (level == 1 && at.shift == 0) {
 #define BETWEEN(x)                                                                                 \
-    ((1.0f - down) * HALF_LANED(vload)(0, upper + (x)) + down * HALF_LANED(vload)(0, lower + (x)))
+    ((1.0f - down) * FLOATS_AT(half_real, upper + (x)) + down * FLOATS_AT(half_real, lower + (x)))
         const half_real left = BETWEEN(at.x >> 1);
         const half_real rise = BETWEEN((at.x >> 1) + 1) - left;
 #undef BETWEEN

@@ -80,6 +80,18 @@ INLINE real fast_exp2(real x) { return native_exp2(x); }
 
 #endif
 
+// 2^x for x <= 0, within 6%: enough for weights that are then normalised.
+// ROUGH_EXP2_UNIT scales x and ROUGH_EXP2_ZERO is added to it, wherever the caller gets that free.
+#if WIDE_CORES
+#define ROUGH_EXP2_UNIT 0x1p23f
+#define ROUGH_EXP2_ZERO (127 * 0x1p23f)
+INLINE real rough_exp2(real x) { return as_real(to_whole(most(x, 0.0f))); }
+#else
+#define ROUGH_EXP2_UNIT 1.0f
+#define ROUGH_EXP2_ZERO 0.0f
+INLINE real rough_exp2(real x) { return native_exp2(x); }
+#endif
+
 // NaN gives `low`.
 INLINE real within(real x, real low, real high) { return least(most(x, low), high); }
 INLINE real unit(real x) { return within(x, 0.0f, 1.0f); }
@@ -184,6 +196,25 @@ INLINE float4 load_four(global const float* array, int index)
 {
     return WIDE_CORES ? FLOATS_AT(float4, array + index) : vload4(0, array + index);
 }
+
+// The lanes from first + shift on, for a sliding window over `global` or `local` floats. `first` is
+// aligned to four, and `shift` is a constant: a GPU then shares its loads between neighbours.
+#if WIDE_CORES
+#define load_slid(space, first, shift)                                                             \
+    ((space const struct __attribute__((packed, aligned(4))) { real v; }*)((first) + (shift)))->v
+#else
+#define load_slid(space, first, shift)                                                             \
+    slide(((space const real*)(first))[(shift) >> 2],                                              \
+          ((space const real*)(first))[((shift) + 3) >> 2], (shift)&3)
+
+INLINE real slide(real left, real right, int shift)
+{
+    return shift == 0   ? left
+           : shift == 1 ? (real)(left.s123, right.s0)
+           : shift == 2 ? (real)(left.s23, right.s01)
+                        : (real)(left.s3, right.s012);
+}
+#endif
 
 INLINE real gather_reals(global const float* array, whole index)
 {

@@ -1,0 +1,142 @@
+#include "ops/user_effect.hpp"
+
+#include "ops/user_kernel.hpp"
+
+namespace ocl {
+namespace {
+
+/// A frame's size and depth as packed RGBA, which is what copies to and from an image take.
+GstVideoInfo as_rgba(const Frame& frame, bool is_deep)
+{
+    GstVideoInfo info;
+    gst_video_info_set_format(&info, is_deep ? GST_VIDEO_FORMAT_RGBA64_LE : GST_VIDEO_FORMAT_RGBA,
+                              frame.width, frame.height);
+    // RGB takes its luma weights from these.
+    info.colorimetry.primaries = frame.info.colorimetry.primaries;
+    info.colorimetry.transfer = frame.info.colorimetry.transfer;
+    return info;
+}
+
+/// `frame` if it is already laid out as `rgba`, else a scratch frame that is.
+Frame staged(Recorder& run, const Frame& frame, const GstVideoInfo& rgba)
+{
+    const bool fits = frame.info.finfo == rgba.finfo && frame.planes[0].stride == rgba.stride[0] &&
+                      frame.info.colorimetry.range == rgba.colorimetry.range;
+    return fits ? frame : Frame::over(run.scratch(rgba.size), rgba);
+}
+
+/// An image that is made anew when the size or depth changes.
+struct Canvas {
+    const cl::Image2D& fit(Context& context, const GstVideoInfo& rgba, cl_mem_flags access)
+    {
+        if (image() && gst_video_info_is_equal(&info, &rgba))
+            return image;
+        const cl::Device& device = context.device_handle();
+        if (!device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() ||
+            std::size_t(rgba.width) > device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>() ||
+            std::size_t(rgba.height) > device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())
+            throw Error(Error::Kind::format, "The device has no images of this size. Scale the "
+                                             "video down, or choose another `device`.");
+        context.check_size(rgba.size);
+        ++context.counters().allocations;
+        const cl_channel_type type = rgba.finfo->bits > 8 ? CL_UNORM_INT16 : CL_UNORM_INT8;
+        image = cl::Image2D(context.handle(), access, {CL_RGBA, type}, rgba.width, rgba.height);
+        info = rgba;
+        return image;
+    }
+
+    std::array<std::size_t, 3> region() const
+    {
+        return {std::size_t(info.width), std::size_t(info.height), 1};
+    }
+
+    cl::Image2D image;
+    GstVideoInfo info{};
+};
+
+/// Each field of interlaced video has its own.
+struct Canvases {
+    Canvas source, destination, previous;
+    bool has_previous = false;
+};
+
+} // namespace
+
+struct UserEffect::State {
+    std::shared_ptr<UserKernel> newest, running;
+    std::array<Canvases, 2> fields;
+};
+
+UserEffect::UserEffect() : state_(std::make_unique<State>()) {}
+
+UserEffect::~UserEffect() = default;
+
+void UserEffect::build(Context& context, const UserSource& source, const std::string& entry)
+{
+    state_->newest = std::make_shared<UserKernel>(context, source, entry);
+}
+
+void UserEffect::set_arguments(std::string_view text)
+{
+    state_->newest->set_arguments(text);
+    state_->running = state_->newest;
+}
+
+bool UserEffect::is_ready() const { return state_->running != nullptr; }
+
+void UserEffect::forget_previous()
+{
+    for (Canvases& canvases : state_->fields)
+        canvases.has_previous = false;
+}
+
+void UserEffect::apply(Recorder& run, const Frame& in, const Frame& out, int margin, double time,
+                       std::int64_t frame)
+{
+    UserKernel& kernel = *state_->running;
+    auto& [source, destination, previous, has_previous] =
+        state_->fields[out.field == Field::bottom];
+    const bool is_deep = in.info.finfo->bits > 8 || out.info.finfo->bits > 8;
+    const bool looks_back = has_previous && kernel.reads_previous();
+    if (looks_back)
+        std::swap(source, previous);
+    source.fit(run.context(), as_rgba(in, is_deep), CL_MEM_READ_ONLY);
+    destination.fit(run.context(), as_rgba(out, is_deep), CL_MEM_WRITE_ONLY);
+
+    // On one grid, chroma that is repeated and then averaged comes through a plain copy unchanged.
+    Frame first = in;
+    Frame last = out;
+    if (in.width == out.width && in.height == out.height && same_chroma_grid(in, out))
+        first.chroma = last.chroma = Chroma::repeat;
+    const Frame before = staged(run, first, source.info);
+    const Frame after = staged(run, last, destination.info);
+    const Plane& input = before.planes[0];
+    const Plane& output = after.planes[0];
+    if (input.storage != in.planes[0].storage)
+        run.copy(first, before);
+
+    std::vector<cl::Event> waits;
+    run.queue_for(input.storage, Use::read, waits);
+    const cl::CommandQueue& queue = run.queue_for(output.storage, Use::write, waits);
+    constexpr std::array<std::size_t, 3> origin{};
+    queue.enqueueCopyBufferToImage(input.storage->handle(), source.image, input.offset, origin,
+                                   source.region(), &waits);
+    queue.enqueueFillImage(destination.image, cl_float4{{0, 0, 0, 1}}, origin,
+                           destination.region());
+    if (std::min(out.width, out.height) > 2 * margin) {
+        const std::size_t width = out.width - 2 * margin;
+        const std::size_t height = out.height - 2 * margin;
+        const UserKernel::Images images{source.image, destination.image,
+                                        looks_back ? previous.image : source.image};
+        queue.enqueueNDRangeKernel(kernel.bind(images, time, frame), cl::NullRange, {width, height},
+                                   kernel.group_for(width, height));
+    }
+    queue.enqueueCopyImageToBuffer(destination.image, output.storage->handle(), origin,
+                                   destination.region(), output.offset);
+    has_previous = true;
+
+    if (output.storage != out.planes[0].storage)
+        run.copy(after, last);
+}
+
+} // namespace ocl

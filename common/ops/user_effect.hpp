@@ -1,0 +1,33 @@
+// Runs a user's kernel on frames of any format, which it sees as RGBA images, and keeps the last
+// good kernel running when a new one is broken. For one thread at a time.
+#pragma once
+
+#include "ops/user_source.hpp"
+#include "video/recorder.hpp"
+
+namespace ocl {
+
+class UserEffect {
+public:
+    UserEffect();
+    ~UserEffect();
+
+    /// Builds a kernel, which takes over at the next successful set_arguments().
+    void build(Context& context, const UserSource& source, const std::string& entry);
+    void set_arguments(std::string_view text);
+    bool is_ready() const;
+
+    /// The launch leaves out `margin` pixels on each side. What is not written is opaque black.
+    void apply(Recorder& run, const Frame& in, const Frame& out, int margin, double time,
+               std::int64_t frame);
+
+    /// The next frame is its own `previous`.
+    void forget_previous();
+
+private:
+    struct State;
+
+    std::unique_ptr<State> state_;
+};
+
+} // namespace ocl

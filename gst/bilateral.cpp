@@ -1,0 +1,91 @@
+// oclbilateral: smooths noise and keeps edges.
+#include "element/effect.hpp"
+#include "elements.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace ocl {
+namespace {
+
+struct BilateralSettings {
+    double sigma = 3;
+    double range = 0.1;
+};
+
+struct FourTaps {
+    std::array<float, 4> exponent;
+    int dx, dy, skipped, end;
+};
+
+/// The taps within `radius`. A field's rows are `row_step` pixels apart.
+std::vector<FourTaps> disc(int radius, double sigma, int row_step)
+{
+    std::vector<FourTaps> taps;
+    for (int dy = -(radius / row_step); dy <= radius / row_step; ++dy) {
+        const int down = dy * row_step;
+        const int reach = int(std::sqrt(radius * radius - down * down));
+        for (int dx = -GST_ROUND_UP_4(reach); dx <= reach; dx += 4) {
+            taps.push_back({{}, dx, dy, -reach - dx, reach + 1 - dx});
+            for (int x = dx; float& exponent : taps.back().exponent)
+                exponent = -0.5 * std::numbers::log2e * std::pow(std::hypot(x++, down) / sigma, 2);
+        }
+    }
+    return taps;
+}
+
+class Bilateral : public Effect<BilateralSettings> {
+    bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
+    {
+        return settings.sigma < 0.01 || settings.range < 1e-6;
+    }
+
+    void process(Recorder& run, const Frame& in, const Frame& out) override
+    {
+        // Halves round to even, as in OpenCV.
+        const int radius = std::max(1, int(std::nearbyint(1.5 * settings.sigma)));
+        if (const std::pair shape{settings.sigma, in.field == Field::both ? 1 : 2};
+            shape != shape_) {
+            taps_ = run.table(disc(radius, shape.first, shape.second));
+            shape_ = shape;
+        }
+
+        // Beyond the disc, the margins hold the rest of a block and the reach of a chroma filter.
+        const int left = GST_ROUND_UP_32(radius + 8);
+        const int top = radius + 1;
+        const int stride = GST_ROUND_UP_32(in.width) + 2 * left;
+        const int rows = in.height + 2 * top;
+        const std::array padding{stride, stride * rows, left, top};
+        const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
+        const Buffer planes = run.scratch(sizeof(float) * stride * rows * channels);
+
+        const std::vector<Define> defines{{"CHANNELS", channels}};
+        run.sweep({"bilateral", defines, "bilateral_unpack"}, stride, rows, into(planes), padding,
+                  in, settings.range);
+        run.draw({"bilateral", defines}, out, in, planes, padding, taps_,
+                 taps_->size() / sizeof(FourTaps), settings.range);
+    }
+
+    std::pair<double, int> shape_;
+    Buffer taps_;
+};
+
+} // namespace
+
+bool register_bilateral(GstPlugin* plugin)
+{
+    using S = BilateralSettings;
+    return register_filter<Bilateral>(
+        plugin,
+        {.name = "oclbilateral",
+         .title = "OpenCL bilateral filter",
+         .description = "Smooths noise and keeps edges",
+         .properties = {
+             number(&S::sigma, "sigma", "Reach of the smoothing, as a standard deviation in pixels",
+                    0, 20),
+             number(&S::range, "range",
+                    "Difference in luma that counts as noise, as a fraction of full scale", 0, 1),
+         }});
+}
+
+} // namespace ocl

@@ -1,0 +1,52 @@
+// oclbloom: bright pixels glow.
+#include "element/effect.hpp"
+#include "elements.hpp"
+#include "ops/gaussian.hpp"
+
+namespace ocl {
+namespace {
+
+struct BloomSettings {
+    double threshold = 0.8;
+    double sigma = 12;
+    double intensity = 1;
+};
+
+class Bloom : public Effect<BloomSettings> {
+    bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
+    {
+        return settings.intensity == 0;
+    }
+
+    void process(Recorder& run, const Frame& in, const Frame& out) override
+    {
+        const int channels = GST_VIDEO_INFO_IS_GRAY(&in.info) ? 1 : 3;
+        const std::vector<Define> defines{{"CHANNELS", channels}};
+        const Blurred glow =
+            gaussian_.blur(run, settings.sigma, channels, {"bloom", defines, "bloom_gather"}, in,
+                           settings.threshold);
+        run.draw({"bloom", defines}, out, in, glow.grid, glow.values, settings.intensity);
+    }
+
+    Gaussian gaussian_;
+};
+
+} // namespace
+
+bool register_bloom(GstPlugin* plugin)
+{
+    using S = BloomSettings;
+    return register_filter<Bloom>(
+        plugin,
+        {.name = "oclbloom",
+         .title = "OpenCL bloom",
+         .description = "Makes the bright parts of the picture glow",
+         .properties = {
+             number(&S::threshold, "threshold", "Luma above which a pixel glows", 0, 1),
+             number(&S::sigma, "sigma", "Reach of the glow, as a standard deviation in pixels", 0,
+                    Gaussian::largest_sigma),
+             number(&S::intensity, "intensity", "Strength of the glow; 0 is off", 0, 100),
+         }});
+}
+
+} // namespace ocl

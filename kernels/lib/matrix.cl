@@ -1,0 +1,65 @@
+// Lays a matrix of ROWS x COLUMNS weights over the picture. The other defines are ZERO_BORDER,
+// FIXED_WEIGHTS where the compiler can see the weights, and SHORT_SUMS where they are small whole
+// numbers and luma has 8 bits.
+#include "lib/draw.cl"
+
+#if ROWS * COLUMNS <= 9
+#define UNROLLED_IF_SMALL UNROLLED
+#else
+#define UNROLLED_IF_SMALL NOT_UNROLLED
+#endif
+
+#define EACH_WEIGHT(dx, dy)                                                                        \
+    UNROLLED_IF_SMALL for (int dy = -(ROWS / 2); dy < ROWS - ROWS / 2; ++dy) UNROLLED              \
+    for (int dx = -(COLUMNS / 2); dx < COLUMNS - COLUMNS / 2; ++dx)
+
+INLINE float weight_at(constant float* weights, int dx, int dy)
+{
+    return weights[(dy + ROWS / 2) * COLUMNS + dx + COLUMNS / 2];
+}
+
+// `value`, or `black` in the lanes that the border hides.
+INLINE real bordered(layout in, place at, int dx, int dy, real value, float black)
+{
+    if (!ZERO_BORDER)
+        return value;
+    const whole x = at.x + at.shift + dx + LANE_INDEX;
+    const int last = at.y + dy >= 0 && at.y + dy < in.height ? in.width - 1 : -1;
+    return (x >= 0) & (x <= last) ? value : black;
+}
+
+// A CPU's vectors hold twice as many 16-bit numbers.
+#if SHORT_SUMS && WIDE_CORES
+typedef LANED(short) luma_sum;
+#define to_luma_sum(x) LANED(convert_short)(to_whole(x))
+#else
+typedef real luma_sum;
+#define to_luma_sum(x) (x)
+#endif
+
+// In codes: in.luma's scale and bias are left to the caller.
+INLINE real weigh_luma(FRAME(in), place at, constant float* weights)
+{
+    luma_sum sum = 0;
+    EACH_WEIGHT (dx, dy) {
+        const float weight = weight_at(weights, dx, dy);
+        const real code = bordered(in, at, dx, dy, read_luma_code(in, at, dx, dy),
+                                   in.luma.zero * (1 << in.shift));
+        if (!FIXED_WEIGHTS || weight != 0.0f)
+            sum += (luma_sum)weight * to_luma_sum(code);
+    }
+    return to_real(sum);
+}
+
+// Each component, with colour weighted by alpha.
+INLINE pixel weigh_pixels(FRAME(in), place at, constant float* weights)
+{
+    real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
+    EACH_WEIGHT (dx, dy) {
+        const pixel p = premultiplied(read_pixel(in, at, dx, dy));
+        EACH_CHANNEL (channel, 4)
+            sums[channel] += weight_at(weights, dx, dy) *
+                             bordered(in, at, dx, dy, channel_of(p, channel), channel == 3);
+    }
+    return pixel_of(sums, 4);
+}

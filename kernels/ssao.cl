@@ -1,0 +1,73 @@
+// Ambient occlusion from a depth map. Samples come in opposite pairs, and a pair occludes by how
+// far the pixel lies behind the line between them. That is nothing on a plane, whatever its slope.
+#include "lib/draw.cl"
+
+// Matches gst/ssao.cpp. `nearness` is 1 over the distance in pixels.
+typedef struct {
+    int dx, dy;
+    float nearness;
+} arm;
+
+#define DEPTH_NOISE 0.003f // Of the depth: about half of a camera's step at two metres.
+#define DETACHED 6.0f      // The steepness at which an occluder is half taken for another object.
+
+// 0 where there is no reading, and outside the frame.
+INLINE real depth_at(FRAME(depth), layout picture, place at, int dx, int dy)
+{
+    const whole x = at.x + at.shift + dx + LANE_INDEX;
+    const int y = at.y + dy;
+    real z;
+    if (STRETCHED) {
+        // Interpolated, since the stairs of repeated samples would be creases.
+        const real u = (to_real(x) + 0.5f) * ((float)depth.width / picture.width) - 0.5f;
+        const real v = (y + 0.5f) * depth.height / picture.height - 0.5f;
+        const whole left = floored(u);
+        const whole top = floored(v);
+        real corners[4];
+        EACH_CHANNEL (corner, 4)
+            corners[corner] = gather_component(depth, 0, left + corner % 2, top + corner / 2);
+        z = lerp(lerp(corners[0], corners[1], u - to_real(left)),
+                 lerp(corners[2], corners[3], u - to_real(left)), v - to_real(top));
+        z = least(least(corners[0], corners[1]), least(corners[2], corners[3])) > 1e-6f ? z : 0.0f;
+    } else {
+        // Only a CPU loads vectors from any column.
+        const place anywhere = {at.x, at.y, at.shift, at.inside && WIDE_CORES};
+        z = read_component(WITH_FRAME(depth), 0, anywhere, dx, dy);
+    }
+    if (!at.inside)
+        z = (x >= 0) & (x < picture.width) ? z : 0.0f;
+    return y >= 0 && y < picture.height ? z : 0.0f;
+}
+
+INLINE pixel shaded(SHAPE(out), FRAME(in), FRAME(depth), place at, constant arm* arms,
+                    float strength)
+{
+    const real own = depth_at(WITH_FRAME(depth), in, at, 0, 0);
+    const real lifted = own * (1.0f - DEPTH_NOISE) - 0.5f * depth.luma.scale * (1 << depth.shift);
+    // With a focal length of the frame's width, a pixel spans own / width in depth's units.
+    const real per_pixel = quotient((float)in.width, most(own, 1e-6f));
+    real sum = 0.0f;
+    NOT_UNROLLED
+    for (int pair = 0; pair < PAIRS; ++pair) {
+        const int dx = arms[pair].dx;
+        const int dy = arms[pair].dy;
+        const real one = depth_at(WITH_FRAME(depth), in, at, dx, dy);
+        const real other = depth_at(WITH_FRAME(depth), in, at, -dx, -dy);
+        const real behind =
+            least(one, other) > 1e-6f ? most(lifted - 0.5f * (one + other), 0.0f) : 0.0f;
+        const real steepness = behind * per_pixel * arms[pair].nearness;
+        sum +=
+            quotient(steepness, (0.5f + steepness) * (1.0f + squared(steepness * (1 / DETACHED))));
+    }
+    const real light = unit(1.0f - sum * (strength * 1.5f / PAIRS));
+    const pixel p = recode(in, out, read_pixel(in, at, 0, 0));
+    return (pixel){p.a * light, p.b * light, p.c * light, p.alpha};
+}
+
+kernel void ssao(TARGET(out), SOURCE(in), SOURCE(depth), constant arm* arms, int reach,
+                 float strength)
+{
+    DRAW(out, reach, shaded(WITH_SHAPE(out), WITH_FRAME(in), WITH_FRAME(depth), at, arms, strength))
+}
+
+kernel void ssao_black(TARGET(out)) { DRAW(out, 0, from_luma(out, 0.0f)) }

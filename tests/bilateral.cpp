@@ -1,0 +1,69 @@
+// oclbilateral against the formula in double precision.
+#include "support/rig.hpp"
+
+using namespace test;
+
+namespace {
+
+Image exact(const Image& in, double sigma, double range, int radius, int row_step = 1)
+{
+    return Image::paint(in.caps(), [&](int x, int y) {
+        const int last_row = y + (in.height() - 1 - y) / row_step * row_step;
+        Colour sum{};
+        for (int dy = -radius / row_step * row_step; dy <= radius; dy += row_step)
+            for (int dx = -radius; dx <= radius; ++dx) {
+                if (dx * dx + dy * dy > radius * radius)
+                    continue;
+                const int column = std::clamp(x + dx, 0, in.width() - 1);
+                const int row = std::clamp(y + dy, y % row_step, last_row);
+                const double contrast = (in.luma(column, row) - in.luma(x, y)) / range;
+                const Colour other = in.colour(column, row);
+                const double weight =
+                    other[3] *
+                    std::exp(-0.5 * ((dx * dx + dy * dy) / (sigma * sigma) + contrast * contrast));
+                for (const int channel : {0, 1, 2})
+                    sum[channel] += weight * other[channel];
+                sum[3] += weight;
+            }
+        return Colour{sum[0] / sum[3], sum[1] / sum[3], sum[2] / sum[3], in.colour(x, y)[3]};
+    });
+}
+
+} // namespace
+
+TEST(the_window_is_a_disc_of_one_and_a_half_sigma)
+{
+    const Image in = Image::noise(caps("GRAY8", 37, 11));
+    for (const auto& [sigma, radius] :
+         {std::pair{0.3, 1}, {1.0, 2}, {3.0, 4}, {5.0, 8}, {20.0, 30}})
+        for (const double range : {0.02, 0.3}) {
+            const Image out = run(join("oclbilateral sigma=", sigma, " range=", range), in);
+            const double score = psnr(out, exact(in, sigma, range, radius));
+            CHECK(score >= 50, score, " dB at sigma ", sigma, " and range ", range);
+        }
+}
+
+TEST_EACH(colour_follows_the_weights_of_luma_and_alpha, format,
+          is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})
+{
+    for (const auto& [width, height] : {std::pair{1, 1}, {3, 2}, {67, 13}}) {
+        const Image in = Image::noise(caps(format, width, height));
+        const double error =
+            colour_difference(run("oclbilateral sigma=2", in), exact(in, 2, 0.1, 3));
+        CHECK(error <= 4, error, " in ", in.caps());
+    }
+}
+
+TEST(a_zero_sigma_or_range_changes_nothing)
+{
+    const Image in = Image::noise(caps("GRAY8", 37, 11));
+    for (const char* line :
+         {"oclbilateral sigma=0", "oclbilateral range=0", "oclbilateral range=1e-6"})
+        CHECK_EQUAL(difference(run(line, in), in), 0);
+}
+
+TEST(fields_stay_apart_and_the_disc_stays_round)
+{
+    const Image in = Image::noise(caps("GRAY8", 37, 12, "interlace-mode=interleaved"));
+    CHECK(psnr(run("oclbilateral range=0.3", in), exact(in, 3, 0.3, 4, 2)) >= 50);
+}

@@ -1,0 +1,106 @@
+"""oclblur, oclbloom, oclbilateral, oclconvolve, oclssao and oclkernel."""
+
+import math
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from .harness import DATA, HD, UHD, Bench, Row, Size, caps, looped
+
+SHARPEN = 'oclconvolve matrix="0 -1 0; -1 5 -1; 0 -1 0"'
+COPY_KERNEL = """
+kernel void copy(write_only image2d_t to, unsigned int frame, read_only image2d_t from)
+{
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(to, at, read_imagef(from, at));
+}
+"""
+
+
+def opencv(bench: Bench, size: Size, channels: int, call: str) -> float | None:
+    noise = f"np.random.randint(0, 256, {(*size[::-1], channels)}, np.uint8)"
+    return bench.opencv(f"picture, out = put({noise}), put({noise})", call)
+
+
+def npp(bench: Bench, channels: int, call: str) -> float | None:
+    return bench.npp(
+        f"const int w = 3840, h = 2160, step = {channels} * w;"
+        "auto in = noise<Npp8u>(8 * step * h); auto out = noise<Npp8u>(step * h);",
+        call.format(source="in + index % 8 * step * h, step, {w, h}, {0, 0}, out, step, {w, h}"),
+    )
+
+
+def kernel_row(bench: Bench, size: Size, name: str) -> Row:
+    path = Path(bench.folder.name, "copy.cl")
+    path.write_text(COPY_KERNEL)
+    graph = f"{looped('rgba', size)},hwupload,program_opencl={path}:copy,hwdownload,format=rgba"
+    return Row(
+        f"oclkernel {name} RGBA, a copy kernel, host to host",
+        bench.pipeline(f"oclkernel location={path}", caps("RGBA", size)),
+        {"FFmpeg": bench.ffmpeg(graph, 150 if bench.on_gpu else 20)},
+        "5x" if bench.on_gpu else "",
+    )
+
+
+def rgb_of(photo: Path, line: str) -> bytes:
+    rest = f"! jpegdec ! videoconvert ! video/x-raw,format=RGBA ! {line} ! videoconvert"
+    words = f"{rest} ! video/x-raw,format=RGB ! fdsink".split()
+    return subprocess.check_output(["gst-launch-1.0", "-q", "filesrc", f"location={photo}", *words])
+
+
+def noise_row(bench: Bench) -> Iterator[Row]:
+    """What the default oclbilateral gains on a real noisy photo."""
+    if not DATA:
+        return
+    noisy, clean = (DATA / f"photos/plant-{name}.jpg" for name in ("noisy", "clean"))
+
+    def decibels(line: str) -> float:
+        ours, truth = rgb_of(noisy, line), rgb_of(clean, "identity")
+        error = sum((a - b) ** 2 for a, b in zip(ours, truth, strict=True)) / len(truth)
+        return 10 * math.log10(255**2 / error)
+
+    gain = decibels("oclbilateral") - decibels("identity")
+    yield Row("oclbilateral, PSNR gained on plant-noisy.jpg", gain, unit="dB")
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    size, name, memory = (UHD, "4K", "device") if bench.on_gpu else (HD, "1080p", "pool")
+
+    def row(line: str, pixels: str, peers: dict[str, float | None], goals: tuple[str, str]) -> Row:
+        ours = bench.pipeline(line, caps(pixels, size), memory=memory)
+        case = f"{line} {name} {pixels}{', on the device' * bench.on_gpu}"
+        return Row(case, ours, peers, goals[0 if bench.on_gpu else 1])
+
+    for sigma, goals in ((1, ("", "")), (3, ("110 us", "1x")), (20, ("150 us", "8x"))):
+        call = f"cv2.GaussianBlur(picture, (0, 0), {sigma}, out, 0, cv2.BORDER_REPLICATE)"
+        peers = {"OpenCV": opencv(bench, size, 4, call)}
+        if sigma == 3:
+            peers["NPP"] = npp(
+                bench,
+                4,
+                "nppiFilterGaussBorder_8u_C4R_Ctx({source}, NPP_MASK_SIZE_15_X_15,"
+                "NPP_BORDER_REPLICATE, context)",
+            )
+        yield row(f"oclblur sigma={sigma}", "RGBA", peers, goals)
+    yield row("oclblur sigma=256", "RGBA", {}, ("", ""))
+
+    call = "cv2.bilateralFilter(picture, -1, 25.5, 3, out, cv2.BORDER_REPLICATE)"
+    peers = {
+        "OpenCV": opencv(bench, size, 1, call),
+        "NPP": npp(
+            bench,
+            1,
+            "nppiFilterBilateralGaussBorder_8u_C1R_Ctx({source}, 4, 1, 650.f, 9.f,"
+            "NPP_BORDER_REPLICATE, context)",
+        ),
+    }
+    yield row("oclbilateral sigma=3", "GRAY8", peers, ("200 us", "2x"))
+    yield row("oclbloom", "NV12", {}, ("120 us", ""))
+
+    call = "cv2.filter2D(picture, -1, np.float32([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]), out)"
+    yield row(SHARPEN, "RGBA", {"OpenCV": opencv(bench, size, 4, call)}, ("", ""))
+    line = "capsfilter name=in1 ! ssao.depth capsfilter name=in0 ! ssao.sink oclssao name=ssao"
+    ours = bench.pipeline(line, caps("NV12", size), caps("GRAY16_LE", size), memory=memory)
+    yield Row(f"oclssao {name} NV12{', on the device' * bench.on_gpu}", ours)
+    yield kernel_row(bench, size, name)
+    yield from noise_row(bench)
