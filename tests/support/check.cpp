@@ -43,9 +43,9 @@ void check_for_leaks()
         const guint count =
             gst_value_list_get_size(gst_structure_get_value(found, "live-objects-list"));
         g_autofree char* text = count > 0 && tries == 50 ? gst_structure_to_string(found) : nullptr;
-        gst_structure_free(found);
+        // The list takes over its objects' references, so freeing it would free them twice.
         if (count == 0)
-            return;
+            return gst_structure_free(found);
         CHECK(!text, text);
         g_usleep(10000);
     }
