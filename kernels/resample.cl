@@ -1,6 +1,7 @@
 // Scales, turns and flips a frame, a row of tiles at a time. Rows of subsampled chroma follow those
 // of luma. A GPU runs the passes as two launches, with a work-item for each tile; a CPU runs both
-// on one row before it goes on to the next.
+// on one row before it goes on to the next. DOWN and ACROSS are 0 for a pass that is left out, and
+// else how many of its outputs share a window.
 #include "lib/draw.cl"
 #include "lib/resample_across.cl"
 #include "lib/resample_down.cl"

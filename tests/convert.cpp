@@ -80,9 +80,9 @@ void check_scaling(const Image& in, const std::string& caps, const std::string& 
           in.caps(), " to ", caps);
 }
 
-std::vector<std::string> formats_to_try()
+std::vector<std::string> formats_to_try(const std::vector<std::string>& usual = {"NV12", "RGBA"})
 {
-    return is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"};
+    return is_full_run() ? all_formats() : usual;
 }
 
 void send_orientation(Rig& rig, const char* orientation)
@@ -138,6 +138,18 @@ TEST(untagged_video_keeps_its_colours_when_it_shrinks)
     CHECK(difference(out, Image::flat(out.caps(), in.colour(0, 0))) <= 1, out.caps());
 }
 
+TEST(bars_from_a_jpeg_keep_their_colours)
+{
+    const std::string bars = "videotestsrc num-buffers=1 pattern=smpte75 ! "
+                             "video/x-raw,format=I420,width=224,height=48 ! jpegenc ! jpegdec";
+    const Image in = Rig(bars).pull();
+    const Image out = Rig(bars + " ! oclconvert ! video/x-raw,format=RGBA").pull();
+    for (int x = 16; x < 224; x += 32)
+        for (const int channel : {0, 1, 2})
+            CHECK_NEAR(out.colour(x, 8)[channel], std::clamp(in.colour(x, 8)[channel], 0.0, 1.0),
+                       1.0 / 255);
+}
+
 TEST(shrinking_does_not_alias)
 {
     const Image in = Image::paint(caps("NV12", 400, 16), [](int x, int) { return grey(x % 2); });
@@ -161,10 +173,8 @@ TEST(transparent_colour_leaves_no_fringe)
     }
 }
 
-TEST_EACH(borders_keep_the_shape, format, formats_to_try())
+TEST_EACH(borders_keep_the_shape, format, formats_to_try({"NV12"}))
 {
-    if (format != "NV12" && !is_full_run())
-        return;
     const Image in = Image::flat(caps(format, 64, 32), {0.8, 0.1, 0.1, 1});
     for (const auto& [width, height, left, top] : {std::array{48, 48, 0, 12}, {100, 20, 30, 0}}) {
         const Image out =

@@ -35,7 +35,7 @@ struct Window {
 
 Window window_of(const Axis& axis, int sample)
 {
-    const auto& [from, to, border, flips, method] = axis;
+    const auto& [from, to, border, flips, method, together] = axis;
     const double scale = double(from.pixels) / (to.pixels - 2 * border);
     const double place = (to.origin + sample * to.pitch - border) * scale;
     const double centre = ((flips ? from.pixels - place : place) - from.origin) / from.pitch;
@@ -71,16 +71,22 @@ Resampler::Filter append_filter(std::vector<float>& table, const Axis& axis)
 {
     const int count = padded(axis.to.samples);
     std::vector<Window> windows;
-    int taps = 1;
+    std::vector<int> firsts(count / axis.together, axis.from.samples);
     for (int sample = 0; sample < count; ++sample) {
         windows.push_back(window_of(axis, std::min(sample, axis.to.samples - 1)));
-        taps = std::max(taps, int(windows.back().weights.size()));
+        int& first = firsts[sample / axis.together];
+        first = std::min(first, windows.back().first);
     }
+    int taps = 1;
+    for (int sample = 0; const Window& window : windows)
+        taps = std::max(taps, window.first + int(window.weights.size()) -
+                                  firsts[sample++ / axis.together]);
+
     const Resampler::Filter filter{taps, int(table.size()), int(table.size()) + count};
     table.resize(table.size() + windows.size() * (1 + taps));
     for (int sample = 0; sample < count; ++sample) {
         const Window& window = windows[sample];
-        const int first = std::min(window.first, axis.from.samples - taps);
+        const int first = std::min(firsts[sample / axis.together], axis.from.samples - taps);
         table[filter.firsts + sample] = std::bit_cast<float>(first);
         for (int tap = window.first - first; const double weight : window.weights)
             table[filter.weights + (sample / 8 * taps + tap++) * 8 + sample % 8] = float(weight);
@@ -181,19 +187,26 @@ void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Opt
 
 void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& options)
 {
+    // Sharing a window pays where fetching costs more than multiplying.
+    const bool is_wide = run.traits().wide_cores;
+    const int across_together = is_wide ? 1 : 4;
+    const int down_together = is_wide ? 2 : 4;
     std::array<Axis, 4> axes{};
     for (int index = 0; index < 4; ++index) {
         const bool is_down = index >= 2;
         const bool is_chroma = index % 2 != 0;
         const bool ends_down = is_down != options.turn.transposes;
-        axes[index] = {side_of(in, is_down, is_chroma), side_of(out, ends_down, is_chroma),
-                       options.border[ends_down], options.turn.flips[ends_down], options.method};
+        axes[index] = {side_of(in, is_down, is_chroma),
+                       side_of(out, ends_down, is_chroma),
+                       options.border[ends_down],
+                       options.turn.flips[ends_down],
+                       options.method,
+                       is_down ? down_together : across_together};
     }
     Design& current = designs_[out.field == Field::bottom];
     if (!current.table || current.axes != axes)
         design(run, axes, current);
 
-    const bool is_wide = run.traits().wide_cores;
     const int side = tile_side(run);
     const int workers = 4 * run.traits().compute_units;
     Plan plan = current.plan;
@@ -208,8 +221,8 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
     in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
     const auto launch = [&](bool down, bool across, Range range) {
         run.launch({.file = "resample",
-                    .defines = {{"DOWN", down},
-                                {"ACROSS", across},
+                    .defines = {{"DOWN", down ? down_together : 0},
+                                {"ACROSS", across ? across_together : 0},
                                 {"TRANSPOSES", across && options.turn.transposes},
                                 {"BORDERED", across && options.border != std::array{0, 0}}},
                     .most_lanes = 8},

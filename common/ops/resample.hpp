@@ -45,6 +45,7 @@ public:
         int border;
         bool flips;
         Method method;
+        int together; // Outputs that share one window, with zeros among their weights.
         bool operator==(const Axis&) const = default;
     };
 

@@ -7,7 +7,7 @@ namespace ocl {
 namespace {
 
 // These match kernels/lib/tone.cl.
-constexpr int curve_steps = 22 << 9;
+constexpr int curve_steps = 23 << 9;
 constexpr std::size_t meter_bytes = sizeof(std::uint32_t) * (1024 + 64 + 1);
 int nodes_for(const Frame& in) { return is_hdr(in.info) ? 32 : 16; }
 

@@ -30,6 +30,10 @@ enum { GREY, YUV, RGB };
 // YUY2 and UYVY: plane 1 is a second view of plane 0's bytes, a pair of pixels at a time.
 #define PACKED_CHROMA(format) (STEP_OF(format, 1) == 4)
 
+// NV12 and its kin, and the format that reads their second plane as if all of it were U.
+#define HAS_CHROMA_PAIRS(format) (STEP_OF(format, 1) == 2)
+#define WITH_LONE_CHROMA(format) ((format) & ~(3 << 18 | 3 << 6))
+
 // value = code * scale + bias, and code = value * span + zero.
 typedef struct {
     float scale, bias, span, zero;

@@ -99,7 +99,13 @@ INLINE real read_component(FRAME(frame), int component, place at, int dx, int dy
     const half_real even = read_chroma_at_pixels(WITH_FRAME(frame), component, at, dx, at.y + dy);
     const half_real odd =
         read_chroma_at_pixels(WITH_FRAME(frame), component, at, dx + 1, at.y + dy);
+#if LANES == 16
+    // Two cheap shuffles. Next to each other, the compiler would merge them into a dear one.
+    return decode(WITH_SHAPE(frame), component, ((real)(even, odd)).s08194c5d2a3b6e7f)
+        .s012389ab4567cdef;
+#else
     return decode(WITH_SHAPE(frame), component, interleave(even, odd));
+#endif
 }
 
 INLINE pixel read_frame(FRAME(frame), place at, int dx, int dy)

@@ -11,40 +11,69 @@ INLINE void filter_across(real* tile, SHAPE(in), global const float* sheets, pla
     global const float* strip = sheets + sheet_index(how, in_format, component, 0, row);
     global const float* first[LANES];
     EACH (sample, LANES) {
-        first[sample] = strip + (size_t)(uint)first_of(table, across, column, sample) * STRIP;
+        first[sample] =
+            strip + (size_t)(uint)first_of(table, across, ACROSS, column, sample) * STRIP;
         tile[sample] = 0.0f;
     }
-    NOT_UNROLLED
+    TAP_LOOP
     for (size_t tap = 0; tap < across.taps; ++tap)
         EACH (sample, LANES)
             tile[sample] += weight_of(table, across, column, sample, tap) *
                             load_reals(first[sample] + tap * STRIP, 0);
     if (!TRANSPOSES)
         transpose(tile);
-    if (!HAS_ALPHA(in_format))
-        EACH (line, LANES)
-            tile[line] = decode(WITH_SHAPE(in), component, tile[line]);
+}
+
+// Between frames of one model, decoding and encoding a component are one step.
+INLINE bits recoded(SHAPE(in), SHAPE(out), int component, real code, whole shows)
+{
+    const coding to = component == 0 ? out.luma : out.chroma;
+    const float scale = (component == 0 ? in.luma : in.chroma).scale;
+    const float black = decode(WITH_SHAPE(in), component, 0.0f).s0;
+    const coding both = {0.0f, 0.0f, scale * to.span, to.zero + black * to.span};
+    return encode(WITH_SHAPE(out), both, shows ? code : -black / scale);
 }
 
 // For the pixels at x and y. The border is in pixels on each side.
 INLINE whole is_picture(layout out, int2 border, whole x, int y)
 {
+    if (!BORDERED)
+        return -1;
     const int end = y >= border.y && y < out.height - border.y ? out.width - border.x : 0;
     return (x >= border.x) & (x < end);
 }
 
-INLINE void write_pixels(const int frame_format, TARGET(frame), place at, pixel p)
+INLINE void write_pixels(const int frame_format, TARGET(frame), SHAPE(in), place at, pixel p,
+                         whole shows)
 {
     if (HALVED_X(frame_format)) {
+        const bits codes = recoded(WITH_SHAPE(in), WITH_SHAPE(frame), 0, p.a, shows);
         LANED(store_words)
-        (ROW_OF_PLANE(0, at.y), at.x, frame.width, SAMPLE_BYTES(frame_format), at.inside,
-         encode(WITH_SHAPE(frame), frame.luma, p.a), 0);
-    } else {
-        block pixels;
-        pixels.tap[0] = p;
-        write_row(WITH_FRAME(frame), at, &pixels, 0);
+        (ROW_OF_PLANE(0, at.y), at.x, frame.width, SAMPLE_BYTES(frame_format), at.inside, codes, 0);
+        return;
     }
+    const pixel codes = HAS_ALPHA(in_format) ? straightened(p) : p;
+#define SHOWN(component, code, border) (shows ? decode(WITH_SHAPE(in), component, code) : border)
+    p = (pixel){SHOWN(0, codes.a, 0.0f), SHOWN(1, codes.b, 0.0f), SHOWN(2, codes.c, 0.0f),
+                HAS_ALPHA(in_format) ? SHOWN(3, codes.alpha, 1.0f) : (real)1.0f};
+    block pixels;
+    pixels.tap[0] = recode(in, frame, p);
+    write_row(WITH_FRAME(frame), at, &pixels, 0);
 }
+
+// Runs `write` for each `line` of a tile that starts at (x, y). Where the whole tile is `inside`,
+// nothing is checked.
+#define WRITE_LINES(out, last_x, y, height, write)                                                 \
+    if (is_inside(out, last_x, 0) && (y) + LANES <= (height)) {                                    \
+        const bool inside = true;                                                                  \
+        EACH (line, LANES)                                                                         \
+            write;                                                                                 \
+    } else {                                                                                       \
+        const bool inside = false;                                                                 \
+        EACH (line, LANES)                                                                         \
+            if ((y) + line < (height))                                                             \
+                write;                                                                             \
+    }
 
 // All of each pixel, except for subsampled chroma.
 INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global const float* sheets,
@@ -52,27 +81,30 @@ INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global con
 {
     const bool needs_chroma = MODEL_OF(out_format) != GREY && !HALVED_X(out_format);
     const bool has_colour = MODEL_OF(in_format) == YUV ? needs_chroma : MODEL_OF(in_format) == RGB;
+    const int last = has_colour ? 2 + HAS_ALPHA(in_format) : 0;
     real tiles[4][LANES];
-    EACH (component, has_colour ? 3 + HAS_ALPHA(in_format) : 1)
+    EACH (component, last + 1)
         filter_across(tiles[component], WITH_SHAPE(in), sheets, how, table, component, column, row);
 
     const int x = TRANSPOSES ? row : column;
-    EACH (line, LANES) {
-        const place at = {x, (TRANSPOSES ? column : row) + line, 0, is_inside(out, x, 0)};
-        pixel p = {tiles[0][line], has_colour ? tiles[1][line] : (real)0.0f,
-                   has_colour ? tiles[2][line] : (real)0.0f, 1.0f};
-        if (HAS_ALPHA(in_format)) {
-            p.alpha = tiles[3][line];
-            p = straightened(p);
-        }
-        if (BORDERED) {
-            const whole shows = is_picture(out, border, x + LANE_INDEX, at.y);
-            p = (pixel){shows ? p.a : 0.0f, shows ? p.b : 0.0f, shows ? p.c : 0.0f,
-                        shows ? p.alpha : 1.0f};
-        }
-        if (at.y < out.height)
-            write_pixels(WITH_FRAME(out), at, HALVED_X(out_format) ? p : recode(in, out, p));
-    }
+    const int y = TRANSPOSES ? column : row;
+#define PART(component) (component <= last ? tiles[component][line] : (real)0.0f)
+    WRITE_LINES(out, x, y, out.height,
+                write_pixels(WITH_FRAME(out), WITH_SHAPE(in), (place){x, y + line, 0, inside},
+                             (pixel){PART(0), PART(1), PART(2), PART(3)},
+                             is_picture(out, border, x + LANE_INDEX, y + line)))
+}
+
+// LANES samples of U and of V, from sample x of row y on, are two blocks' worth.
+INLINE void write_chroma(const int out_format, TARGET(out), SHAPE(in), int2 border, int x, int y,
+                         bool inside, real u_codes, real v_codes)
+{
+    const whole shows = is_picture(out, border, 2 * (x + LANE_INDEX), y << HALVED_Y(out_format));
+    const bits u = recoded(WITH_SHAPE(in), WITH_SHAPE(out), 1, u_codes, shows);
+    const bits v = recoded(WITH_SHAPE(in), WITH_SHAPE(out), 2, v_codes, shows);
+    write_halved_chroma(WITH_FRAME(out), (place){2 * x, y, 0, inside}, y, (bits)(u.lo, v.lo));
+    write_halved_chroma(WITH_FRAME(out), (place){2 * x + LANES, y, 0, inside}, y,
+                        (bits)(u.hi, v.hi));
 }
 
 INLINE void draw_chroma(const int out_format, TARGET(out), SHAPE(in), global const float* sheets,
@@ -83,19 +115,8 @@ INLINE void draw_chroma(const int out_format, TARGET(out), SHAPE(in), global con
         filter_across(tiles[part], WITH_SHAPE(in), sheets, how, table, 1 + part, column, row);
 
     const int x = TRANSPOSES ? row : column;
-    EACH (line, LANES) {
-        const int y = (TRANSPOSES ? column : row) + line;
-        const whole shows =
-            BORDERED ? is_picture(out, border, 2 * (x + LANE_INDEX), y << HALVED_Y(out_format))
-                     : (whole)-1;
-        const bits u = encode(WITH_SHAPE(out), out.chroma, shows ? tiles[0][line] : 0.0f);
-        const bits v = encode(WITH_SHAPE(out), out.chroma, shows ? tiles[1][line] : 0.0f);
-        if (y < out.chroma_height)
-            EACH (side, 2) {
-                const int left = 2 * x + side * LANES;
-                const place at = {left, y, 0, is_inside(out, left, 0)};
-                write_halved_chroma(WITH_FRAME(out), at, y,
-                                    side ? (bits)(u.hi, v.hi) : (bits)(u.lo, v.lo));
-            }
-    }
+    const int y = TRANSPOSES ? column : row;
+    WRITE_LINES(out, 2 * x + LANES, y, out.chroma_height,
+                write_chroma(WITH_FRAME(out), WITH_SHAPE(in), border, x, y + line, inside,
+                             tiles[0][line], tiles[1][line]))
 }

@@ -24,9 +24,18 @@ INLINE half_real halved_codes_at(FRAME(frame), int component, int x, int y, long
     return ON_PLANE(PLANE_OF(frame_format, component), HALF);
 }
 
-// Plain codes, or with alpha values that it weighs.
+// NV12's U and V as they lie: the plane is read as one of single samples.
+INLINE real paired_codes_at(FRAME(frame), int x, int y, long tap, bool inside)
+{
+    return LANED(load_codes)(WITH_LONE_CHROMA(frame_format), 1, frame_1, row_at(frame, 1, y, tap),
+                             x, 0, (frame.width + 1) & -2, inside);
+}
+
+// Codes, times alpha's where there is one.
 INLINE real value_at(FRAME(in), int component, int x, int y, long tap, bool inside)
 {
+    if (is_chroma(in_format, component) && HAS_CHROMA_PAIRS(in_format))
+        return paired_codes_at(WITH_FRAME(in), x, y, tap, inside);
     if (is_chroma(in_format, component) && HALVED_X(in_format))
         return (real)(halved_codes_at(WITH_FRAME(in), 1, x, y, tap, inside),
                       halved_codes_at(WITH_FRAME(in), 2, x, y, tap, inside));
@@ -34,30 +43,29 @@ INLINE real value_at(FRAME(in), int component, int x, int y, long tap, bool insi
     if (!HAS_ALPHA(in_format))
         return code;
     // Never quite 0, so that a wholly transparent area keeps its colour.
-    const real alpha =
-        decode(WITH_SHAPE(in), 3, codes_at(WITH_FRAME(in), 3, x, y, tap, inside)) + 1e-6f;
-    return component == 3 ? alpha : alpha * decode(WITH_SHAPE(in), component, code);
+    const real alpha = codes_at(WITH_FRAME(in), 3, x, y, tap, inside) + 1e-4f;
+    return component == 3 ? alpha : alpha * code;
 }
 
-// Subsampled chroma is one component here, with U in the low lanes and V in the high ones.
+// Subsampled chroma is one component here, whose lanes hold both U and V.
 INLINE void filter_down(global float* sheets, FRAME(in), plan how, global const float* table,
                         int first_component, int components, int x, int row, bool inside)
 {
     const bool chroma = is_chroma(in_format, first_component);
     const filter down = how.down[chroma];
-    const int together = components > 2 ? 2 : LANES; // As many sums as registers hold.
+    const int at_once = WIDE_CORES && components > 2 ? 2 : LANES; // As many sums as registers hold.
     real tiles[4][LANES];
-    EACH (group, LANES / together) {
+    EACH (group, LANES / at_once) {
         int first[LANES];
-        EACH (index, together) {
-            first[index] = first_of(table, down, row, group * together + index);
+        EACH (index, at_once) {
+            first[index] = first_of(table, down, DOWN, row, group * at_once + index);
             EACH (part, components)
-                tiles[part][group * together + index] = 0.0f;
+                tiles[part][group * at_once + index] = 0.0f;
         }
-        NOT_UNROLLED
+        TAP_LOOP
         for (long tap = 0; tap < down.taps; ++tap)
-            EACH (index, together) {
-                const int sample = group * together + index;
+            EACH (index, at_once) {
+                const int sample = group * at_once + index;
                 const float weight = weight_of(table, down, row, sample, tap);
                 EACH (part, components)
                     tiles[part][sample] += weight * value_at(WITH_FRAME(in), first_component + part,
@@ -65,12 +73,15 @@ INLINE void filter_down(global float* sheets, FRAME(in), plan how, global const 
             }
     }
     const int halved = chroma && HALVED_X(in_format);
+    const bool paired = chroma && HAS_CHROMA_PAIRS(in_format);
     EACH (part, components) {
         transpose(tiles[part]);
         EACH (lane, LANES) {
-            const int component = first_component + part + (halved && lane >= HALF_LANES);
+            const bool is_v =
+                paired ? lane % 2 == SLOT_OF(in_format, 2) : halved && lane >= HALF_LANES;
+            const int component = first_component + part + is_v;
             store_reals(sheets + sheet_index(how, in_format, component, x >> halved, row),
-                        lane % (LANES >> halved) * STRIP, tiles[part][lane]);
+                        (paired ? lane / 2 : lane % (LANES >> halved)) * STRIP, tiles[part][lane]);
         }
     }
 }

@@ -37,9 +37,10 @@ INLINE float entry(global const float* entries, int sample)
     return sample == 0 ? all.s0 : sample == 1 ? all.s1 : sample == 2 ? all.s2 : all.s3;
 }
 
-INLINE int first_of(global const float* table, filter of, int base, int sample)
+// Each run of `together` outputs has one window, so that its inputs are fetched only once.
+INLINE int first_of(global const float* table, filter of, int together, int base, int sample)
 {
-    return as_int(entry(table + of.firsts + base, sample));
+    return as_int(entry(table + of.firsts + base, sample & -together));
 }
 
 INLINE float weight_of(global const float* table, filter of, int base, int sample, size_t tap)
@@ -76,6 +77,13 @@ INLINE void transpose(real* tile)
         tile[row + 4] = (real)(upper.hi, tile[row + 4].hi);
     }
 }
+
+// A GPU wants more loads in flight, and a CPU has no registers to spare.
+#if WIDE_CORES
+#define TAP_LOOP NOT_UNROLLED
+#else
+#define TAP_LOOP _Pragma("unroll 2")
+#endif
 
 // Up to LANES times. NVIDIA's compiler unrolls a loop only if its bound is a literal.
 #define EACH(index, count)                                                                         \

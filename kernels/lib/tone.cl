@@ -17,7 +17,7 @@ INLINE real middle_of(whole step, int first, int precision)
 }
 
 // The curve is a table of gains by light, so that any curve costs a pixel one look-up.
-enum { CURVE_FIRST = -14, CURVE_PRECISION = 9, CURVE_STEPS = 22 << CURVE_PRECISION };
+enum { CURVE_FIRST = -14, CURVE_PRECISION = 9, CURVE_STEPS = 23 << CURVE_PRECISION };
 
 INLINE real curve_gain(global const float* curve, real light)
 {
