@@ -54,6 +54,12 @@ GstFlowReturn Delivery::take_flow()
     return flow_ == GST_FLOW_ERROR ? flow_ : std::exchange(flow_, GST_FLOW_OK);
 }
 
+bool Delivery::is_flowing()
+{
+    const std::scoped_lock lock(mutex_);
+    return !flushing_ && flow_ == GST_FLOW_OK;
+}
+
 void Delivery::set_flushing(bool flushing)
 {
     const std::scoped_lock lock(mutex_);

@@ -40,6 +40,9 @@ public:
     /// What the latest push gave, once.
     GstFlowReturn take_flow();
 
+    /// Whether take_flow() would give GST_FLOW_OK.
+    bool is_flowing();
+
     /// While flushing, buffers are dropped and nothing blocks.
     void set_flushing(bool flushing);
 

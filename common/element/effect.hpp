@@ -4,6 +4,8 @@
 
 #include "element/caps.hpp"
 #include "element/element.hpp"
+#include "element/holding.hpp"
+#include "element/timing.hpp"
 
 namespace ocl {
 
@@ -28,7 +30,20 @@ public:
     /// `input` as an output: the same buffer where downstream can take that, else a converted copy.
     virtual Owned<GstBuffer> unchanged(GstBuffer* input) = 0;
 
+    /// Keeps `input` past receive(), as a copy if upstream may need its memory back. Call it before
+    /// import(), and import the result.
+    virtual HeldFrame hold(GstBuffer* input) = 0;
+
     virtual void send(Owned<GstBuffer> output) = 0;
+
+    /// Sends a serialized event, such as a gap, after the frames sent so far.
+    virtual void send_event(Owned<GstEvent> event) = 0;
+
+    /// Whether downstream still takes frames. Ask it while making many from one input.
+    virtual bool is_flowing() const = 0;
+
+    /// What EffectBase::speed() gave at the start.
+    virtual double speed() const = 0;
 
 protected:
     ~Stream() = default;
@@ -57,11 +72,16 @@ public:
     /// than one output for each input.
     virtual void receive(Stream& stream, GstBuffer* input);
 
-    /// Sends the frames that receive() held back. It comes before reset(), except at a flush.
+    /// Sends or drops every HeldFrame. It comes before reset(), except at a flush, and on its own
+    /// at a new segment, a gap or a drain query.
     virtual void drain(Stream& /*stream*/) {}
 
     /// How long receive() holds a frame back.
     virtual GstClockTime latency(const GstVideoInfo& /*in*/) const { return 0; }
+
+    /// Seconds of input in a second of output, asked once at the start. The base stretches events
+    /// and queries by it, and the effect its frames' timestamps.
+    virtual double speed() const { return 1; }
 
     /// Sees each serialized event before it is passed on.
     virtual void observe(Stream& /*stream*/, GstEvent* /*event*/) {}

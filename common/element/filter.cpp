@@ -2,17 +2,11 @@
 
 #include "element/import.hpp"
 #include "element/log.hpp"
+#include "element/memory.hpp"
 #include "element/metas.hpp"
+#include "element/pool.hpp"
 
 namespace ocl {
-namespace {
-
-GstBaseTransformClass& base_class()
-{
-    return *static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
-}
-
-} // namespace
 
 void EffectBase::receive(Stream& stream, GstBuffer* input)
 {
@@ -47,6 +41,11 @@ Filter::Filter(GstElement* self, const ElementInfo& info, Changes changes, std::
     gst_base_transform_set_qos_enabled(base(), TRUE);
 }
 
+GstBaseTransformClass& Filter::base_class()
+{
+    return *static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
+}
+
 void Filter::set_up_class(GstElementClass* type, Memory output)
 {
     gst_element_class_add_pad_template(
@@ -64,6 +63,7 @@ void Filter::set_up_class(GstElementClass* type, Memory output)
     methods.decide_allocation = virtual_method<&Filter::decide_allocation>;
     methods.propose_allocation = virtual_method<&Filter::propose_allocation>;
     methods.sink_event = virtual_method<&Filter::sink_event>;
+    methods.src_event = virtual_method<&Filter::src_event>;
     methods.query = virtual_method<&Filter::query>;
     methods.submit_input_buffer = virtual_method<&Filter::submit_input_buffer>;
     methods.generate_output = virtual_method<&Filter::generate_output>;
@@ -76,6 +76,8 @@ bool Filter::start()
     start_session(base()->srcpad);
     effect_ = create_();
     settings_version_ = 0;
+    effect_->set_settings(settings().snapshot());
+    speed_ = effect_->speed();
     declared_ = {};
     crop_ = Size{};
     has_dropped_ = false;
@@ -86,6 +88,7 @@ bool Filter::stop()
 {
     stop_session();
     effect_ = nullptr;
+    waiting_ = {};
     return true;
 }
 
@@ -180,75 +183,6 @@ bool Filter::propose_allocation(GstQuery* /*decided*/, GstQuery* query)
     return ocl::propose_allocation(self(), link().current(), query);
 }
 
-/// Sends what the effect holds, and has it forget those frames.
-void Filter::end_run()
-{
-    if (declared_.finfo)
-        effect_->drain(*this);
-    effect_->reset();
-    next_running_time_ = GST_CLOCK_TIME_NONE;
-}
-
-bool Filter::sink_event(GstEvent* event)
-{
-    const GstEventType type = GST_EVENT_TYPE(event);
-    if (type == GST_EVENT_FLUSH_START) {
-        set_flushing(true);
-    } else if (type == GST_EVENT_FLUSH_STOP) {
-        set_flushing(true);
-        session().delivery().drain();
-        set_flushing(false);
-        effect_->reset();
-        next_running_time_ = GST_CLOCK_TIME_NONE;
-        has_dropped_ = false;
-    } else if (GST_EVENT_IS_SERIALIZED(event)) {
-        session().attempt([&] {
-            if (type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE)
-                end_run();
-            effect_->observe(*this, event);
-            if (Owned<GstEvent> other = effect_->substitute(event))
-                gst_event_take(&event, other.release());
-        });
-        session().delivery().drain();
-        // What downstream said of the last segment does not hold for the next.
-        if (type == GST_EVENT_SEGMENT)
-            session().delivery().take_flow();
-        if (type == GST_EVENT_CAPS)
-            crop_ = Size{};
-        if (type == GST_EVENT_EOS)
-            session().finish_stream();
-    }
-    return base_class().sink_event(base(), event);
-}
-
-bool Filter::query(GstPadDirection direction, GstQuery* query)
-{
-    if (link().answer(query))
-        return true;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_SCHEDULING) {
-        gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
-        return true;
-    }
-    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query)) {
-        // Unlike an event, a query also reaches an element that has stopped.
-        if (GST_PAD_IS_FLUSHING(base()->sinkpad))
-            return false;
-        session().delivery().drain();
-    }
-    if (!base_class().query(base(), direction, query))
-        return false;
-
-    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) {
-        gboolean is_live = FALSE;
-        GstClockTime least = 0;
-        GstClockTime most = 0;
-        gst_query_parse_latency(query, &is_live, &least, &most);
-        gst_query_set_latency(query, is_live, least + latency_,
-                              GST_CLOCK_TIME_IS_VALID(most) ? most + latency_ : most);
-    }
-    return true;
-}
-
 void Filter::refresh_settings(GstClockTime timestamp)
 {
     sync_properties(segment(), timestamp);
@@ -305,6 +239,7 @@ GstFlowReturn Filter::generate_output(GstBuffer** output)
     const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr));
     if (input)
         session().attempt([&] { effect_->receive(*this, input.get()); });
+    release_events();
     return session().delivery().take_flow();
 }
 
@@ -328,8 +263,31 @@ Owned<GstBuffer> Filter::unchanged(GstBuffer* input)
     return std::move(output.buffer);
 }
 
+HeldFrame Filter::hold(GstBuffer* input)
+{
+    if (is_plentiful(input) && !is_rehearsing())
+        return waiting_.hold(another_reference(input));
+
+    GstVideoInfo layout = input_;
+    gst_video_info_set_interlaced_format(&layout, input_.finfo->format, input_.interlace_mode,
+                                         input_.width, input_.height);
+    const Buffer storage = run().context().allocate(layout.size);
+    // The frame may be passed on as it is, and a sink may write its padding out.
+    if (has_padding(layout))
+        storage->discard_to_zeros();
+    Owned<GstBuffer> copy(gst_buffer_new());
+    gst_buffer_append_memory(copy.get(), new_memory(storage));
+    gst_buffer_add_video_meta_full(copy.get(), GST_VIDEO_FRAME_FLAG_NONE, layout.finfo->format,
+                                   layout.width, layout.height, layout.finfo->n_planes,
+                                   layout.offset, layout.stride);
+    carry_over(input, input_, copy.get(), input_, false);
+    run().copy(import(input), import(copy.get()));
+    return waiting_.hold(std::move(copy));
+}
+
 void Filter::send(Owned<GstBuffer> output)
 {
+    release_events();
     if (!is_rehearsing() && std::exchange(has_dropped_, false)) {
         output.reset(gst_buffer_make_writable(output.release()));
         GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);

@@ -26,9 +26,14 @@ public:
     Frame import(GstBuffer* input) override { return session().import(input, input_); }
     Picture allocate(GstBuffer* input) override;
     Owned<GstBuffer> unchanged(GstBuffer* input) override;
+    HeldFrame hold(GstBuffer* input) override;
     void send(Owned<GstBuffer> output) override;
+    void send_event(Owned<GstEvent> event) override;
+    bool is_flowing() const override { return session().delivery().is_flowing(); }
+    double speed() const override { return speed_; }
 
 private:
+    static GstBaseTransformClass& base_class();
     GstBaseTransform* base() const { return GST_BASE_TRANSFORM_CAST(self()); }
     void renegotiate() override { gst_base_transform_reconfigure_src(base()); }
 
@@ -41,6 +46,7 @@ private:
     bool decide_allocation(GstQuery* query);
     bool propose_allocation(GstQuery* decided, GstQuery* query);
     bool sink_event(GstEvent* event);
+    bool src_event(GstEvent* event);
     bool query(GstPadDirection direction, GstQuery* query);
     GstFlowReturn submit_input_buffer(gboolean is_discont, GstBuffer* input);
     GstFlowReturn generate_output(GstBuffer** output);
@@ -49,7 +55,11 @@ private:
     void follow_crop(GstBuffer* input);
     void refresh_settings(GstClockTime timestamp);
     void restart_after_gap(GstBuffer* input);
+    void release_frames();
+    void release_events();
     void end_run();
+    void forget_at_flush();
+    bool pass_on(Owned<GstEvent> event);
 
     struct Size {
         int width = 0;
@@ -65,6 +75,8 @@ private:
     GstVideoInfo input_{};    // and the same with the size of the crop.
     std::atomic<Size> crop_{};
     std::atomic<GstClockTime> latency_ = 0;
+    std::atomic<double> speed_ = 1;
+    WaitingEvents waiting_;
     GstClockTime next_running_time_ = GST_CLOCK_TIME_NONE;
     bool has_dropped_ = false;
 };

@@ -27,16 +27,6 @@ GstBufferPoolClass* parent_class()
 
 State& state_of(gpointer pool) { return *static_cast<Pool*>(pool)->state; }
 
-bool has_padding(const GstVideoInfo& info)
-{
-    const Frame frame = Frame::over(nullptr, info);
-    gsize used = 0;
-    for (int plane = 0; plane < int(info.finfo->n_planes); ++plane)
-        used += gsize(frame.plane_width(plane)) * frame.pixel_bytes(plane) *
-                GST_VIDEO_INFO_COMP_HEIGHT(&info, plane);
-    return used != info.size;
-}
-
 gboolean set_config(GstBufferPool* pool, GstStructure* config) noexcept
 {
     State& state = state_of(pool);
@@ -147,6 +137,16 @@ Owned<GstBufferPool> make_pool(State state, GstCaps* caps, GstElement* owner)
 }
 
 } // namespace
+
+bool has_padding(const GstVideoInfo& info)
+{
+    const Frame frame = Frame::over(nullptr, info);
+    gsize used = 0;
+    for (int plane = 0; plane < int(info.finfo->n_planes); ++plane)
+        used += gsize(frame.plane_width(plane)) * frame.pixel_bytes(plane) *
+                GST_VIDEO_INFO_COMP_HEIGHT(&info, plane);
+    return used != info.size;
+}
 
 Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps)
 {

@@ -18,4 +18,7 @@ Owned<GstBufferPool> new_output_pool(std::shared_ptr<Context> context, const Gst
 /// Throws if there is no memory.
 Owned<GstBuffer> acquire(GstBufferPool* pool);
 
+/// Whether a frame has bytes that belong to no pixel.
+bool has_padding(const GstVideoInfo& info);
+
 } // namespace ocl

@@ -1,0 +1,151 @@
+// The filter's events and queries, and their order among the frames.
+#include "element/filter.hpp"
+#include "element/stretch.hpp"
+
+#include <utility>
+
+namespace ocl {
+namespace {
+
+/// Whether no frame may be held past this event. Caps that are new see to that themselves.
+bool ends_holding(GstEventType type)
+{
+    return type == GST_EVENT_SEGMENT || type == GST_EVENT_GAP || type == GST_EVENT_STREAM_START ||
+           type == GST_EVENT_STREAM_GROUP_DONE;
+}
+
+} // namespace
+
+void Filter::release_events()
+{
+    while (Owned<GstEvent> event = waiting_.take_due()) {
+        session().delivery().drain();
+        pass_on(std::move(event));
+    }
+}
+
+void Filter::release_frames()
+{
+    if (declared_.finfo)
+        effect_->drain(*this);
+    release_events();
+}
+
+/// Sends what the effect holds, and has it forget those frames.
+void Filter::end_run()
+{
+    release_frames();
+    effect_->reset();
+    next_running_time_ = GST_CLOCK_TIME_NONE;
+}
+
+void Filter::forget_at_flush()
+{
+    effect_->reset();
+    // Tags and the like outlive a flush, and upstream does not send them again.
+    while (const Owned<GstEvent> event = waiting_.take_due())
+        if (GST_EVENT_IS_STICKY(event.get()))
+            gst_pad_store_sticky_event(base()->srcpad, event.get());
+    next_running_time_ = GST_CLOCK_TIME_NONE;
+    has_dropped_ = false;
+}
+
+void Filter::send_event(Owned<GstEvent> event)
+{
+    if (is_rehearsing())
+        return;
+    release_events();
+    session().delivery().drain();
+    gst_pad_push_event(base()->srcpad, event.release());
+}
+
+bool Filter::pass_on(Owned<GstEvent> event)
+{
+    if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT || speed_ == 1)
+        return base_class().sink_event(base(), stretched(std::move(event), 1 / speed_).release());
+    // The base class would keep the segment that it passes on, and we need the input's.
+    gst_event_copy_segment(event.get(), &base()->segment);
+    base()->have_segment = TRUE;
+    return gst_pad_push_event(base()->srcpad, stretched(std::move(event), 1 / speed_).release());
+}
+
+bool Filter::sink_event(GstEvent* event)
+{
+    Owned<GstEvent> owned(event);
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_FLUSH_START) {
+        set_flushing(true);
+    } else if (type == GST_EVENT_FLUSH_STOP) {
+        set_flushing(true);
+        session().delivery().drain();
+        set_flushing(false);
+        const bool is_passed = pass_on(std::move(owned));
+        forget_at_flush();
+        return is_passed;
+    } else if (GST_EVENT_IS_SERIALIZED(event)) {
+        const bool is_end = type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE;
+        const bool may_wait =
+            !is_end && !ends_holding(type) && type != GST_EVENT_CAPS && waiting_.has_room();
+        session().attempt([&] {
+            if (is_end)
+                end_run();
+            else if (!may_wait && type != GST_EVENT_CAPS)
+                release_frames();
+            effect_->observe(*this, event);
+            if (Owned<GstEvent> other = effect_->substitute(event))
+                owned = std::move(other);
+        });
+        if (may_wait && waiting_.has_frames()) {
+            waiting_.add(std::move(owned));
+            return true;
+        }
+        session().delivery().drain();
+        // What downstream said of the last segment does not hold for the next.
+        if (type == GST_EVENT_SEGMENT)
+            session().delivery().take_flow();
+        if (type == GST_EVENT_CAPS)
+            crop_ = Size{};
+        if (type == GST_EVENT_EOS)
+            session().finish_stream();
+    }
+    return pass_on(std::move(owned));
+}
+
+bool Filter::src_event(GstEvent* event)
+{
+    return base_class().src_event(base(), stretched(Owned<GstEvent>(event), speed_).release());
+}
+
+bool Filter::query(GstPadDirection direction, GstQuery* query)
+{
+    if (link().answer(query))
+        return true;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_SCHEDULING) {
+        gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
+        return true;
+    }
+    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query)) {
+        // Unlike an event, a query also reaches an element that has stopped.
+        if (GST_PAD_IS_FLUSHING(base()->sinkpad))
+            return false;
+        // An allocation query is answered here, so it overtakes nothing.
+        if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
+            session().attempt([&] { release_frames(); });
+        session().delivery().drain();
+    }
+    if (!base_class().query(base(), direction, query))
+        return false;
+
+    stretch(query, direction == GST_PAD_SRC ? 1 / speed_ : speed_.load());
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) {
+        gboolean is_live = FALSE;
+        GstClockTime least = 0;
+        GstClockTime most = 0;
+        gst_query_parse_latency(query, &is_live, &least, &most);
+        gst_query_set_latency(query, is_live, least + latency_,
+                              GST_CLOCK_TIME_IS_VALID(most) ? most + latency_ : most);
+    }
+    return true;
+}
+
+} // namespace ocl

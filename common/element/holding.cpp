@@ -1,0 +1,37 @@
+#include "element/holding.hpp"
+
+#include "element/memory.hpp"
+
+namespace ocl {
+
+bool is_plentiful(GstBuffer* buffer)
+{
+    // Other memory may be one of a camera's or a decoder's few buffers, even with no pool to say
+    // so.
+    if (!storage_of(gst_buffer_peek_memory(buffer, 0)))
+        return false;
+    guint most = 0;
+    if (buffer->pool) {
+        const Owned<GstStructure> config(gst_buffer_pool_get_config(buffer->pool));
+        gst_buffer_pool_config_get_params(config.get(), nullptr, nullptr, nullptr, &most);
+    }
+    return most == 0 && !gst_buffer_get_parent_buffer_meta(buffer);
+}
+
+HeldFrame WaitingEvents::hold(Owned<GstBuffer> frame)
+{
+    HeldFrame held{std::move(frame), std::make_shared<char>()};
+    newest_ = held.place_in_line;
+    return held;
+}
+
+Owned<GstEvent> WaitingEvents::take_due()
+{
+    if (events_.empty() || !events_.front().behind.expired())
+        return nullptr;
+    Owned<GstEvent> event = std::move(events_.front().event);
+    events_.pop_front();
+    return event;
+}
+
+} // namespace ocl

@@ -1,0 +1,43 @@
+// What a filter needs in order to hold frames back. For the streaming thread.
+#pragma once
+
+#include "element/handles.hpp"
+
+#include <deque>
+
+namespace ocl {
+
+/// An input that an effect keeps. Events that came after it wait until it is destroyed, so send
+/// what is made of it first, and let such frames go in the order they came.
+struct HeldFrame {
+    Owned<GstBuffer> buffer;
+    std::shared_ptr<void> place_in_line;
+};
+
+/// Whether keeping this buffer can never leave its producer short of memory.
+bool is_plentiful(GstBuffer* buffer);
+
+/// Serialized events, in line behind held frames.
+class WaitingEvents {
+public:
+    HeldFrame hold(Owned<GstBuffer> frame);
+
+    /// Whether an event that came now could wait. Only so many do.
+    bool has_room() const { return events_.size() < 256; }
+    bool has_frames() const { return !newest_.expired(); }
+    void add(Owned<GstEvent> event) { events_.push_back({newest_, std::move(event)}); }
+
+    /// The first event, if no frame is ahead of it any more.
+    Owned<GstEvent> take_due();
+
+private:
+    struct Entry {
+        std::weak_ptr<void> behind;
+        Owned<GstEvent> event;
+    };
+
+    std::weak_ptr<void> newest_;
+    std::deque<Entry> events_;
+};
+
+} // namespace ocl

@@ -1,0 +1,17 @@
+// The times in events and queries, across an element that plays its input faster or slower.
+#pragma once
+
+#include "element/handles.hpp"
+
+namespace ocl {
+
+/// An unknown time stays unknown.
+GstClockTime stretched(GstClockTime time, double factor);
+
+/// Segments, gaps, seeks and QoS reports with their times multiplied. Others are returned as given.
+Owned<GstEvent> stretched(Owned<GstEvent> event, double factor);
+
+/// The same for the answer to a position, duration or seeking query.
+void stretch(GstQuery* query, double factor);
+
+} // namespace ocl
