@@ -8,6 +8,8 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <future>
 #include <latch>
 #include <random>
@@ -51,16 +53,20 @@ struct Reading {
     }
 };
 
+gsize frames_in_file(const Options& options, gsize frame_size)
+{
+    return options.pixels ? std::filesystem::file_size(options.pixels) / frame_size : 0;
+}
+
 /// Raw frames from a file, round and round, or else noise.
 void fill(GstBuffer* buffer, const Options& options, int index)
 {
     GstMapInfo map;
     gst_buffer_map(buffer, &map, GST_MAP_WRITE);
-    g_autofree char* bytes = nullptr;
-    gsize size = 0;
-    if (options.pixels && g_file_get_contents(options.pixels, &bytes, &size, nullptr) &&
-        size >= map.size) {
-        std::memcpy(map.data, bytes + index % (size / map.size) * map.size, map.size);
+    if (const gsize count = frames_in_file(options, map.size); count > 0) {
+        std::ifstream file(options.pixels, std::ios::binary);
+        file.seekg(std::streamoff(index % count * map.size));
+        file.read(reinterpret_cast<char*>(map.data), std::streamsize(map.size));
     } else {
         std::mt19937_64 random(index);
         for (gsize at = 0; at < map.size; at += 8) {
@@ -139,13 +145,21 @@ private:
         gst_buffer_pool_set_config(pool_.get(), config);
         gst_buffer_pool_set_active(pool_.get(), TRUE);
 
-        for (int index = 0; index < source_frames; ++index) {
+        const int count = std::max(source_frames, int(frames_in_file(options_, info_.size)));
+        for (int index = 0; index < count; ++index) {
             GstBuffer* buffer = nullptr;
             gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
             fill(frames_.emplace_back(buffer).get(), options_, index);
         }
-        if (!uses("device"))
-            frames_.clear();
+        if (uses("device"))
+            return;
+        // A pool would hand out a long clip's frames in another order once some are held back.
+        if (count > source_frames)
+            for (const Owned<GstBuffer>& frame : frames_) {
+                clip_.emplace_back(gst_buffer_get_all_memory(frame.get()));
+                gst_buffer_remove_all_memory(frame.get());
+            }
+        frames_.clear();
     }
 
     /// On the device, frames that were uploaded once. Otherwise each is mapped for writing, as a
@@ -153,9 +167,14 @@ private:
     GstBuffer* next_frame(guint64 index)
     {
         if (uses("device"))
-            return gst_buffer_copy(frames_[index % source_frames].get());
+            return gst_buffer_copy(frames_[index % frames_.size()].get());
         GstBuffer* buffer = nullptr;
-        gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
+        if (clip_.empty()) {
+            gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
+        } else {
+            buffer = gst_buffer_new();
+            gst_buffer_append_memory(buffer, gst_memory_ref(clip_[index % clip_.size()].get()));
+        }
         GstMapInfo map;
         gst_buffer_map(buffer, &map, GST_MAP_WRITE);
         gst_buffer_unmap(buffer, &map);
@@ -168,6 +187,7 @@ private:
     Owned<GstBufferPool> pool_;
     GstVideoInfo info_{};
     std::vector<Owned<GstBuffer>> frames_;
+    std::vector<Owned<GstMemory>> clip_;
 };
 
 /// Maps every frame, or on the device only those at which it reads the clock.

@@ -12,6 +12,7 @@ struct Release {
     void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
     void operator()(GstContext* context) const { gst_context_unref(context); }
     void operator()(GstEvent* event) const { gst_event_unref(event); }
+    void operator()(GstMemory* memory) const { gst_memory_unref(memory); }
     void operator()(GstMessage* message) const { gst_message_unref(message); }
     void operator()(GstQuery* query) const { gst_query_unref(query); }
     void operator()(GstSample* sample) const { gst_sample_unref(sample); }
