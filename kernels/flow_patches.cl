@@ -3,10 +3,6 @@
 // Vectors are in cells of the level.
 #include "lib/flow_match.cl"
 
-// Like EACH_BLOCK, for work that is counted in patches.
-#define EACH_PATCH(i, count)                                                                       \
-    for (int i = WIDE_CORES ? 0 : get_global_id(0); i < (count); i = WIDE_CORES ? i + 1 : INT_MAX)
-
 INLINE int corner_of(int patch, int cells)
 {
     return held(PATCH_PITCH * patch - PATCH / 2, cells > PATCH ? cells - PATCH : 0);

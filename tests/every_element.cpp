@@ -191,7 +191,8 @@ TEST_EACH(numbers_are_controllable, element, elements())
         g_object_class_list_properties(G_OBJECT_GET_CLASS(made.get()), &count);
     for (const GParamSpec* property : std::span(properties, count))
         if (property->owner_type == G_OBJECT_TYPE(made.get()) &&
-            property->value_type == G_TYPE_DOUBLE && (property->flags & G_PARAM_WRITABLE))
+            property->value_type == G_TYPE_DOUBLE && (property->flags & G_PARAM_WRITABLE) &&
+            !(property->flags & GST_PARAM_MUTABLE_READY))
             CHECK(property->flags & GST_PARAM_CONTROLLABLE, property->name);
     CHECK(g_object_class_find_property(G_OBJECT_GET_CLASS(made.get()), "device"));
 }

@@ -57,6 +57,10 @@ struct FlowPyramid {
 
     FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset);
 
+    /// Without the levels that have more cells than this on their longer side. Flow between such
+    /// pyramids is quicker, and is good for its samples and global motion only.
+    FlowPyramid no_wider_than(int cells) const;
+
     /// Whether flow can be estimated between the two.
     bool pairs_with(const FlowPyramid& other) const;
 

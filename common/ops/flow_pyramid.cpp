@@ -54,6 +54,15 @@ FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
     }
 }
 
+FlowPyramid FlowPyramid::no_wider_than(int cells) const
+{
+    FlowPyramid coarse = *this;
+    for (; coarse.levels.size() > 1 && longer_side(coarse.levels.front().cells) > cells;
+         ++coarse.shift)
+        coarse.levels.erase(coarse.levels.begin());
+    return coarse;
+}
+
 bool FlowPyramid::pairs_with(const FlowPyramid& other) const
 {
     return preset == other.preset && width == other.width && height == other.height;

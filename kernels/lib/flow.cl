@@ -81,13 +81,17 @@ INLINE real read_enlarged(global const float* plane, grid cells, const int shift
 #undef RIGHT
 }
 
+// A plane whose cells are 2^shift pixels each way, at the pixels of a place.
+INLINE real read_field(global const float* plane, grid cells, int shift, place at)
+{
+    if (shift == 0)
+        return read_cells(plane, cells, at.x + at.shift, at.y);
+    return shift == 1 ? read_enlarged(plane, cells, 1, at) : read_enlarged(plane, cells, 2, at);
+}
+
 INLINE real read_pixels_moved(global const float* plane, flow_layout flow, place at)
 {
-    if (flow.shift == 0)
-        return read_cells(plane, flow.vectors, at.x + at.shift, at.y);
-    if (flow.shift == 1)
-        return 2.0f * read_enlarged(plane, flow.vectors, 1, at);
-    return 4.0f * read_enlarged(plane, flow.vectors, 2, at);
+    return (float)(1 << flow.shift) * read_field(plane, flow.vectors, flow.shift, at);
 }
 
 INLINE motion read_motion(FLOW(flow), place at)

@@ -12,6 +12,7 @@ namespace {
 /// '@' stands for the element's name and the properties that a test adds.
 const std::map<std::string, std::string> recipes{
     {"oclconvert", "@ video-direction=horiz"},
+    {"oclinterpolate", "@ rate=0.5"},
     {"oclscharr", "@ gain=2"},
     {"ocltonemap", "@ local=0.5"},
     {"oclbloom", "@ threshold=0.3 intensity=0.5"},

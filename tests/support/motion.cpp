@@ -100,6 +100,16 @@ std::vector<ReportedFlow> flows_of(const std::string& line, const std::vector<Im
     return flows;
 }
 
+void claim_shift(GstBuffer* frame, int width, int height, double shift)
+{
+    const std::vector pairs(std::size_t(width) * height, std::array{float(shift), 0.0F});
+    const Owned<GstBuffer> vectors(
+        gst_buffer_new_memdup(pairs.data(), pairs.size() * sizeof pairs[0]));
+    GstCustomMeta* meta = gst_buffer_add_custom_meta(frame, GST_OCL_FLOW_META_NAME);
+    gst_structure_set(gst_custom_meta_get_structure(meta), "flow", GST_TYPE_BUFFER, vectors.get(),
+                      "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, nullptr);
+}
+
 std::string flo_file(int width, int height, const Motion& motion, const std::string& name)
 {
     std::string path = temporary_file(name);

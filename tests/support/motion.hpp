@@ -31,6 +31,9 @@ struct ReportedFlow : GstOclFlow {
 
 std::vector<ReportedFlow> flows_of(const std::string& line, const std::vector<Image>& frames);
 
+/// Gives a frame an application's flow meta, which says that everything moved right by `shift`.
+void claim_shift(GstBuffer* frame, int width, int height, double shift);
+
 /// Writes a Middlebury file in the test's folder, and gives its path.
 std::string flo_file(int width, int height, const Motion& motion,
                      const std::string& name = "map.flo");

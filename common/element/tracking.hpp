@@ -1,0 +1,40 @@
+// Motion between the frames of a stream: from their flow meta where that holds, else estimated.
+// For the streaming thread.
+#pragma once
+
+#include "ops/camera_path.hpp"
+#include "ops/flow.hpp"
+
+namespace ocl {
+
+class CarriedFlow {
+public:
+    /// The flow on `input`, if it leads from the frame of the last call. It does not if frames were
+    /// dropped after it was measured.
+    std::optional<Flow> next(Recorder& run, GstBuffer* input, const GstVideoInfo& info);
+
+private:
+    GstClockTime last_time_ = GST_CLOCK_TIME_NONE;
+    GstClockTime last_duration_ = GST_CLOCK_TIME_NONE;
+};
+
+class CameraTracker {
+public:
+    /// The background's move since the last frame: none for the first, and after a cut. Errors add
+    /// up from step to step, unless `is_anchored`: one early frame then serves while it matches.
+    std::optional<Move> next(Recorder& run, GstBuffer* input, const GstVideoInfo& info,
+                             const FlowPyramid& picture, bool is_anchored = false);
+
+    void reset();
+
+private:
+    std::optional<Move> step_by_anchor(Recorder& run, const FlowPyramid& picture);
+
+    CarriedFlow carried_;
+    FlowEstimator estimator_;
+    std::optional<FlowPyramid> previous_;
+    std::optional<FlowPyramid> anchor_;
+    Move from_anchor_; // To the previous frame.
+};
+
+} // namespace ocl

@@ -1,0 +1,181 @@
+// oclmotion: says when and where something moves, and can pass frames only then.
+#include "element/gate.hpp"
+#include "element/tracking.hpp"
+#include "elements.hpp"
+#include "ops/moving_regions.hpp"
+
+namespace ocl {
+namespace {
+
+struct MotionSettings {
+    double threshold = 0.02;
+    double min_area = 0.001;
+    double hold = 2;
+    bool draw = false;
+    bool gate = false;
+    double pre_roll = 1;
+};
+
+Properties motion_properties()
+{
+    using S = MotionSettings;
+    return {
+        number(&S::threshold, "threshold",
+               "The least change in luma that counts, as a share of white; noise raises it", 0.001,
+               1),
+        number(&S::min_area, "min-area", "The smallest region that counts, as a share of the frame",
+               0, 1),
+        number(&S::hold, "hold", "Seconds of stillness after which motion has ended", 0, 86400),
+        toggle(&S::draw, "draw", "Outlines the moving regions"),
+        toggle(&S::gate, "gate", "Passes frames only during motion"),
+        number(&S::pre_roll, "pre-roll",
+               "Seconds before motion that the gate passes too; they add to the latency", 0, 30),
+    };
+}
+
+GstClockTime from_seconds(double seconds) { return GstClockTime(seconds * GST_SECOND); }
+
+class Motion : public Effect<MotionSettings> {
+    void receive(Stream& stream, GstBuffer* input) override
+    {
+        advance_clock(stream, input);
+        // A frame that wakes the gate need not have been kept, but that is not known yet.
+        const bool may_wait = settings.gate && !is_moving_ && settings.pre_roll > 0;
+        HeldFrame frame = may_wait ? stream.hold(input) : HeldFrame{another_reference(input), {}};
+        const Frame in = stream.import(frame.buffer.get());
+        const std::vector<Box> regions = detect(stream, input, in);
+
+        if (!regions.empty())
+            last_motion_ = now_;
+        element_ = stream.element();
+        const bool is_held = is_moving_ && now_ - last_motion_ <= from_seconds(settings.hold);
+        announce(!regions.empty() || is_held);
+
+        if (is_moving_ || !settings.gate || stream.is_rehearsing())
+            gate_.pass(stream, marked(stream, frame.buffer.get(), in, regions));
+        else
+            gate_.keep(stream,
+                       may_wait || settings.pre_roll == 0 ? std::move(frame) : stream.hold(input),
+                       now_, from_seconds(settings.pre_roll));
+    }
+
+    void drain(Stream& stream) override { gate_.drain(stream); }
+
+    void reset() override
+    {
+        announce(false);
+        tracker_.reset();
+        reference_.reset();
+        gate_ = {};
+        timestamp_ = GST_CLOCK_TIME_NONE;
+    }
+
+    GstClockTime latency(const GstVideoInfo& in) const override
+    {
+        return settings.gate && settings.pre_roll > 0
+                   ? from_seconds(settings.pre_roll) + frame_duration(in)
+                   : 0;
+    }
+
+    void advance_clock(Stream& stream, GstBuffer* input)
+    {
+        const SegmentTimes before =
+            std::exchange(times_, times_of(stream.segment(), timestamp_ = GST_BUFFER_PTS(input)));
+        const bool is_known = GST_CLOCK_TIME_IS_VALID(times_.running_time) &&
+                              times_.running_time > before.running_time;
+        now_ += is_known ? times_.running_time - before.running_time
+                         : frame_duration(stream.input_info(), input);
+    }
+
+    /// While nothing moves, frames are compared with one up to half a second old, so that slow
+    /// motion adds up.
+    std::vector<Box> detect(Stream& stream, GstBuffer* input, const Frame& in)
+    {
+        const FlowPyramid picture =
+            FlowPyramid(stream.run(), in, FlowPreset::fast).no_wider_than(512);
+        const std::optional<Move> step =
+            tracker_.next(stream.run(), input, stream.input_info(), picture.no_wider_than(128));
+        std::vector<Box> regions;
+        if (step && reference_) {
+            reference_->camera = reference_->camera.then(*step);
+            regions = moving_regions(stream.run(), reference_->picture, picture, reference_->camera,
+                                     {settings.threshold, settings.min_area});
+            if (regions.empty() && now_ - reference_->time < GST_SECOND / 2)
+                return regions;
+        }
+        reference_ = {picture, now_, {}};
+        return regions;
+    }
+
+    void announce(bool is_moving)
+    {
+        if (std::exchange(is_moving_, is_moving) == is_moving)
+            return;
+        GstStructure* fields =
+            gst_structure_new(is_moving ? "motion-start" : "motion-end", "timestamp", G_TYPE_UINT64,
+                              timestamp_, "stream-time", G_TYPE_UINT64, times_.stream_time,
+                              "running-time", G_TYPE_UINT64, times_.running_time, nullptr);
+        gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), fields));
+    }
+
+    Owned<GstBuffer> marked(Stream& stream, GstBuffer* input, const Frame& in,
+                            const std::vector<Box>& regions) const
+    {
+        const bool draws = settings.draw && (!regions.empty() || stream.is_rehearsing());
+        Owned<GstBuffer> output =
+            draws ? outlined(stream, input, in, regions) : stream.unchanged(input);
+        for (const Box& box : regions) {
+            output.reset(gst_buffer_make_writable(output.release()));
+            gst_buffer_add_video_region_of_interest_meta(output.get(), "motion", box.left, box.top,
+                                                         box.width(), box.height())
+                ->id = int(&box - regions.data());
+        }
+        return output;
+    }
+
+    static Owned<GstBuffer> outlined(Stream& stream, GstBuffer* input, const Frame& in,
+                                     std::vector<Box> regions)
+    {
+        const std::size_t count = regions.size();
+        regions.resize(most_regions); // Tables of one size are recycled.
+        const Buffer boxes = stream.run().table(regions);
+        const int thickness = 2 * (1 + in.height / 1000);
+        const double green = is_hdr(stream.output_info()) ? 0.58 : 1; // 203 nits in PQ.
+        Picture output = stream.allocate(input);
+        const std::vector<Frame> sources = in.fields();
+        const std::vector<Frame> targets = output.frame.fields();
+        for (std::size_t field = 0; field < targets.size(); ++field)
+            stream.run().draw({"motion_outline"}, targets[field], sources.at(field), boxes, count,
+                              thickness, green, field, targets.size());
+        return std::move(output.buffer);
+    }
+
+    struct Reference {
+        FlowPyramid picture;
+        GstClockTime time;
+        Move camera; // From it to the latest frame.
+    };
+
+    CameraTracker tracker_;
+    std::optional<Reference> reference_;
+    Gate gate_;
+    GstElement* element_ = nullptr;
+    GstClockTime timestamp_ = GST_CLOCK_TIME_NONE; // Of the latest frame,
+    SegmentTimes times_;                           // and what its segment makes of that.
+    GstClockTime now_ = 0;                         // Only ever goes forward.
+    GstClockTime last_motion_ = 0;
+    bool is_moving_ = false;
+};
+
+} // namespace
+
+bool register_motion(GstPlugin* plugin)
+{
+    return register_filter<Motion>(plugin, {.name = "oclmotion",
+                                            .title = "OpenCL motion detector",
+                                            .category = "Filter/Analyzer/Video",
+                                            .description = "Says when and where something moves",
+                                            .properties = motion_properties()});
+}
+
+} // namespace ocl

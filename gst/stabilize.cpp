@@ -1,0 +1,113 @@
+// oclstabilize: steadies a shaking camera, in one pass.
+#include "element/effect.hpp"
+#include "element/tracking.hpp"
+#include "elements.hpp"
+
+namespace ocl {
+namespace {
+
+enum class Mode { smooth, lock };
+
+struct StabilizeSettings {
+    Mode mode = Mode::smooth;
+    int smoothing = 30;
+    int lookahead = 15;
+    double zoom = 1.1;
+};
+
+Properties stabilize_properties()
+{
+    using S = StabilizeSettings;
+    return {
+        choice(&S::mode, "mode", "What becomes of the camera's motion", "GstOclStabilizeMode",
+               {{"smooth", "Shake is removed, and a pan is followed"},
+                {"lock", "The view stays put, as on a tripod"}}),
+        number(&S::smoothing, "smoothing",
+               "Frames on either side over which the camera's path is smoothed", 1, 1000),
+        number(&S::lookahead, "lookahead",
+               "Frames that are held back to see where the camera goes; they add to the latency", 0,
+               120),
+        number(&S::zoom, "zoom", "Enlarges the picture, so that its edges stay out of view", 1, 2),
+    };
+}
+
+class Stabilize : public Effect<StabilizeSettings> {
+    void receive(Stream& stream, GstBuffer* input) override
+    {
+        HeldFrame frame =
+            settings.lookahead > 0 ? stream.hold(input) : HeldFrame{another_reference(input), {}};
+        Frame pixels = stream.import(frame.buffer.get());
+        const FlowPyramid picture(stream.run(), pixels, FlowPreset::fast);
+        const std::optional<Move> step =
+            tracker_.next(stream.run(), input, stream.input_info(), picture.no_wider_than(512),
+                          settings.mode == Mode::lock);
+        if (!step) {
+            drain(stream);
+            path_ = {};
+        }
+        path_.add(step.value_or(Move{}));
+        held_.push_back({std::move(frame), std::move(pixels)});
+        while (int(held_.size()) > settings.lookahead)
+            send_oldest(stream);
+    }
+
+    void drain(Stream& stream) override
+    {
+        while (!held_.empty())
+            send_oldest(stream);
+    }
+
+    void reset() override
+    {
+        held_.clear();
+        tracker_.reset();
+    }
+
+    GstClockTime latency(const GstVideoInfo& in) const override
+    {
+        return settings.lookahead * frame_duration(in);
+    }
+
+    void send_oldest(Stream& stream)
+    {
+        const auto [frame, in] = std::move(held_.front());
+        held_.pop_front();
+
+        // Part of the margin is left for the shake itself.
+        const double margin = 1 - 1 / std::max(settings.zoom, StabilizeSettings{}.zoom);
+        const bool is_locked = settings.mode == Mode::lock;
+        const Move correction = path_.next_correction({.radius = settings.smoothing,
+                                                       .is_locked = is_locked,
+                                                       .half_width = 0.5 * in.width,
+                                                       .half_height = 0.5 * in.height,
+                                                       .reach = is_locked ? 0.5 : 0.8 * margin});
+        const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
+
+        Picture output = stream.allocate(frame.buffer.get());
+        const std::vector<Frame> sources = in.fields();
+        const std::vector<Frame> targets = output.frame.fields();
+        for (std::size_t field = 0; field < targets.size(); ++field)
+            stream.run().draw({.file = "stabilize", .most_lanes = 8}, targets[field],
+                              sources.at(field), source.displacement(),
+                              double(field) - 0.5 * (in.height - 1), targets.size());
+        stream.send(std::move(output.buffer));
+    }
+
+    CameraTracker tracker_;
+    CameraPath path_;
+    std::deque<std::pair<HeldFrame, Frame>> held_;
+};
+
+} // namespace
+
+bool register_stabilize(GstPlugin* plugin)
+{
+    return register_filter<Stabilize>(plugin,
+                                      {.name = "oclstabilize",
+                                       .title = "OpenCL stabilizer",
+                                       .description = "Steadies a shaking camera, in one pass",
+                                       .properties = stabilize_properties()},
+                                      {.positions = true});
+}
+
+} // namespace ocl

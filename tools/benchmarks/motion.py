@@ -1,0 +1,172 @@
+"""oclstabilize, oclinterpolate and oclmotion: speed and quality beside their peers."""
+
+import math
+import random
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from .flow import grey_frames
+from .harness import DATA, HD, Bench, Row, Size, caps, output_of
+
+MINTERPOLATE = "minterpolate=fps=60:mc_mode=aobmc:vsbmc=1"
+
+# A name, the file, the frames' size and FFmpeg's filter. The HDR clips played no part in tuning.
+CLIPS = (
+    ("campus", "video/campus-768x576.avi", (768, 576), "null"),
+    ("cockatoo", "video/cockatoo-718x404-interlaced.mp4", (720, 404), "field=top"),
+    ("graffiti", "video/graffiti-1080p60.mp4", HD, "trim=end_frame=21"),
+    ("rooftop", "hdr/rooftop-hdr10.mp4", HD, "null"),
+    ("chart", "hdr/chart-hlg.mp4", HD, "null"),
+    ("clouds", "hdr/clouds-hlg.mp4", (720, 1280), "null"),
+    ("bridge", "hdr/tos-bridge-hdr10.h265", (1920, 800), "null"),
+)
+
+# The standard deviation of the step from frame to frame, by tracking corners in the middle.
+STEP_DEVIATION = """
+import cv2, numpy as np
+frames = np.fromfile("{path}", np.uint8).reshape(-1, 540, 640)[:, 72:288, 128:512].copy()
+def step(first, second):
+    corners = cv2.goodFeaturesToTrack(first, 60, 0.02, 8)
+    moved = cv2.calcOpticalFlowPyrLK(first, second, corners, None)[0]
+    return np.median((moved - corners)[:, 0], 0)
+print(np.hypot(*np.std([step(*pair) for pair in zip(frames, frames[1:])], 0)))
+"""
+
+
+def film(path: Path, size: Size, count: int, shake: float, pan: Callable[[int], float]) -> None:
+    """4:2:0 frames of a textured scene, which a shaking camera pans over and an object crosses."""
+    width, height = size
+    wide = width + 256
+    snow = f"videotestsrc pattern=snow num-buffers=1 ! video/x-raw,width={wide // 10}"
+    scene = grey_frames(f"{snow},height={height // 10 + 12}".split(), (wide, height + 128), path)
+    jolts = random.Random(1)
+    side = height // 6
+    with path.open("wb") as file:
+        for index in range(count):
+            left = round(64 + pan(index) + jolts.gauss(0, shake))
+            top = round(64 + jolts.gauss(0, shake))
+            for y in range(height):
+                first = (top + y) * wide + left
+                row = bytearray(scene[first : first + width])
+                if y < side:
+                    start = width // 4 + 6 * round(pan(index)) % (width // 2)
+                    row[start : start + side] = scene[y * wide : y * wide + side]
+                file.write(row)
+            file.write(b"\x80" * (width * height // 2))
+
+
+def ffmpeg(source: Path, size: Size, graph: str, output: Path | None = None) -> float | None:
+    """Filters raw frames at 30 a second, and gives the seconds that it took."""
+    raw = f"-f rawvideo -pix_fmt yuv420p -s {size[0]}x{size[1]} -r 30".split()
+    target = ["-f", "rawvideo", "-y", str(output)] if output else ["-f", "null", "-"]
+    start = time.perf_counter()
+    done = output_of(["ffmpeg", "-v", "error", *raw, "-i", source, "-vf", graph, *target])
+    return None if done is None else time.perf_counter() - start
+
+
+def ours(source: Path, size: Size, line: str, output: Path) -> None:
+    parse = f"rawvideoparse width={size[0]} height={size[1]} framerate=30/1"
+    words = f"! {parse} ! {line} ! filesink".split()
+    block = f"blocksize={size[0] * size[1] * 3 // 2}"
+    ends = ["filesrc", block, f"location={source}", *words, f"location={output}"]
+    subprocess.run(["gst-launch-1.0", "-q", *ends], check=True)
+
+
+def vidstab_passes(folder: Path) -> tuple[str, str]:
+    return f"vidstabdetect=result={folder}/moves.trf", f"vidstabtransform=input={folder}/moves.trf"
+
+
+def speed_rows(bench: Bench) -> Iterator[Row]:
+    folder, count = Path(bench.folder.name), 32
+    clip = folder / "shaky.raw"
+    film(clip, HD, count, 5, lambda index: 2 * abs(index - count / 2))
+
+    def peer(frames: int, *graphs: str) -> float | None:
+        """Less the time that it takes to start and to read the frames."""
+        idle = ffmpeg(clip, HD, "null") if bench.with_peers else None
+        spent = [ffmpeg(clip, HD, graph) for graph in graphs] if idle else [None]
+        if idle is None or None in spent:
+            return None
+        return sum(seconds - idle for seconds in spent if seconds) / frames * 1e6
+
+    def row(line: str, peers: dict[str, float | None], goals: tuple[str, str]) -> Row:
+        spent = bench.pipeline(line, caps("NV12", HD), pixels=clip)
+        return Row(f"{line}, 1080p NV12, host to host", spent, peers, goals[not bench.on_gpu])
+
+    vidstab = peer(count, *vidstab_passes(folder))
+    yield row("oclstabilize", {"vid.stab, both passes": vidstab}, ("667 us", "2x"))
+    doubled = peer(12, f"{MINTERPOLATE},trim=end_frame=12")
+    line = "oclinterpolate ! video/x-raw,framerate=60/1"
+    yield row(line, {"minterpolate": doubled}, ("1,000 us", "5x"))
+
+    # motioncells takes RGB alone.
+    converted = bench.gstreamer("videoconvert ! motioncells", caps("NV12", HD), pixels=clip)
+    direct = None
+    if converted:
+        ours(clip, HD, "videoconvert ! video/x-raw,format=RGB", folder / "shaky.rgb")
+        direct = bench.gstreamer("motioncells", caps("RGB", HD), pixels=folder / "shaky.rgb")
+    peers = {"videoconvert ! motioncells": converted, "motioncells on RGB": direct}
+    yield row("oclmotion", peers, ("667 us", "1x"))
+
+
+def steadiness_rows(bench: Bench) -> Iterator[Row]:
+    folder, size = Path(bench.folder.name), (640, 360)
+    clip, result = folder / "pan.raw", folder / "steadied.raw"
+    film(clip, size, 100, 5, float)
+
+    def deviation(path: Path) -> float | None:
+        text = bench.opencv_output(STEP_DEVIATION.format(path=path))
+        return float(text) if text else None
+
+    def peer(*graphs: str) -> float | None:
+        return deviation(result) if all(ffmpeg(clip, size, g, result) for g in graphs) else None
+
+    ours(clip, size, "oclstabilize", result)
+    if left := deviation(result):
+        peers = {"vid.stab": peer(*vidstab_passes(folder)), "deshake": peer("deshake")}
+        peers["the input"] = deviation(clip)
+        yield Row("oclstabilize, deviation of the step on a shaky pan", left, peers, "0.27", "px")
+
+
+def rebuilt_psnr(rebuilt: Path, truth: Path, size: Size, count: int) -> float:
+    """The mean over the odd frames among the first `count`, of their luma."""
+    raw = f"-f rawvideo -pix_fmt yuv420p -s {size[0]}x{size[1]} -i".split()
+    compare = "-lavfi psnr=stats_file=- -f null -".split()
+    log = output_of(["ffmpeg", "-v", "error", *raw, rebuilt, *raw, truth, *compare]) or ""
+    values = [float(value) for value in re.findall(r"psnr_y:(\S+)", log)[1:count:2]]
+    return statistics.mean(filter(math.isfinite, values))
+
+
+def rebuilding_rows(bench: Bench, data: Path) -> Iterator[Row]:
+    truth, half, theirs, mine = (Path(bench.folder.name, f"{n}.raw") for n in range(4))
+    gains = {}
+    for name, file, size, graph in CLIPS:
+        graph += f",scale={size[0]}:{size[1]},format=yuv420p"
+        decode = ["-vf", graph, "-vsync", "0", "-f", "rawvideo", "-y"]
+        if output_of(["ffmpeg", "-v", "error", "-i", data / file, *decode, truth]) is None:
+            continue
+        length = size[0] * size[1] * 3 // 2
+        frames = truth.read_bytes()
+        kept = [frames[start : start + length] for start in range(0, len(frames), 2 * length)]
+        # minterpolate leaves out the last interval, so it gets one more.
+        half.write_bytes(b"".join([*kept, kept[-1]]))
+        ffmpeg(half, size, MINTERPOLATE, theirs)
+        ours(half, size, "oclinterpolate ! video/x-raw,framerate=60/1", mine)
+        scores = [rebuilt_psnr(path, truth, size, 2 * len(kept) - 1) for path in (mine, theirs)]
+        gains[name] = scores[0] - scores[1]
+    if gains:
+        each = ", ".join(f"{name} {gain:+.2f}" for name, gain in gains.items())
+        case = f"oclinterpolate, every other frame rebuilt ({each})"
+        yield Row(case, statistics.mean(gains.values()), {}, "0.5", "dB above minterpolate")
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    yield from speed_rows(bench)
+    if bench.with_peers:
+        yield from steadiness_rows(bench)
+    if bench.with_peers and DATA:
+        yield from rebuilding_rows(bench, DATA)
