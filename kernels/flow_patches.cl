@@ -202,7 +202,7 @@ kernel void flow_survey(global sample* samples, int columns, int rows, global co
         const int cell =
             nearest_index(coarse, PATCH_PITCH * i >> levels, PATCH_PITCH * j >> levels);
         const int coarse_index =
-            nearest_index(coarse_patches, (2 * i >> levels) + 1 >> 1, (2 * j >> levels) + 1 >> 1);
+            nearest_index(coarse_patches, ((2 * i >> levels) + 1) / 2, ((2 * j >> levels) + 1) / 2);
         const float2 vector = step * vector_at(matched, patches, index);
         samples[row * columns + column] =
             (sample){step * PATCH_PITCH * i - 0.5f,

@@ -41,7 +41,7 @@ typedef struct {
 INLINE real seen(float first, int count)
 {
     const real position = first + to_real(LANE_INDEX);
-    return (position >= -0.5f) & (position <= count - 0.5f) ? (real)1.0f : 0.0f;
+    return ((position >= -0.5f) & (position <= count - 0.5f)) ? (real)1.0f : 0.0f;
 }
 
 INLINE void load_window(window* w, global const float* texture, grid cells, float2 corner)

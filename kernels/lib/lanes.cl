@@ -202,7 +202,7 @@ INLINE float4 load_four(global const float* array, int index)
 #if WIDE_CORES
 #define load_slid(space, first, shift)                                                             \
     ((space const struct __attribute__((packed, aligned(4))) { real v; }*)((first) + (shift)))->v
-#else
+#elif LANES == 4
 #define load_slid(space, first, shift)                                                             \
     slide(((space const real*)(first))[(shift) >> 2],                                              \
           ((space const real*)(first))[((shift) + 3) >> 2], (shift)&3)
