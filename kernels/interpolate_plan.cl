@@ -1,8 +1,8 @@
 // Finds the motion that passes through each cell at a moment between two frames. The flows are
 // known only at the frames themselves, so vectors from nearby compete by how well their two ends
 // match. Vectors are in cells. It needs 8 lanes: a `real` is two rows of a 4x4 window.
-#include "lib/flow.cl"
 #include "lib/flow_compare.cl"
+#include "lib/flow_types.cl"
 #include "lib/interpolation.cl"
 
 // One of the two frames.

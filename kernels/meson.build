@@ -22,6 +22,7 @@ kernel_files = files(
   'lib/flow_compare.cl',
   'lib/flow_match.cl',
   'lib/flow_patch.cl',
+  'lib/flow_types.cl',
   'lib/format.cl',
   'lib/gaussian.cl',
   'lib/grid.cl',

@@ -1,18 +1,6 @@
 // Reads a Flow (common/ops/flow.hpp).
 #include "lib/draw.cl"
-#include "lib/grid.cl"
-
-// Matches Flow::Layout.
-typedef struct {
-    grid vectors; // Planes of u and v, in cells of 2^shift pixels.
-    grid patches; // Planes of u, v and confidence, one for every fourth of those cells.
-    int shift;    // 0, 1 or 2.
-} flow_layout;
-
-// In pixels of the frame.
-typedef struct {
-    real u, v;
-} motion;
+#include "lib/flow_types.cl"
 
 // The host passes flow.layout, flow.vectors and flow.patches.
 #define FLOW(name)                                                                                 \
