@@ -10,7 +10,7 @@ typedef struct {
 
 // Four taps side by side, each with the log2 of its weight by distance. The first `skipped`, and
 // those from `end` on, lie outside the disc.
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     float exponent[4];
     int dx, dy, skipped, end;
 } four_taps;
@@ -56,19 +56,24 @@ INLINE pixel smoothed(SHAPE(in), global const float* planes, padding pad,
     real weights = 1e-12f;
     for (global const four_taps* four = taps; four < taps + count; ++four) {
         const int offset = four->dy * pad.stride + four->dx;
+        // Loaded ahead of the branches, so that a GPU's four taps share two loads.
+        real others[4][4];
+        EACH_CHANNEL (dx, 4)
+            EACH_CHANNEL (channel, CHANNELS)
+                others[dx][channel] = SAMPLE(channel, offset, dx);
+        const four_taps these = *four;
         EACH_CHANNEL (dx, 4) {
-            if (dx < four->skipped || dx >= four->end)
+            if (dx < these.skipped || dx >= these.end)
                 continue;
-            const real difference = SAMPLE(0, offset, dx) - own;
-            const float exponent = four->exponent[dx] * ROUGH_EXP2_UNIT + ROUGH_EXP2_ZERO;
-            real weight = rough_exp2(exponent - difference * difference);
-            if (CHANNELS == 4)
-                weight *= SAMPLE(3, offset, dx);
+            const pixel other = pixel_of(others[dx], CHANNELS);
+            const real difference = other.a - own;
+            const float exponent = these.exponent[dx] * ROUGH_EXP2_UNIT + ROUGH_EXP2_ZERO;
+            const real weight = other.alpha * rough_exp2(exponent - difference * difference);
             weights += weight;
             sums[0] += weight * difference;
             if (CHANNELS > 1) {
-                sums[1] += weight * SAMPLE(1, offset, dx);
-                sums[2] += weight * SAMPLE(2, offset, dx);
+                sums[1] += weight * other.b;
+                sums[2] += weight * other.c;
             }
         }
     }
