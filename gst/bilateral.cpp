@@ -9,8 +9,8 @@ namespace ocl {
 namespace {
 
 struct BilateralSettings {
-    double sigma = 3;
-    double range = 0.1;
+    double sigma = 2;
+    double range = 0.05;
 };
 
 struct FourTaps {

@@ -11,13 +11,12 @@ namespace {
 constexpr int pairs = 16;
 
 struct SsaoSettings {
-    double radius = 16;
+    double radius = 24;
     double strength = 1;
 };
 
 struct Arm {
     int dx, dy;
-    float nearness;
 };
 
 /// A Fibonacci spiral over half of the disc. A field's rows are `row_step` pixels apart.
@@ -25,10 +24,10 @@ std::vector<Arm> spiral(double radius, int row_step)
 {
     std::vector<Arm> arms;
     for (int index = 0; index < pairs; ++index) {
-        const double length = std::max(1.0, radius * (index + 1) / pairs);
+        const double length = std::max(1.0, radius * std::sqrt((index + 0.5) / pairs));
         const double angle = index * std::numbers::pi / std::numbers::phi;
         arms.push_back({int(std::lround(length * std::cos(angle))),
-                        int(std::lround(length * std::sin(angle) / row_step)), float(1 / length)});
+                        int(std::lround(length * std::sin(angle) / row_step))});
     }
     return arms;
 }
@@ -43,7 +42,7 @@ class Ssao : public MixEffect<SsaoSettings> {
         if (in.width != out.width || in.height != out.height)
             throw Error(Error::Kind::format, "oclssao cannot scale. Put oclconvert after it.");
         Feed* const depth = inputs[0].companion;
-        if (!depth || !depth->has_picture() || settings.strength == 0 || settings.radius == 0)
+        if (!depth || !depth->has_picture() || settings.strength == 0 || settings.radius < 1)
             return run.copy(in, out);
 
         // All three are split into fields if the picture is.
@@ -68,7 +67,7 @@ class Ssao : public MixEffect<SsaoSettings> {
         }
         const bool is_stretched = depth.width != in.width || depth.height != in.height;
         run.draw({"ssao", {{"PAIRS", pairs}, {"STRETCHED", is_stretched}}}, out, in, depth, arms_,
-                 int(settings.radius) + 1, settings.strength);
+                 settings.radius, settings.strength);
     }
 
     std::pair<double, int> shape_;

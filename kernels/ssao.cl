@@ -2,13 +2,7 @@
 // far the pixel lies behind the line between them. That is nothing on a plane, whatever its slope.
 #include "lib/draw.cl"
 
-// Matches gst/ssao.cpp. `nearness` is 1 over the distance in pixels.
-typedef struct {
-    int dx, dy;
-    float nearness;
-} arm;
-
-#define DEPTH_NOISE 0.003f // Of the depth: about half of a camera's step at two metres.
+#define DEPTH_NOISE 0.005f // Of the depth: about a camera's step at two metres.
 #define DETACHED 6.0f      // The steepness at which an occluder is half taken for another object.
 
 // 0 where there is no reading, and outside the frame.
@@ -39,35 +33,36 @@ INLINE real depth_at(FRAME(depth), layout picture, place at, int dx, int dy)
     return y >= 0 && y < picture.height ? z : 0.0f;
 }
 
-INLINE pixel shaded(SHAPE(out), FRAME(in), FRAME(depth), place at, constant arm* arms,
-                    float strength)
+INLINE pixel shaded(SHAPE(out), FRAME(in), FRAME(depth), place at, constant int2* arms,
+                    float radius, float strength)
 {
     const real own = depth_at(WITH_FRAME(depth), in, at, 0, 0);
     const real lifted = own * (1.0f - DEPTH_NOISE) - 0.5f * depth.luma.scale * (1 << depth.shift);
     // With a focal length of the frame's width, a pixel spans own / width in depth's units.
-    const real per_pixel = quotient((float)in.width, most(own, 1e-6f));
+    const real per_radius = quotient(in.width / radius, most(own, 1e-6f));
     real sum = 0.0f;
     NOT_UNROLLED
     for (int pair = 0; pair < PAIRS; ++pair) {
-        const int dx = arms[pair].dx;
-        const int dy = arms[pair].dy;
+        const int dx = arms[pair].x;
+        const int dy = arms[pair].y;
         const real one = depth_at(WITH_FRAME(depth), in, at, dx, dy);
         const real other = depth_at(WITH_FRAME(depth), in, at, -dx, -dy);
         const real behind =
             least(one, other) > 1e-6f ? most(lifted - 0.5f * (one + other), 0.0f) : 0.0f;
-        const real steepness = behind * per_pixel * arms[pair].nearness;
-        sum +=
-            quotient(steepness, (0.5f + steepness) * (1.0f + squared(steepness * (1 / DETACHED))));
+        // Rises slowly from 0, where noise is, and falls again for objects far in front.
+        const real square = squared(behind * per_radius);
+        sum += quotient(square, (0.25f + square) * (1.0f + square * (1 / (DETACHED * DETACHED))));
     }
-    const real light = unit(1.0f - sum * (strength * 1.5f / PAIRS));
+    const real light = unit(1.0f - sum * (strength / PAIRS));
     const pixel p = recode(in, out, read_pixel(in, at, 0, 0));
     return (pixel){p.a * light, p.b * light, p.c * light, p.alpha};
 }
 
-kernel void ssao(TARGET(out), SOURCE(in), SOURCE(depth), constant arm* arms, int reach,
+kernel void ssao(TARGET(out), SOURCE(in), SOURCE(depth), constant int2* arms, float radius,
                  float strength)
 {
-    DRAW(out, reach, shaded(WITH_SHAPE(out), WITH_FRAME(in), WITH_FRAME(depth), at, arms, strength))
+    DRAW(out, (int)radius + 1,
+         shaded(WITH_SHAPE(out), WITH_FRAME(in), WITH_FRAME(depth), at, arms, radius, strength))
 }
 
 kernel void ssao_black(TARGET(out)) { DRAW(out, 0, from_luma(out, 0.0f)) }

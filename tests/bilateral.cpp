@@ -49,7 +49,7 @@ TEST_EACH(colour_follows_the_weights_of_luma_and_alpha, format,
     for (const auto& [width, height] : {std::pair{1, 1}, {3, 2}, {67, 13}}) {
         const Image in = Image::noise(caps(format, width, height));
         const double error =
-            colour_difference(run("oclbilateral sigma=2", in), exact(in, 2, 0.1, 3));
+            colour_difference(run("oclbilateral sigma=2 range=0.1", in), exact(in, 2, 0.1, 3));
         CHECK(error <= 4, error, " in ", in.caps());
     }
 }
@@ -65,5 +65,5 @@ TEST(a_zero_sigma_or_range_changes_nothing)
 TEST(fields_stay_apart_and_the_disc_stays_round)
 {
     const Image in = Image::noise(caps("GRAY8", 37, 12, "interlace-mode=interleaved"));
-    CHECK(psnr(run("oclbilateral range=0.3", in), exact(in, 3, 0.3, 4, 2)) >= 50);
+    CHECK(psnr(run("oclbilateral sigma=3 range=0.3", in), exact(in, 3, 0.3, 4, 2)) >= 50);
 }

@@ -41,17 +41,18 @@ double occlusion(const Image& depth, int x, int y, double radius)
     };
     double sum = 0;
     for (int pair = 0; pair < 16; ++pair) {
-        const double length = std::max(1.0, radius * (pair + 1) / 16);
+        const double length = std::max(1.0, radius * std::sqrt((pair + 0.5) / 16));
         const double angle = pair * std::numbers::pi / std::numbers::phi;
         const int dx = int(std::lround(length * std::cos(angle)));
         const int dy = int(std::lround(length * std::sin(angle)));
-        const double behind = 0.997 * at(0, 0) - 0.5 - (at(dx, dy) + at(-dx, -dy)) / 2.0;
+        const double behind = 0.995 * at(0, 0) - 0.5 - (at(dx, dy) + at(-dx, -dy)) / 2.0;
         if (at(dx, dy) == 0 || at(-dx, -dy) == 0 || behind <= 0)
             continue;
-        const double steepness = behind * width / (at(0, 0) * length);
-        sum += steepness / (0.5 + steepness) / (1 + std::pow(steepness / 6, 2));
+        const double steepness = behind * width / (at(0, 0) * radius);
+        sum += std::pow(steepness, 2) / (0.25 + std::pow(steepness, 2)) /
+               (1 + std::pow(steepness / 6, 2));
     }
-    return 1.5 * sum / 16;
+    return sum / 16;
 }
 
 } // namespace
@@ -70,7 +71,7 @@ TEST(flat_and_sloping_planes_stay_as_they_are)
 TEST(a_crease_darkens_within_the_radius_and_a_ridge_does_not)
 {
     const Image out = shade(wall(), depth_map(corner), "radius=10");
-    CHECK(out.luma(48, 20) < 0.5 && out.luma(44, 20) > out.luma(48, 20), out.luma(48, 20));
+    CHECK(out.luma(48, 20) < 0.65 && out.luma(44, 20) > out.luma(48, 20), out.luma(48, 20));
     CHECK_EQUAL(out.code(0, 37, 20), wall().code(0, 0, 0));
     CHECK_EQUAL(out.code(1, 24, 10), 128);
 
@@ -98,6 +99,6 @@ TEST_EACH(the_shading_follows_the_formula_and_keeps_alpha, format, {"NV12", "RGB
 TEST(a_depth_map_of_another_size_is_stretched)
 {
     const Image out = shade(wall(), depth_map(corner, 2), "radius=10");
-    CHECK(out.luma(48, 20) < 0.5, out.luma(48, 20));
+    CHECK(out.luma(48, 20) < 0.65, out.luma(48, 20));
     CHECK_NEAR(out.luma(20, 20), 0.8, 0.01);
 }

@@ -94,7 +94,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             "NPP_BORDER_REPLICATE, context)",
         ),
     }
-    yield row("oclbilateral sigma=3", "GRAY8", peers, ("200 us", "2x"))
+    yield row("oclbilateral sigma=3 range=0.1", "GRAY8", peers, ("200 us", "2x"))
     yield row("oclbloom", "NV12", {}, ("120 us", ""))
 
     call = "cv2.filter2D(picture, -1, np.float32([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]), out)"
