@@ -21,7 +21,7 @@
     for (int column = get_global_id(1) * LANES; column < (columns);                                \
          column = WIDE_CORES ? column + LANES : INT_MAX)
 
-kernel void resample(TARGET(out), SOURCE(in), global float* restrict sheets, plan how,
+kernel void resample(TARGET(out), SOURCE(in), global stored* restrict sheets, plan how,
                      global const float* restrict table, int2 border)
 {
     const int rows = how.rows[0] + (HALVED_X(out_format) ? how.rows[1] : 0);

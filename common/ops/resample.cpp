@@ -216,13 +216,16 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
         plan.start[component] = size;
         size += plan.columns[is_chroma] * (is_wide ? workers * side : padded(plan.rows[is_chroma]));
     }
-    const Buffer sheets = run.scratch(sizeof(float) * size);
+    const bool is_narrow = !is_wide && in.info.finfo->bits == 8 && out.info.finfo->bits == 8 &&
+                           !GST_VIDEO_INFO_HAS_ALPHA(&in.info);
+    const Buffer sheets = run.scratch((is_narrow ? sizeof(std::uint16_t) : sizeof(float)) * size);
 
     in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
     const auto launch = [&](bool down, bool across, Range range) {
         run.launch({.file = "resample",
                     .defines = {{"DOWN", down ? down_together : 0},
                                 {"ACROSS", across ? across_together : 0},
+                                {"NARROW", is_narrow},
                                 {"TRANSPOSES", across && options.turn.transposes},
                                 {"BORDERED", across && options.border != std::array{0, 0}}},
                     .most_lanes = 8},
@@ -234,7 +237,10 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
     const auto tiles = [side](int samples) { return (samples + side - 1) / side; };
     const int rows = tiles(plan.rows[0] + (out.info.finfo->w_sub[1] != 0 ? plan.rows[1] : 0));
     const int group = int(std::clamp<std::size_t>(run.traits().largest_group / 8, 1, 16));
-    launch(true, false, {tiles(in.width), rows, group, 8});
+    // Neighbouring work-items should store 32 bytes of one column between them.
+    launch(true, false,
+           is_narrow ? Range{tiles(in.width), rows, 8, group}
+                     : Range{tiles(in.width), rows, group, 8});
     launch(false, true, {rows, tiles(axes[0].to.samples), 8, group});
 }
 

@@ -4,12 +4,12 @@
 #include "lib/write.cl"
 
 // The rows of the output that LANES columns and rows of one component make.
-INLINE void filter_across(real* tile, SHAPE(in), global const float* sheets, plan how,
+INLINE void filter_across(real* tile, SHAPE(in), global const stored* sheets, plan how,
                           global const float* table, int component, int column, int row)
 {
     const filter across = how.across[is_chroma(in_format, component)];
-    global const float* strip = sheets + sheet_index(how, in_format, component, 0, row);
-    global const float* first[LANES];
+    global const stored* strip = sheets + sheet_index(how, in_format, component, 0, row);
+    global const stored* first[LANES];
     EACH (sample, LANES) {
         first[sample] =
             strip + (size_t)(uint)first_of(table, across, ACROSS, column, sample) * STRIP;
@@ -19,7 +19,7 @@ INLINE void filter_across(real* tile, SHAPE(in), global const float* sheets, pla
     for (size_t tap = 0; tap < across.taps; ++tap)
         EACH (sample, LANES)
             tile[sample] += weight_of(table, across, column, sample, tap) *
-                            load_reals(first[sample] + tap * STRIP, 0);
+                            load_column(first[sample] + tap * STRIP);
     if (!TRANSPOSES)
         transpose(tile);
 }
@@ -76,7 +76,7 @@ INLINE void write_pixels(const int frame_format, TARGET(frame), SHAPE(in), place
     }
 
 // All of each pixel, except for subsampled chroma.
-INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global const float* sheets,
+INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global const stored* sheets,
                         plan how, global const float* table, int2 border, int column, int row)
 {
     const bool needs_chroma = MODEL_OF(out_format) != GREY && !HALVED_X(out_format);
@@ -107,7 +107,7 @@ INLINE void write_chroma(const int out_format, TARGET(out), SHAPE(in), int2 bord
                         (bits)(u.hi, v.hi));
 }
 
-INLINE void draw_chroma(const int out_format, TARGET(out), SHAPE(in), global const float* sheets,
+INLINE void draw_chroma(const int out_format, TARGET(out), SHAPE(in), global const stored* sheets,
                         plan how, global const float* table, int2 border, int column, int row)
 {
     real tiles[2][LANES];

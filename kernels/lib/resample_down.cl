@@ -48,7 +48,7 @@ INLINE real value_at(FRAME(in), int component, int x, int y, long tap, bool insi
 }
 
 // Subsampled chroma is one component here, whose lanes hold both U and V.
-INLINE void filter_down(global float* sheets, FRAME(in), plan how, global const float* table,
+INLINE void filter_down(global stored* sheets, FRAME(in), plan how, global const float* table,
                         int first_component, int components, int x, int row, bool inside)
 {
     const bool chroma = is_chroma(in_format, first_component);
@@ -80,8 +80,9 @@ INLINE void filter_down(global float* sheets, FRAME(in), plan how, global const 
             const bool is_v =
                 paired ? lane % 2 == SLOT_OF(in_format, 2) : halved && lane >= HALF_LANES;
             const int component = first_component + part + is_v;
-            store_reals(sheets + sheet_index(how, in_format, component, x >> halved, row),
-                        (paired ? lane / 2 : lane % (LANES >> halved)) * STRIP, tiles[part][lane]);
+            store_column(sheets + sheet_index(how, in_format, component, x >> halved, row) +
+                             (paired ? lane / 2 : lane % (LANES >> halved)) * STRIP,
+                         tiles[part][lane]);
         }
     }
 }

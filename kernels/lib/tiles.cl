@@ -21,6 +21,29 @@ typedef struct {
 // what neighbouring work-items read at once. A CPU's work-item has one, which stays in its cache.
 enum { STRIP = WIDE_CORES ? LANES : 32 };
 
+// Memory bounds a GPU here, so between 8-bit frames its sheets are NARROW: 16 bits, which count
+// 64ths of a code from -256 on. Those are the low bits of a float to which BIAS has been added.
+#if NARROW
+typedef ushort stored;
+#define BIAS (0x1p17f + 256.0f)
+
+INLINE void store_column(global ushort* column, real codes)
+{
+    const bits biased = as_bits(codes + BIAS);
+    *(global uint2*)column = (biased.even & 0xFFFFu) | biased.odd << 16;
+}
+
+INLINE real load_column(global const ushort* column)
+{
+    const bits words = (*(global const uint2*)column).xxyy;
+    return as_real((words >> (bits)(0, 16, 0, 16) & 0xFFFFu) | as_uint(0x1p17f)) - BIAS;
+}
+#else
+typedef float stored;
+#define store_column(column, codes) store_reals(column, 0, codes)
+#define load_column(column) load_reals(column, 0)
+#endif
+
 INLINE int sheet_index(plan how, int format, int component, int column, int row)
 {
     const int top = WIDE_CORES ? get_global_id(0) * STRIP : row & -STRIP;
