@@ -251,3 +251,11 @@ TEST(each_frames_times_are_logged_on_request)
     gst_debug_remove_log_function(count);
     CHECK_EQUAL(lines.load(), 5);
 }
+
+TEST(no_frame_follows_once_downstream_has_had_enough)
+{
+    Rig rig("videotestsrc num-buffers=9 ! video/x-raw,format=RGBA ! oclsobel ! "
+            "pngenc snapshot=true");
+    CHECK(rig.pull_sample() != nullptr);
+    CHECK(rig.pull_sample() == nullptr);
+}

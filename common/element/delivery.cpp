@@ -23,7 +23,10 @@ void Delivery::post(Parcel parcel)
 {
     std::erase_if(parcel.fences,
                   [](const SharedFence& fence) { return !fence || fence->is_known_done(); });
+    Owned<GstBuffer> unwanted;
     std::unique_lock lock(mutex_);
+    if (flow_ == GST_FLOW_EOS)
+        unwanted = std::move(parcel.buffer);
     if (parcel.fences.empty() && (!parcel.buffer || unpushed_buffers_ == 0)) {
         lock.unlock();
         deliver(std::move(parcel));
@@ -96,6 +99,7 @@ void Delivery::deliver(Parcel parcel)
     }
     parcel.held.clear();
 
+    std::vector<Owned<GstBuffer>> unwanted; // Released after the lock.
     std::unique_lock lock(mutex_);
     if (!parcel.buffer || flushing_ || flow_ < GST_FLOW_EOS)
         return;
@@ -104,6 +108,14 @@ void Delivery::deliver(Parcel parcel)
     lock.lock();
     if (flow_ >= GST_FLOW_EOS)
         flow_ = flow;
+
+    // Downstream has had enough, and a direct push would have made no more frames for it.
+    for (Parcel& later : waiting_) {
+        if (flow == GST_FLOW_EOS && later.buffer) {
+            unwanted.push_back(std::move(later.buffer));
+            --unpushed_buffers_;
+        }
+    }
 }
 
 void Delivery::fail(const Error& error)
