@@ -8,8 +8,6 @@
 namespace ocl {
 namespace {
 
-using Axis = Resampler::Axis;
-
 int tile_side(const Recorder& run) { return run.traits().wide_cores ? 8 : run.traits().lanes; }
 
 /// To whole tiles and strips.
@@ -33,7 +31,7 @@ struct Window {
     std::vector<double> weights;
 };
 
-Window window_of(const Axis& axis, int sample)
+Window window_of(const Resampler::Axis& axis, int sample)
 {
     const auto& [from, to, border, flips, method, together] = axis;
     const double scale = double(from.pixels) / (to.pixels - 2 * border);
@@ -67,7 +65,7 @@ Window window_of(const Axis& axis, int sample)
     return window;
 }
 
-Resampler::Filter append_filter(std::vector<float>& table, const Axis& axis)
+Resampler::Filter append_filter(std::vector<float>& table, const Resampler::Axis& axis)
 {
     const int count = padded(axis.to.samples);
     std::vector<Window> windows;
@@ -95,7 +93,7 @@ Resampler::Filter append_filter(std::vector<float>& table, const Axis& axis)
 }
 
 /// A field's rows lie a quarter of their distance above or below where a frame's would.
-Axis::Side side_of(const Frame& frame, bool is_down, bool is_chroma)
+Resampler::Axis::Side side_of(const Frame& frame, bool is_down, bool is_chroma)
 {
     const int pixels = is_down ? frame.height : frame.width;
     const double origin = !is_down || frame.field == Field::both ? 0.5
