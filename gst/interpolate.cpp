@@ -97,6 +97,10 @@ class Interpolate : public Effect<InterpolateSettings> {
             std::min({GST_MSECOND / stream.speed(), std::abs(length) / 8, clock.period() / 4});
         std::optional<Interpolator::Motion> motion;
         while (clock.next_tick() < end - slack && stream.is_flowing()) {
+            if (stream.skips_as_late(clock.next_input_timestamp())) {
+                clock.skip();
+                continue;
+            }
             const double elapsed = clock.next_tick() - from.time;
             const bool is_between = to && elapsed > slack;
             if (is_between && !motion)

@@ -81,6 +81,8 @@ class Stabilize : public Effect<StabilizeSettings> {
                                                        .half_width = 0.5 * in.width,
                                                        .half_height = 0.5 * in.height,
                                                        .reach = is_locked ? 0.5 : 0.8 * margin});
+        if (stream.skips_as_late(GST_BUFFER_PTS(frame.buffer.get())))
+            return;
         const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
 
         Picture output = stream.allocate(frame.buffer.get());

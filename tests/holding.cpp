@@ -54,6 +54,18 @@ TEST_EACH(gaps_segments_and_drains_release_the_frames, line, {"oclstabilize", "o
     CHECK_EQUAL(journal.text(), "0, 1, 2, gap 3-3, 3, segment");
 }
 
+TEST_EACH(held_frames_that_are_late_are_skipped, line, {"oclstabilize", "oclinterpolate rate=0.25"})
+{
+    Rig rig(line + " name=tested");
+    const Journal journal(rig, "tested");
+    push(rig, contains(line, "rate") ? 1 : 4);
+    const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("tested"), "src"));
+    gst_pad_send_event(
+        pad.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, frame_time / 2, frame_time / 2));
+    rig.finish();
+    CHECK_EQUAL(journal.text(), "2, 3, eos");
+}
+
 TEST(a_waiting_tag_outlives_a_flush)
 {
     Rig rig("oclstabilize name=tested");

@@ -42,6 +42,10 @@ public:
     /// Whether downstream still takes frames. Ask it while making many from one input.
     virtual bool is_flowing() const = 0;
 
+    /// Whether downstream reports that an output for this moment of the input would be too late.
+    /// Ask it of held frames, which the base cannot drop on their way in.
+    virtual bool skips_as_late(GstClockTime timestamp) = 0;
+
     /// What EffectBase::speed() gave at the start.
     virtual double speed() const = 0;
 

@@ -78,6 +78,7 @@ bool Filter::start()
     settings_version_ = 0;
     effect_->set_settings(settings().snapshot());
     speed_ = effect_->speed();
+    late_before_ = 0;
     declared_ = {};
     crop_ = Size{};
     has_dropped_ = false;

@@ -30,6 +30,7 @@ public:
     void send(Owned<GstBuffer> output) override;
     void send_event(Owned<GstEvent> event) override;
     bool is_flowing() const override { return session().delivery().is_flowing(); }
+    bool skips_as_late(GstClockTime timestamp) override;
     double speed() const override { return speed_; }
 
 private:
@@ -76,6 +77,7 @@ private:
     std::atomic<Size> crop_{};
     std::atomic<GstClockTime> latency_ = 0;
     std::atomic<double> speed_ = 1;
+    std::atomic<GstClockTime> late_before_ = 0; // In the input's running time.
     WaitingEvents waiting_;
     GstClockTime next_running_time_ = GST_CLOCK_TIME_NONE;
     bool has_dropped_ = false;

@@ -47,6 +47,7 @@ void Filter::forget_at_flush()
         if (GST_EVENT_IS_STICKY(event.get()))
             gst_pad_store_sticky_event(base()->srcpad, event.get());
     next_running_time_ = GST_CLOCK_TIME_NONE;
+    late_before_ = 0;
     has_dropped_ = false;
 }
 
@@ -113,7 +114,23 @@ bool Filter::sink_event(GstEvent* event)
 
 bool Filter::src_event(GstEvent* event)
 {
-    return base_class().src_event(base(), stretched(Owned<GstEvent>(event), speed_).release());
+    event = stretched(Owned<GstEvent>(event), speed_).release();
+    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
+        GstClockTimeDiff lateness = 0;
+        GstClockTime time = 0;
+        gst_event_parse_qos(event, nullptr, nullptr, &lateness, &time);
+        // Twice, as the next frame takes time to make too.
+        late_before_ = lateness > 0 && GST_CLOCK_TIME_IS_VALID(time) ? time + 2 * lateness : 0;
+    }
+    return base_class().src_event(base(), event);
+}
+
+bool Filter::skips_as_late(GstClockTime timestamp)
+{
+    const bool is_late = !is_rehearsing() && gst_base_transform_is_qos_enabled(base()) &&
+                         times_of(segment(), timestamp).running_time < late_before_;
+    has_dropped_ |= is_late;
+    return is_late;
 }
 
 bool Filter::query(GstPadDirection direction, GstQuery* query)

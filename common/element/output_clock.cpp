@@ -23,6 +23,12 @@ double OutputClock::time_of(GstClockTime input_timestamp) const
     return double(GST_CLOCK_DIFF(origin_, input_timestamp)) / (is_reversed_ ? -speed_ : speed_);
 }
 
+GstClockTime OutputClock::next_input_timestamp() const
+{
+    const GstClockTime elapsed = stretched(tick(count_), speed_);
+    return is_reversed_ ? origin_ - std::min(elapsed, origin_) : origin_ + elapsed;
+}
+
 void OutputClock::stamp(GstBuffer* frame)
 {
     const GstClockTime start = stretched(origin_, 1 / speed_);

@@ -17,6 +17,11 @@ public:
     double next_tick() const { return double(tick(count_)); }
     double period() const { return double(tick(1)); }
 
+    /// The moment of the input that the next tick shows.
+    GstClockTime next_input_timestamp() const;
+
+    void skip() { ++count_; }
+
     /// Gives a writable frame the next tick's times, and moves on.
     void stamp(GstBuffer* frame);
 

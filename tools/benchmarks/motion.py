@@ -14,7 +14,7 @@ from .harness import DATA, HD, Bench, Row, Size, caps, output_of
 
 MINTERPOLATE = "minterpolate=fps=60:mc_mode=aobmc:vsbmc=1"
 
-# A name, the file, the frames' size and FFmpeg's filter. The HDR clips played no part in tuning.
+# A name, the file, the frames' size and FFmpeg's filter. The last four played no part in tuning.
 CLIPS = (
     ("campus", "video/campus-768x576.avi", (768, 576), "null"),
     ("cockatoo", "video/cockatoo-718x404-interlaced.mp4", (720, 404), "field=top"),
