@@ -40,11 +40,12 @@ INLINE real dither(place at)
     return 0.94f * as_real(phase >> 9 | 0x3F800000u) - 0.94f * 1.5f;
 }
 
+// The light is linear * gain. Fitting the gamut needs no gain, and so does not wait for it.
 INLINE pixel compressed(SHAPE(out), place at, tone_change change, global const float* curve,
-                        pixel light)
+                        pixel linear, real gain)
 {
-    const pixel fitted = fit_gamut(change, light);
-    const pixel shown = scaled(fitted, curve_gain(curve, largest_channel(fitted)));
+    const pixel fitted = fit_gamut(change, linear);
+    const pixel shown = scaled(fitted, gain * curve_gain(curve, gain * largest_channel(fitted)));
     if (SAMPLE_BYTES(out_format) != 1)
         return from_rgb(out, from_light(TO, change.to, shown));
 
@@ -66,11 +67,12 @@ INLINE pixel mapped(SHAPE(out), FRAME(in), place at, tone_change change, global 
     const pixel source = read_pixel(in, at, 0, 0);
     pixel rgb = to_rgb(in, source);
     if (IS_HDR(FROM) && !IS_HDR(TO)) {
-        pixel light = to_light(FROM, change.from, rgb);
+        const pixel linear = linear_rgb(FROM, change.from, rgb);
+        real gain = display_gain(FROM, change.from, linear);
         if (ADAPTIVE)
-            light = scaled(
-                light, local_gain(gains, cells, per_pixel, at, level_of_light(change.from, light)));
-        return compressed(WITH_SHAPE(out), at, change, curve, light);
+            gain *= local_gain(gains, cells, per_pixel, at,
+                               level_of_light(change.from, scaled(linear, gain)));
+        return compressed(WITH_SHAPE(out), at, change, curve, linear, gain);
     }
     if (ADAPTIVE)
         rgb = lifted(rgb,

@@ -94,15 +94,26 @@ INLINE real from_linear(int kind, tones of, real linear)
     return fast_power(x, 1 / (kind == BT1886 ? 2.4f : of.shape));
 }
 
+INLINE pixel linear_rgb(int kind, tones of, pixel rgb)
+{
+#define DECODE(x) to_linear(kind, of, x)
+    return MAP_CHANNELS(rgb, DECODE);
+#undef DECODE
+}
+
+// What a display multiplies the linear channels by.
+INLINE real display_gain(int kind, tones of, pixel linear)
+{
+    if (kind == HLG)
+        return of.top * fast_power(luminance(of, linear), HLG_SYSTEM_GAMMA - 1);
+    return kind == PQ ? of.top : 1.0f;
+}
+
 // The light that a display gives for an RGB signal.
 INLINE pixel to_light(int kind, tones of, pixel rgb)
 {
-#define DECODE(x) to_linear(kind, of, x)
-    const pixel linear = MAP_CHANNELS(rgb, DECODE);
-#undef DECODE
-    if (kind == HLG)
-        return scaled(linear, of.top * fast_power(luminance(of, linear), HLG_SYSTEM_GAMMA - 1));
-    return kind == PQ ? scaled(linear, of.top) : linear;
+    const pixel linear = linear_rgb(kind, of, rgb);
+    return scaled(linear, display_gain(kind, of, linear));
 }
 
 // The RGB signal for some light. What the signal cannot hold is clipped.
