@@ -150,7 +150,11 @@ TEST_EACH(oclgrind_finds_nothing, element,
              TRUE);
 
     const auto check = [&](const std::string& mode, const std::string& shape) {
-        CHECK(!run(line_of(element, mode), {Image::scene(shape), Image::scene(shape, 1)}).empty());
+        // Oclgrind aborts if two threads launch at once, as an uploader before a mixer would.
+        std::string line = line_of(element, mode);
+        if (constexpr std::string_view uploader = "oclupload ! "; line.starts_with(uploader))
+            line.erase(0, uploader.size());
+        CHECK(!run(line, {Image::scene(shape), Image::scene(shape, 1)}).empty());
         const std::string report = join(std::ifstream(log).rdbuf());
         CHECK(report.empty(), mode, " ", shape, report);
     };
