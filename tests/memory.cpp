@@ -83,6 +83,19 @@ TEST(foreign_memory_is_copied_once_and_on_a_cpu_never)
     check_counts(rig, {5, 5, 5});
 }
 
+TEST(a_frame_that_is_read_and_passed_on_is_uploaded_once)
+{
+    Rig rig("oclflow view=none ! video/x-raw ! oclsobel");
+    rig.set_caps(nv12);
+    rig.push(Image::scene(nv12));
+    rig.pull();
+    clear_counts(rig);
+    rig.push(Image::scene(nv12, 1));
+    rig.pull();
+    CHECK_EQUAL(rig.context().counters().host_copies.load(),
+                rig.context().traits().shares_memory ? 0U : 1U);
+}
+
 TEST(a_running_chain_allocates_nothing)
 {
     // The tee makes the second branch copy each buffer, so its pool loses them.

@@ -134,6 +134,56 @@ TEST(the_output_follows_a_crop_that_is_smaller_than_the_caps)
     }
 }
 
+TEST(a_crop_needs_no_video_meta)
+{
+    const Image part = Image::noise(caps("GRAY8", 32, 24));
+    Owned<GstBuffer> buffer = part.buffer({.crop_x = 8, .crop_y = 8});
+    gst_buffer_remove_meta(buffer.get(), &gst_buffer_get_video_meta(buffer.get())->meta);
+    Rig rig("oclsobel");
+    rig.push(caps("GRAY8", 48, 40), std::move(buffer));
+    CHECK_EQUAL(difference(rig.finish().at(0), run("oclsobel", part)), 0);
+}
+
+TEST(an_unlinked_branch_of_a_tee_is_no_error)
+{
+    CHECK_EQUAL(
+        launch("videotestsrc num-buffers=5 ! " + nv12 + " ! tee name=t ! oclsobel t. ! fakesink"),
+        "");
+}
+
+TEST(the_sink_can_be_replaced_between_frames)
+{
+    const Image in = Image::noise(nv12);
+    Rig rig("oclsobel name=edges ! appsink name=out0 max-buffers=1");
+    for (int index = 0; index < 3; ++index)
+        rig.push(in);
+    gst_element_set_state(rig.element("out0"), GST_STATE_NULL);
+    gst_bin_remove(GST_BIN(rig.pipeline()), rig.element("out0"));
+    GstElement* sink =
+        gst_element_factory_make_full("appsink", "name", "out0", "sync", FALSE, nullptr);
+    gst_bin_add(GST_BIN(rig.pipeline()), sink);
+    gst_element_sync_state_with_parent(sink);
+    gst_element_link(rig.element("edges"), sink);
+    CHECK_EQUAL(rig.push(in), GST_FLOW_OK);
+    CHECK_EQUAL(difference(rig.pull(), run("oclsobel", in)), 0);
+}
+
+TEST(a_seek_that_does_not_flush_resets_history)
+{
+    const Image moved = Image::scene(nv12, 2);
+    Rig rig("oclflow");
+    rig.push(Image::scene(nv12));
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    segment.start = segment.time = GST_SECOND / 2;
+    segment.base = frame_time;
+    gst_pad_push_event(rig.source_pad(), gst_event_new_segment(&segment));
+    Owned<GstBuffer> buffer = moved.buffer();
+    GST_BUFFER_PTS(buffer.get()) = segment.start;
+    rig.push(nv12, std::move(buffer));
+    CHECK_EQUAL(difference(rig.finish().at(1), run("oclflow", moved)), 0);
+}
+
 TEST(a_new_format_from_downstream_takes_effect)
 {
     const Image in = Image::noise(nv12);
@@ -163,6 +213,13 @@ TEST(hdr_is_not_relabelled_as_sdr)
         launch("videotestsrc ! video/x-raw,format=P010_10LE,colorimetry=bt2100-pq ! oclsobel ! "
                "video/x-raw,colorimetry=bt709 ! fakesink");
     CHECK(contains(error, "ocltonemap"), error);
+}
+
+TEST(a_frame_past_the_size_limit_is_refused_by_name)
+{
+    Rig rig("oclsobel");
+    CHECK_EQUAL(rig.push(Image(caps("GRAY8", 16385, 1))), GST_FLOW_NOT_NEGOTIATED);
+    CHECK(contains(rig.messages(GST_MESSAGE_WARNING).at(0), "16385x1 are too large"));
 }
 
 TEST(late_frames_are_dropped_and_the_next_is_marked)

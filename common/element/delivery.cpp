@@ -39,7 +39,9 @@ void Delivery::post(Parcel parcel)
     unpushed_buffers_ += parcel.buffer ? 1 : 0;
     waiting_.push_back(std::move(parcel));
     has_work_.notify_one();
-    has_room_.wait(lock, [&] { return unfinished_ < depth || flushing_; });
+    // Upstream decides whether "not linked" is fatal, so it must hear it while it still can.
+    const std::size_t most = GST_PAD_IS_LINKED(pad_) ? depth : 1;
+    has_room_.wait(lock, [&] { return unfinished_ < most || flushing_; });
 }
 
 void Delivery::drain()

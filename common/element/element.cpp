@@ -89,6 +89,12 @@ struct Element::Class {
         if (change == GST_STATE_CHANGE_NULL_TO_READY &&
             !guarded(self, false, [&] { return slot(self)->open_context() != nullptr; }))
             return GST_STATE_CHANGE_FAILURE;
+        const auto prepare = [&] {
+            slot(self)->prepare_to_stream();
+            return true;
+        };
+        if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !guarded(self, false, prepare))
+            return GST_STATE_CHANGE_FAILURE;
         const GstStateChangeReturn result = parent_of(self).change_state(self, change);
         if (change == GST_STATE_CHANGE_READY_TO_NULL)
             slot(self)->link_.close();
@@ -185,6 +191,27 @@ void Element::stop_session()
     std::unique_ptr<Session> last; // Ends after the lock: that joins a thread.
     const std::scoped_lock lock(session_mutex_);
     last = std::move(session_);
+}
+
+bool Element::answer(GstQuery* query)
+{
+    GstCaps* caps = nullptr;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
+        gst_query_parse_caps(query, &caps);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS)
+        gst_query_parse_accept_caps(query, &caps);
+    int width = 0;
+    int height = 0;
+    if (caps && gst_caps_get_size(caps) > 0) {
+        gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
+        gst_structure_get_int(gst_caps_get_structure(caps, 0), "height", &height);
+    }
+    if (std::max(width, height) > largest_side && !has_warned_of_size_.exchange(true))
+        GST_ELEMENT_WARNING(self_, STREAM, FORMAT,
+                            ("Frames of %dx%d are too large: a side may be %d pixels at most.",
+                             width, height, largest_side),
+                            (nullptr));
+    return link_.answer(query);
 }
 
 void Element::set_flushing(bool flushing)

@@ -44,6 +44,10 @@ public:
     /// For the streaming thread, which runs only while there is one.
     Session& session() const { return *session_; }
 
+    /// Whether the query is now answered. One that offers frames past the size limit is left to
+    /// fail, with a warning, since upstream will say only "not negotiated".
+    bool answer(GstQuery* query);
+
     /// For any thread.
     void set_flushing(bool flushing);
 
@@ -53,6 +57,9 @@ public:
 protected:
     /// A property marked renegotiates() has changed. Called on the thread that set it.
     virtual void renegotiate() = 0;
+
+    /// Called on the way to PAUSED, before the pads are activated. It may throw.
+    virtual void prepare_to_stream() {}
 
 private:
     struct Class;
@@ -66,6 +73,7 @@ private:
     SettingsStore settings_;
     std::uint64_t common_version_ = 0;
     ContextLink link_;
+    std::atomic<bool> has_warned_of_size_ = false;
     std::mutex session_mutex_;
     std::unique_ptr<Session> session_;
 };

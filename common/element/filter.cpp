@@ -55,7 +55,6 @@ void Filter::set_up_class(GstElementClass* type, Memory output)
         gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, template_caps(output).get()));
 
     GstBaseTransformClass& methods = *GST_BASE_TRANSFORM_CLASS(type);
-    methods.start = virtual_method<&Filter::start>;
     methods.stop = virtual_method<&Filter::stop>;
     methods.transform_caps = virtual_method<&Filter::transform_caps>;
     methods.fixate_caps = virtual_method<&Filter::fixate_caps>;
@@ -71,7 +70,8 @@ void Filter::set_up_class(GstElementClass* type, Memory output)
     methods.transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_ERROR; };
 }
 
-bool Filter::start()
+// Not in start(), which the base class calls once its pad already lets events in.
+void Filter::prepare_to_stream()
 {
     start_session(base()->srcpad);
     effect_ = create_();
@@ -82,7 +82,6 @@ bool Filter::start()
     declared_ = {};
     crop_ = Size{};
     has_dropped_ = false;
-    return true;
 }
 
 bool Filter::stop()
@@ -225,8 +224,11 @@ GstFlowReturn Filter::submit_input_buffer(gboolean is_discont, GstBuffer* input)
         refresh_settings(GST_BUFFER_PTS(input));
         restart_after_gap(input);
     });
-    if (gst_pad_needs_reconfigure(base()->srcpad))
+    if (gst_pad_needs_reconfigure(base()->srcpad)) {
         session().delivery().drain();
+        // Downstream may be a new element, and what the old one said no longer holds.
+        session().delivery().take_flow();
+    }
     const GstFlowReturn flow =
         is_usable ? base_class().submit_input_buffer(base(), is_discont, buffer.release())
                   : session().delivery().take_flow();
@@ -242,6 +244,12 @@ GstFlowReturn Filter::generate_output(GstBuffer** output)
         session().attempt([&] { effect_->receive(*this, input.get()); });
     release_events();
     return session().delivery().take_flow();
+}
+
+// A crop lies in a frame of the caps' size. Our own copies have the crop's size, and no crop.
+Frame Filter::import(GstBuffer* input)
+{
+    return session().import(input, gst_buffer_get_video_crop_meta(input) ? declared_ : input_);
 }
 
 Picture Filter::allocate(GstBuffer* input)

@@ -23,7 +23,7 @@ public:
     const GstVideoInfo& output_info() const override { return session().output_info(); }
     Recorder& run() override { return session().run(); }
     bool is_rehearsing() const override { return session().is_rehearsing(); }
-    Frame import(GstBuffer* input) override { return session().import(input, input_); }
+    Frame import(GstBuffer* input) override;
     Picture allocate(GstBuffer* input) override;
     Owned<GstBuffer> unchanged(GstBuffer* input) override;
     HeldFrame hold(GstBuffer* input) override;
@@ -38,8 +38,9 @@ private:
     GstBaseTransform* base() const { return GST_BASE_TRANSFORM_CAST(self()); }
     void renegotiate() override { gst_base_transform_reconfigure_src(base()); }
 
+    void prepare_to_stream() override;
+
     // GstBaseTransform's virtual methods.
-    bool start();
     bool stop();
     GstCaps* transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter);
     GstCaps* fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* allowed);

@@ -14,6 +14,15 @@ bool ends_holding(GstEventType type)
            type == GST_EVENT_STREAM_GROUP_DONE;
 }
 
+/// Whether this is the new segment of a seek, which need not flush.
+bool is_jump(GstEvent* event, const GstSegment& current)
+{
+    const GstSegment* next = &current;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+        gst_event_parse_segment(event, &next);
+    return next->start != current.start || next->time != current.time || next->base != current.base;
+}
+
 } // namespace
 
 void Filter::release_events()
@@ -88,7 +97,7 @@ bool Filter::sink_event(GstEvent* event)
         const bool may_wait =
             !is_end && !ends_holding(type) && type != GST_EVENT_CAPS && waiting_.has_room();
         session().attempt([&] {
-            if (is_end)
+            if (is_end || is_jump(event, segment()))
                 end_run();
             else if (!may_wait && type != GST_EVENT_CAPS)
                 release_frames();
@@ -135,7 +144,7 @@ bool Filter::skips_as_late(GstClockTime timestamp)
 
 bool Filter::query(GstPadDirection direction, GstQuery* query)
 {
-    if (link().answer(query))
+    if (answer(query))
         return true;
     if (GST_QUERY_TYPE(query) == GST_QUERY_SCHEDULING) {
         gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);

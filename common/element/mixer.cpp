@@ -152,7 +152,7 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
 
 bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
 {
-    if (link().answer(query))
+    if (answer(query))
         return true;
     switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CAPS:
@@ -170,7 +170,7 @@ bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
 
 bool Mixer::src_query(GstQuery* query)
 {
-    return link().answer(query) ||
+    return answer(query) ||
            (GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(query)) ||
            base_class().src_query(base(), query);
 }

@@ -50,8 +50,8 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 
 Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
     : element_(GST_PAD_PARENT(source_pad)), context_(std::move(context)),
-      is_timed_(gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
-      run_(context_, is_timed_), delivery_(source_pad, *context_)
+      run_(context_, gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
+      delivery_(source_pad, *context_)
 {
 }
 
@@ -95,7 +95,11 @@ void Session::decide_allocation(GstQuery* query, bool always_downloads)
 
 Frame Session::import(GstBuffer* buffer, const GstVideoInfo& info)
 {
+    if (buffer == copied_.buffer.get())
+        return copied_.frame;
     Imported imported = import_frame(*context_, buffer, info);
+    if (!imported.frame.owner)
+        copied_ = {another_reference(buffer), imported.frame};
     if (imported.reads_host)
         held_.push_back(std::make_shared<Frame>(imported.frame));
     return std::move(imported.frame);
@@ -113,9 +117,12 @@ bool Session::can_forward(GstBuffer* buffer) const
     const Buffer storage = storage_of(gst_buffer_peek_memory(buffer, 0));
     if (has_device_caps_ && (!storage || &storage->context() != context_.get()))
         return false;
-    if (gst_buffer_get_video_crop_meta(buffer) && !takes_crop_meta_)
+    // The next element would have to upload it again.
+    if (stays_on_device_ && buffer == copied_.buffer.get())
         return false;
     const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+    if (gst_buffer_get_video_crop_meta(buffer) && !(takes_crop_meta_ && meta))
+        return false;
     if (takes_video_meta_)
         return true;
     // A sink that knows no metas may write out every byte.
@@ -125,6 +132,7 @@ bool Session::can_forward(GstBuffer* buffer) const
 
 void Session::send(Owned<GstBuffer> buffer)
 {
+    copied_ = {};
     Parcel work{.fences = {run_.submit()}, .held = std::exchange(held_, {}), .buffer = nullptr};
     if (is_rehearsing_) {
         if (work.fences.front())
@@ -140,8 +148,8 @@ void Session::send(Owned<GstBuffer> buffer)
         }
         work.buffer = std::move(buffer);
     }
-    if (is_timed_ && work.fences.front())
-        work.held.push_back(timing_report());
+    if (std::function<Durations()> timer = run_.take_timer())
+        work.held.push_back(timing_report(std::move(timer)));
 
     if (work.buffer || !work.held.empty())
         delivery_.post(std::move(work));
@@ -161,9 +169,9 @@ void Session::limit_frames_in_flight(SharedFence fence)
     }
 }
 
-std::shared_ptr<void> Session::timing_report()
+std::shared_ptr<void> Session::timing_report(std::function<Durations()> timer)
 {
-    return {nullptr, [element = element_, timer = run_.take_timer()](void*) {
+    return {nullptr, [element = element_, timer = std::move(timer)](void*) {
                 try {
                     const Durations spent = timer();
                     GST_CAT_DEBUG_OBJECT(timing_category(), element,
@@ -186,6 +194,7 @@ bool Session::attempt(const std::function<void()>& body) noexcept
         const Error error = current_error();
         run_.abandon();
         held_.clear();
+        copied_ = {};
         if (error.kind == Error::Kind::bad_frame)
             post(element_, error);
         else
@@ -220,7 +229,7 @@ void Session::finish_stream()
             in_flight_.back()->wait();
     });
     const GstFlowReturn flow = delivery_.take_flow();
-    if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED)
+    if (flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR(element_, flow);
 }
 

@@ -60,11 +60,10 @@ public:
 private:
     void use_layout(const GstVideoInfo& layout);
     void limit_frames_in_flight(SharedFence fence);
-    std::shared_ptr<void> timing_report();
+    std::shared_ptr<void> timing_report(std::function<Durations()> timer);
 
     GstElement* element_;
     std::shared_ptr<Context> context_;
-    bool is_timed_;
     Recorder run_;
     GstVideoInfo info_{};
     GstVideoInfo layout_{};
@@ -75,6 +74,7 @@ private:
     bool takes_crop_meta_ = false;
     bool is_rehearsing_ = false;
     std::vector<std::shared_ptr<void>> held_;
+    Picture copied_; // The last input of this batch that had to be copied, and its copy.
     std::deque<SharedFence> in_flight_;
     Delivery delivery_;
 };

@@ -249,9 +249,13 @@ void Recorder::trim()
 
 std::function<Durations()> Recorder::take_timer()
 {
-    return [events = state_->queues.take_timed_events()] {
+    auto timed = state_->queues.take_timed_events();
+    if (timed.empty())
+        return nullptr;
+    return [events = std::move(timed)] {
         Durations sums{};
         for (const auto& [stage, event] : events) {
+            event.wait();
             double& sum = stage == Stage::upload   ? sums.upload
                           : stage == Stage::kernel ? sums.kernel
                                                    : sums.download;

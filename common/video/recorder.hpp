@@ -142,7 +142,7 @@ public:
     /// Frees idle scratch memory, as after a change of size.
     void trim();
 
-    /// Call the result once the commands since the last call are done.
+    /// The result waits for the commands since the last call. It is empty if none were timed.
     std::function<Durations()> take_timer();
 
 private:
