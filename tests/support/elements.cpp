@@ -13,7 +13,6 @@ namespace {
 const std::map<std::string, std::string> recipes{
     {"oclconvert", "@ video-direction=horiz"},
     {"oclinterpolate", "@ rate=0.5"},
-    {"oclscharr", "@ gain=2"},
     {"ocltonemap", "@ local=0.5"},
     {"oclbloom", "@ threshold=0.3 intensity=0.5"},
     {"oclconvolve", "@ matrix=\"0 -1 0; -1 5 -1; 0 -1 0\""},
