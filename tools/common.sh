@@ -24,7 +24,7 @@ build_plugin() {
     need_packages g++ meson ninja-build pkg-config libgstreamer1.0-dev \
         libgstreamer-plugins-base1.0-dev ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd \
         gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
-        gstreamer1.0-plugins-bad gstreamer1.0-libav gstreamer1.0-x
+        gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav gstreamer1.0-x
     BUILD=$(realpath -m "${BUILD:-build}")
     [ -e "$BUILD/build.ninja" ] || meson setup "$BUILD" ${MESON_OPTIONS:+"$MESON_OPTIONS"} >/dev/null
     ninja -C "$BUILD" all "$@"

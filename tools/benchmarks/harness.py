@@ -174,8 +174,9 @@ class Bench:
 
     @functools.cached_property
     def _opencv_python(self) -> str | None:
+        probe = "import importlib.util as u; print(end='found' if u.find_spec('cv2') else '')"
         pythons = (sys.executable, "/usr/bin/python3")
-        return next((p for p in pythons if self._python(p, "import cv2") is not None), None)
+        return next((p for p in pythons if self._python(p, probe)), None)
 
     @staticmethod
     def _python(python: str, program: str) -> str | None:
