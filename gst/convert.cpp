@@ -100,9 +100,12 @@ class Convert : public Effect<ConvertSettings> {
 
         Resampler::Options options = options_for(from, to);
         Frame in = stream.import(input);
+        if (in.interlaced && (options.turn.transposes || options.turn.flips[1]))
+            throw Error(Error::Kind::format,
+                        "Turning interlaced video, or flipping it vertically, would upset its "
+                        "fields. Put `deinterlace` before oclconvert.");
         Picture output = stream.allocate(input);
-        // Fields stay apart only while rows stay in order.
-        if (options.turn.transposes || options.turn.flips[1] || in.height == 1 || to.height == 1)
+        if (in.height == 1 || to.height == 1)
             in.interlaced = output.frame.interlaced = false;
         const std::vector<Frame> sources = in.fields();
         const std::vector<Frame> targets = output.frame.fields();

@@ -93,6 +93,15 @@ TEST_EACH(chroma_siting_is_honoured, site, {"mpeg2", "cosited"})
     check_conversion(Image::noise(caps("RGBA", 96, 7)), "format=NV12,chroma-site=" + site);
 }
 
+TEST(big_endian_grey_is_read_and_written)
+{
+    const Image in = Image::noise(caps("GRAY16_LE", 71, 5));
+    const std::string swapped = " ! video/x-raw,format=GRAY16_BE ! ";
+    const std::string back = " ! video/x-raw,format=GRAY16_LE";
+    CHECK_EQUAL(difference(run("videoconvert" + swapped + "ocldownload" + back, in), in), 0);
+    CHECK_EQUAL(difference(run("ocldownload" + swapped + "videoconvert" + back, in), in), 0);
+}
+
 TEST(matrices_and_ranges_are_converted_not_relabelled)
 {
     for (const char* from : {"bt601", "bt709", "bt2020", "1:4:0:0"})

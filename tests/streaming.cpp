@@ -207,11 +207,12 @@ TEST(the_closest_format_and_the_colorimetry_are_kept)
         CHECK(contains(out.caps(), part), out.caps());
 }
 
-TEST(hdr_is_not_relabelled_as_sdr)
+TEST_EACH(hdr_is_not_relabelled, label, {"bt709", "bt2100-hlg"})
 {
     const std::string error =
         launch("videotestsrc ! video/x-raw,format=P010_10LE,colorimetry=bt2100-pq ! oclsobel ! "
-               "video/x-raw,colorimetry=bt709 ! fakesink");
+               "video/x-raw,colorimetry=" +
+               label + " ! fakesink");
     CHECK(contains(error, "ocltonemap"), error);
 }
 

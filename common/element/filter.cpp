@@ -153,10 +153,10 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
             throw Error(
                 Error::Kind::format,
                 "Separate fields are not supported. Put `deinterlace` before this element.");
-        if (!changes_.tones && is_hdr(declared) != is_hdr(output_info()))
-            throw Error(
-                Error::Kind::format,
-                "This element cannot turn HDR into SDR or back. Add ocltonemap or oclconvert.");
+        if (!changes_.tones && (is_hdr(declared) || is_hdr(output_info())) &&
+            declared.colorimetry.transfer != output_info().colorimetry.transfer)
+            throw Error(Error::Kind::format, "This element cannot convert between SDR, PQ and HLG. "
+                                             "Add ocltonemap or oclconvert.");
 
         // Twice, as an effect that compares frames has nothing to do for the first.
         session().rehearse([&] {

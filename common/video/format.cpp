@@ -34,6 +34,7 @@ std::span<const GstVideoFormat> supported_formats()
         GST_VIDEO_FORMAT_Y444,      GST_VIDEO_FORMAT_YUY2,      GST_VIDEO_FORMAT_UYVY,
         GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_I420_10LE, GST_VIDEO_FORMAT_I422_10LE,
         GST_VIDEO_FORMAT_RGBA64_LE, GST_VIDEO_FORMAT_GRAY8,     GST_VIDEO_FORMAT_GRAY16_LE,
+        GST_VIDEO_FORMAT_GRAY16_BE,
     };
     return formats;
 }
@@ -107,7 +108,8 @@ std::string KernelFormat::source() const
                             size, model, int(GST_VIDEO_FORMAT_INFO_HAS_ALPHA(&info) != 0),
                             int(info.w_sub[1]), int(info.h_sub[1]), cosited_x, cosited_y})
         text += std::to_string(field) + ", ";
-    return text + std::to_string(smooth) + ")";
+    const bool is_big_endian = size == 2 && !GST_VIDEO_FORMAT_INFO_IS_LE(&info);
+    return "(" + text + std::to_string(smooth) + (is_big_endian ? ") | BIG_ENDIAN_FLAG)" : "))");
 }
 
 KernelLayout::KernelLayout(const Frame& frame)

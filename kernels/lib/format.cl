@@ -27,6 +27,10 @@ enum { GREY, YUV, RGB };
 // Whether chroma is filtered by its siting. Otherwise it is repeated on reading and averaged on
 // writing, which returns an untouched pixel's chroma exactly.
 #define SMOOTH_CHROMA(format) ((format) >> 28 & 1)
+// Added to a format whose 16-bit samples have their high byte first, as PNG's do.
+#define BIG_ENDIAN_FLAG (1 << 29)
+#define IN_STORED_ORDER(format, codes)                                                             \
+    ((format)&BIG_ENDIAN_FLAG ? ((codes) >> 8u | (codes) << 8u) & 0xFFFFu : (codes))
 // YUY2 and UYVY: plane 1 is a second view of plane 0's bytes, a pair of pixels at a time.
 #define PACKED_CHROMA(format) (STEP_OF(format, 1) == 4)
 

@@ -150,5 +150,6 @@ INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
 #undef GATHER
     const bits code =
         SAMPLE_IN(words, SAMPLE_BYTES(frame_format), SLOT_OF(frame_format, component));
-    return decode(WITH_SHAPE(frame), component, LANED(as_codes)(code));
+    return decode(WITH_SHAPE(frame), component,
+                  LANED(as_codes)(IN_STORED_ORDER(frame_format, code)));
 }

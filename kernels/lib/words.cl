@@ -107,7 +107,7 @@ INLINE COUNTED(float) COUNTED(load_codes)(int format, int component, PLANE plane
     else
 #endif
         words = COUNTED(load_clamped)(plane, row, x, width, step, size, word_slot(size, slot));
-    return COUNTED(as_codes)(SAMPLE_IN(words, size, slot));
+    return COUNTED(as_codes)(IN_STORED_ORDER(format, SAMPLE_IN(words, size, slot)));
 }
 
 INLINE void COUNTED(store_vector)(global uchar* first, int pixel_bytes, WORDS low, WORDS high)

@@ -32,7 +32,8 @@ INLINE bits encode(SHAPE(frame), coding range, real value)
     const float per_code = is_byte ? 1.0f / 255 : native_recip(top);
     const whole code = nearest(top * unit(value * (range.span * per_code) + range.zero * per_code));
 #endif
-    return is_byte ? as_bits(code) : as_bits(code) << (uint)frame.shift;
+    return is_byte ? as_bits(code)
+                   : IN_STORED_ORDER(frame_format, as_bits(code) << (uint)frame.shift);
 }
 
 // Sets the bits of `code` in the low or the high word of its pixel.
