@@ -94,7 +94,7 @@ class Motion : public Effect<MotionSettings> {
         const FlowPyramid picture =
             FlowPyramid(stream.run(), in, FlowPreset::fast).no_wider_than(512);
         const std::optional<Move> step =
-            tracker_.next(stream.run(), input, stream.input_info(), picture.no_wider_than(128));
+            tracker_.next(stream.run(), input, stream.input_info(), picture);
         std::vector<Box> regions;
         if (step && reference_) {
             reference_->camera = reference_->camera.then(*step);

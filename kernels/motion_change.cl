@@ -5,57 +5,74 @@
 
 enum { BLOCK = 4, RIM = (PATCH - BLOCK) / 2 };
 
-INLINE real row_at(global const float* luma, grid cells, int x, int y)
+// Takes the mean out of the cells that count, and gives it. The other cells become 0.
+INLINE float centre_on_mean(window* w, real columns, real rows)
 {
-    return load_unaligned_reals(luma, index_of(cells, x, y));
+    real sum = 0.0f;
+    UNROLLED
+    for (int row = 0; row < PATCH; ++row)
+        sum += lane_of(rows, row) * w->rows[row];
+    const float mean = total(sum * columns) / (total(columns) * total(rows) + 1e-6f);
+    UNROLLED
+    for (int row = 0; row < PATCH; ++row)
+        w->rows[row] = (w->rows[row] - mean) * columns * lane_of(rows, row);
+    return mean;
+}
+
+// 1 where both windows lie on the grid, clear of its outermost cells: a shaking camera sees other
+// things beyond those.
+INLINE real seen_in_both(float first, float moved, int count)
+{
+    return seen(first - 1.5f, count - 3) * seen(first + moved - 1.5f, count - 3);
+}
+
+// The steps from each cell to its four neighbours, added up.
+INLINE real roughness(real above, real row, real below)
+{
+    return magnitude(row - above) + magnitude(row - below) + magnitude(row - row.s00123456) +
+           magnitude(row - row.s12345677);
 }
 
 INLINE float change_at(global const float* earlier, global const float* now, grid cells, int x,
                        int y, float2 back)
 {
-    window before;
-    load_window(&before, earlier, cells, (float2)(x, y) + back);
-    real after[PATCH], sum_before = 0.0f, sum_after = 0.0f;
-    UNROLLED
-    for (int row = 0; row < PATCH; ++row) {
-        after[row] = row_at(now, cells, x, y + row);
-        sum_before += before.rows[row];
-        sum_after += after[row];
-    }
-    const float mean_before = total(sum_before) * (1.0f / (PATCH * PATCH));
-    const float mean_after = total(sum_after) * (1.0f / (PATCH * PATCH));
+    // The two share the fraction of a cell, so that interpolation blurs them alike.
+    const float2 corner = (float2)(x, y) - 0.5f * (back - ((back + 0x1.8p23f) - 0x1.8p23f));
+    window before, after;
+    load_window(&before, earlier, cells, corner + back);
+    load_window(&after, now, cells, corner);
+    const real columns = seen_in_both(corner.x, back.x, cells.width);
+    const real rows = seen_in_both(corner.y, back.y, cells.height);
+    const float mean_before = centre_on_mean(&before, columns, rows);
+    const float mean_after = centre_on_mean(&after, columns, rows);
 
     // Light scales and offsets a window as a whole: fit that by least squares.
     real variance = 0.0f, covariance = 0.0f;
     UNROLLED
     for (int row = 0; row < PATCH; ++row) {
-        before.rows[row] -= mean_before;
-        after[row] -= mean_after;
         variance += squared(before.rows[row]);
-        covariance += before.rows[row] * after[row];
+        covariance += before.rows[row] * after.rows[row];
     }
     const float light =
         fabs(mean_after - mean_before) / (fmax(mean_after, mean_before) + 0.1f) + 0.02f;
     const float gain = bounded(total(covariance) / (total(variance) + 1e-6f), 1.0f - 1.5f * light,
                                1.0f + 2.5f * light);
 
-    // Misalignment by a fraction of a cell leaves errors on slopes, and new light clips contrast.
+    // Slight misalignment leaves errors at detail, and new light bends contrast and clips it.
     real sum = 0.0f;
     UNROLLED
     for (int row = RIM; row < RIM + BLOCK; ++row) {
-        const real slope =
-            magnitude(row_at(now, cells, x + 1, y + row) - row_at(now, cells, x - 1, y + row)) +
-            magnitude(after[row + 1] - after[row - 1]);
-        const real expected = gain * before.rows[row];
-        const real excess = magnitude(after[row] - expected) - 0.15f * slope -
-                            light * most(magnitude(after[row]), magnitude(expected));
-        const real was = before.rows[row] + mean_before, is = after[row] + mean_after;
-        const whole may_clip = (most(was, is) > 0.85f) & (least(was, is) > 0.55f);
-        sum += squared(most(excess - (may_clip ? (real)light : 0.0f), 0.0f)) *
-               lane_of(before.seen_rows, row);
+        const real was = before.rows[row], is = after.rows[row];
+        const whole may_clip = (most(was + mean_before, is + mean_after) > 0.85f) &
+                               (least(was + mean_before, is + mean_after) > 0.55f);
+        const real detail = most(roughness(after.rows[row - 1], is, after.rows[row + 1]),
+                                 gain * roughness(before.rows[row - 1], was, before.rows[row + 1]));
+        const real allowed =
+            0.15f * detail +
+            light * (may_clip ? (real)1.0f : most(magnitude(is), magnitude(gain * was)));
+        sum += squared(most(magnitude(is - gain * was) - allowed, 0.0f));
     }
-    const whole counts = (as_bits(LANE_INDEX - RIM) < BLOCK) & (x + LANE_INDEX < cells.width);
-    return sqrt(total(counts ? sum * before.seen_columns : 0.0f) * (1.0f / (BLOCK * BLOCK)));
+    return sqrt(total(as_bits(LANE_INDEX - RIM) < BLOCK ? sum : 0.0f) * (1.0f / (BLOCK * BLOCK)));
 }
 
 // `back` leads from this frame to the earlier one, in pixels. A cell is `step` of them.

@@ -91,6 +91,18 @@ TEST_EACH(only_the_object_moves, nuisance,
     }
 }
 
+TEST(thin_lines_do_not_move_when_the_camera_shakes)
+{
+    Rig rig("oclmotion");
+    for (const int shake : {0, 2, -1, 1, -2, 3})
+        rig.push(grey_picture(caps("GRAY8", width, height), [&](int x, int y) {
+            const bool is_line = (x + shake + 20) % 37 < 3 || (y - shake + 20) % 29 < 2;
+            return is_line ? 0.85 : 0.4 * landscape(x + shake, y - shake);
+        }));
+    rig.finish();
+    CHECK_EQUAL(rig.messages(GST_MESSAGE_ELEMENT).size(), 0U);
+}
+
 TEST(the_limits_apply_and_a_flow_meta_serves)
 {
     const Scene scene{.shake = 1, .object = 5};
@@ -100,7 +112,7 @@ TEST(the_limits_apply_and_a_flow_meta_serves)
 
     Rig rig("oclmotion");
     for (int index = 0; index < 2; ++index) {
-        Owned<GstBuffer> buffer = frame_of({}, 0).buffer();
+        Owned<GstBuffer> buffer = frame_of({.is_blank = true, .object = 1}, 0).buffer();
         claim_shift(buffer.get(), width, height, 12);
         rig.push(frame_of({}, 0).caps(), std::move(buffer));
     }
