@@ -6,6 +6,7 @@ test_dependencies = [
 
 test_sources = files(
   'bilateral.cpp',
+  'blend.cpp',
   'blur.cpp',
   'convert.cpp',
   'convolve.cpp',
@@ -25,6 +26,7 @@ test_sources = files(
   'motion.cpp',
   'ssao.cpp',
   'stabilize.cpp',
+  'mixer.cpp',
   'storms.cpp',
   'streaming.cpp',
   'support/check.cpp',

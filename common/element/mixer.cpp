@@ -168,6 +168,23 @@ bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
     }
 }
 
+// The aggregator resumes once every pad has been flushed, and a picture's decoder seldom seeks.
+bool Mixer::src_event(GstEvent* event)
+{
+    std::vector<std::shared_ptr<void>> stand_ins;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
+        const std::vector<Owned<GstPad>> pads = sink_pads();
+        const auto moves = [](const Owned<GstPad>& pad) {
+            return !MixerPad::of(pad.get()).is_still() && !MixerPad::of(pad.get()).is_companion();
+        };
+        if (std::ranges::any_of(pads, moves))
+            for (const Owned<GstPad>& pad : pads)
+                if (MixerPad::of(pad.get()).is_still())
+                    stand_ins.push_back(MixerPad::of(pad.get()).answer_seeks());
+    }
+    return base_class().src_event(base(), event);
+}
+
 bool Mixer::src_query(GstQuery* query)
 {
     return answer(query) ||

@@ -36,6 +36,7 @@ private:
     GstFlowReturn flush();
     bool sink_event(GstAggregatorPad* pad, GstEvent* event);
     bool sink_query(GstAggregatorPad* pad, GstQuery* query);
+    bool src_event(GstEvent* event);
     bool src_query(GstQuery* query);
     GstFlowReturn update_src_caps(GstCaps* allowed, GstCaps** chosen);
     bool negotiated_src_caps(GstCaps* caps);

@@ -108,6 +108,7 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
     };
     methods.sink_event = virtual_method<&Mixer::sink_event>;
     methods.sink_query = virtual_method<&Mixer::sink_query>;
+    methods.src_event = virtual_method<&Mixer::src_event>;
     methods.src_query = virtual_method<&Mixer::src_query>;
     methods.update_src_caps = virtual_method<&Mixer::update_src_caps>;
     methods.negotiated_src_caps = virtual_method<&Mixer::negotiated_src_caps>;

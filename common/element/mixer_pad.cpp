@@ -140,6 +140,41 @@ GstBuffer* MixerPad::note_buffer(GstBuffer* buffer)
     return buffer;
 }
 
+// While the output prerolls, the end of the stream still waits in the queue.
+bool MixerPad::is_still() const
+{
+    return is_still_ ||
+           (buffer_count_ == 1 && Owned<GstEvent>(gst_pad_get_sticky_event(pad(), GST_EVENT_EOS, 0)) &&
+            !gst_aggregator_pad_has_buffer(&pad_->parent));
+}
+
+std::shared_ptr<void> MixerPad::answer_seeks()
+{
+    GstPad* peer = gst_pad_get_peer(pad());
+    if (!peer)
+        return nullptr;
+    is_still_ = true;
+    const auto answer = [](GstPad*, GstPadProbeInfo* probe, gpointer own) {
+        if (GST_EVENT_TYPE(probe->data) != GST_EVENT_SEEK)
+            return GST_PAD_PROBE_OK;
+        const Owned<GstEvent> seek(GST_PAD_PROBE_INFO_EVENT(probe));
+        GstSeekFlags flags{};
+        gst_event_parse_seek(seek.get(), nullptr, nullptr, &flags, nullptr, nullptr, nullptr,
+                             nullptr);
+        if (flags & GST_SEEK_FLAG_FLUSH) {
+            for (GstEvent* event :
+                 {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE), gst_event_new_eos()}) {
+                gst_event_set_seqnum(event, gst_event_get_seqnum(seek.get()));
+                gst_pad_send_event(GST_PAD(own), event);
+            }
+        }
+        return GST_PAD_PROBE_HANDLED;
+    };
+    const gulong id = gst_pad_add_probe(peer, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, answer,
+                                        gst_object_ref(pad_), gst_object_unref);
+    return {nullptr, [peer, id](void*) { gst_pad_remove_probe(Owned<GstPad>(peer).get(), id); }};
+}
+
 bool MixerPad::has_ended() const
 {
     gboolean repeats = FALSE;

@@ -47,8 +47,14 @@ public:
     bool is_fresh() const { return is_fresh_; }
 
     GstTagList* tags() const { return tags_.get(); }
-    bool is_still() const { return is_still_; }
     bool has_ended() const;
+
+    /// Whether the stream has ended after one buffer. Thread-safe.
+    bool is_still() const;
+
+    /// For as long as the result is kept, a seek stops short of the still's source and only flushes
+    /// this pad. Thread-safe.
+    std::shared_ptr<void> answer_seeks();
 
     /// Lets go of every buffer, at a stop.
     void forget();
@@ -70,7 +76,7 @@ private:
     Owned<GstTagList> tags_;
     GstVideoInfo arriving_{}; // The caps of the buffers that note_buffer() now sees.
     Held lasting_;            // What stays if the stream ends here.
-    int buffer_count_ = 0;    // Counted no further than 2.
+    std::atomic<int> buffer_count_ = 0;    // Counted no further than 2.
     std::atomic<bool> is_still_ = false;
     std::atomic<bool> was_flushed_ = false;
 
