@@ -168,6 +168,7 @@ class Blend : public MixEffect<BlendSettings> {
                                                         const Frame& out, double seconds) const
     {
         std::vector<std::pair<const Input*, Layer>> shown;
+        shown.reserve(inputs.size());
         const Box whole{0, 0, out.width, out.height};
         for (const Input& input : inputs) {
             const auto& pad = input.as<PadSettings>();
@@ -206,6 +207,7 @@ class Blend : public MixEffect<BlendSettings> {
         formats_.choose(pictures, masks, out.info);
 
         std::vector<Layer> layers;
+        layers.reserve(inputs.size());
         for (auto& [input, layer] : visible(inputs, out, seconds)) {
             layer.picture = formats_.as_picture(run, input->feed->frame(), input->feed->serial());
             if (Feed* mask = input->companion; mask && mask->has_picture())

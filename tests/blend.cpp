@@ -32,14 +32,15 @@ struct Source {
     }
 };
 
-Image blended(std::string element, const std::vector<Source>& sources, const std::string& after = "")
+Image blended(std::string element, const std::vector<Source>& sources,
+              const std::string& after = "")
 {
     Feeds feeds;
     for (std::size_t index = 0; index < sources.size(); ++index) {
         const Source& source = sources[index];
         const std::string pad = join(" sink_", index);
-        element += join(pad, "::xpos=", source.x, pad, "::ypos=", source.y, pad,
-                        "::alpha=", source.alpha);
+        element +=
+            join(pad, "::xpos=", source.x, pad, "::ypos=", source.y, pad, "::alpha=", source.alpha);
         if (source.feather > 0)
             element += join(pad, "::feather=", source.feather);
         feeds.emplace_back(pad.substr(1), source.picture);
@@ -142,6 +143,10 @@ TEST_EACH(weights_follow_the_formula, format, formats({"RGBA", "NV12", "GRAY16_L
 TEST_EACH(two_streams_mix_evenly, format, formats({"RGBA", "NV12"}))
 {
     check_formula({{noise(format, 271, 19, 1)}, {noise(format, 271, 19, 2)}});
+    check_formula({{noise(format, 271, 19, 1), 0, 0, 0.3}, {noise(format, 271, 19, 2), 0, 0, 0.1}});
+    check_formula({{noise(format, 271, 19, 1)}, {noise(format, 271, 19, 2), 0, 0, 0.4}});
+    check_formula({{noise(format, 271, 19, 1), 0, 0, 1, 0, noise("GRAY8", 271, 19, 3)},
+                   {noise(format, 271, 19, 2), 0, 0, 0.4, 0, noise("GRAY8", 271, 19, 4)}});
 }
 
 TEST(any_formats_mix)
@@ -190,11 +195,13 @@ TEST(the_background_shows_where_all_weights_are_zero)
 TEST(a_mask_is_scaled_to_fit_and_may_be_in_colour)
 {
     const Image picture = flat("RGBA", 64, 24, white);
-    for (const Image& mask : {noise("GRAY8", 9, 5), noise("GRAY8", 150, 70), noise("I420", 32, 12)}) {
+    for (const Image& mask :
+         {noise("GRAY8", 9, 5), noise("GRAY8", 150, 70), noise("I420", 32, 12)}) {
         const Image out = mixed("oclblend mode=over", {{"sink_0", picture}, {"mask_0", mask}});
         const Image fitted = resized(mask, 64, 24);
         CHECK(out.width() == 64 && out.height() == 24, out.caps());
-        CHECK(difference(out, formula(out, {{picture, 0, 0, 1, 0, fitted}}, true)) <= 1, mask.caps());
+        CHECK(difference(out, formula(out, {{picture, 0, 0, 1, 0, fitted}}, true)) <= 1,
+              mask.caps());
     }
     const Image grey = flat("GRAY16_LE", 8, 8, white);
     const Image out =
@@ -210,8 +217,10 @@ TEST_EACH(over_agrees_with_compositor, format, {"RGBA", "NV12"})
                                "sink_2::xpos=30 sink_2::ypos=12 sink_2::alpha=0.8 ";
     for (const std::string more :
          {"background=black", "background=checker", "background=white sink_0::zorder=9",
-          "background=transparent", "background=transparent sink_2::operator=add sink_0::alpha=0.1 sink_1::alpha=0.1",
-          "background=transparent sink_2::operator=source", "background=black sink_0::alpha=0", "background=black sink_2::operator=source"}) {
+          "background=transparent",
+          "background=transparent sink_2::operator=add sink_0::alpha=0.15 sink_1::zorder=9",
+          "background=transparent sink_2::operator=source", "background=black sink_0::alpha=0",
+          "background=black sink_2::operator=source"}) {
         // compositor's transparent NV12 is green, and its sums of alpha wrap around past 1.
         if (format == "NV12" && contains(more, "transparent"))
             continue;
@@ -265,8 +274,8 @@ TEST_EACH(what_is_cropped_never_shows, format, {"RGBA", "NV12"})
         "oclblend sink_0::crop-left=6 sink_0::crop-right=10 sink_0::crop-top=2 "
         "sink_0::crop-bottom=4";
     CHECK_EQUAL(difference(stacked(crop, {in}), flat(format, 44, 34, red)), 0);
-    CHECK_EQUAL(
-        difference(stacked(crop + " sink_0::width=99", {in}), flat(format, 99, 34, red)), 0);
+    CHECK_EQUAL(difference(stacked(crop + " sink_0::width=99", {in}), flat(format, 99, 34, red)),
+                0);
 
     const Image grain = noise(format, 60, 40);
     const Image moved = stacked("oclblend sink_0::crop-left=5 sink_0::crop-top=3", {grain});
@@ -344,7 +353,8 @@ TEST_EACH(a_fade_takes_the_place_of_those_below, mode, {"linear", "over"})
     CHECK_EQUAL(frames.size(), 12U);
     for (int frame = 0; frame < 12; ++frame) {
         CHECK_EQUAL(frames[frame].code(0, 5, 5), 255);
-        CHECK_NEAR(frames[frame].code(1, 5, 5), 255 * std::clamp((frame - 3) / 6.0, 0.0, 1.0), 0.51);
+        CHECK_NEAR(frames[frame].code(1, 5, 5), 255 * std::clamp((frame - 3) / 6.0, 0.0, 1.0),
+                   0.51);
     }
 }
 
@@ -361,8 +371,8 @@ TEST(linear_light_mixes_light)
     const Image expected = Image::paint(one.caps(), [&](int x, int y) {
         Colour mean = white;
         for (int channel = 0; channel < 3; ++channel)
-            mean[channel] = signal(
-                (light(one.colour(x, y)[channel]) + light(other.colour(x, y)[channel])) / 2);
+            mean[channel] =
+                signal((light(one.colour(x, y)[channel]) + light(other.colour(x, y)[channel])) / 2);
         return mean;
     });
     CHECK(difference(stacked("oclblend linear-light=true", {one, other}), expected) <= 1);
@@ -385,13 +395,27 @@ TEST_EACH(graphics_land_at_203_nits, colorimetry,
     CHECK_EQUAL(out.code(0, 50, 9), video.code(0, 30, 9));
 }
 
+TEST_EACH(hdr_in_an_sdr_output_is_tone_mapped, unused,
+          is_full_run() ? std::vector<std::string>{""} : std::vector<std::string>{})
+{
+    // 203 and 500 nits, of which clipping would make the same white.
+    const Image hdr =
+        Image::paint(caps("P010_10LE", 16, 8, "colorimetry=bt2100-pq"), [](int x, int) {
+            const double signal = x < 8 ? 0.5807 : 0.6766;
+            return Colour{signal, signal, signal, 1};
+        });
+    const Image out = stacked("oclblend mode=over", {flat("NV12", 64, 32, black), hdr});
+    CHECK(out.code(0, 3, 3) >= 180 && out.code(0, 3, 3) <= 215, out.code(0, 3, 3));
+    CHECK(out.code(0, 12, 3) > 225, out.code(0, 12, 3));
+}
+
 TEST(fields_stay_apart_under_a_progressive_logo)
 {
     const std::string woven = caps("NV12", 64, 32, "interlace-mode=interleaved");
     const Image video = Image::paint(woven, [](int, int y) { return y % 2 ? white : black; });
     const Image logo = opaque_noise(9, 7);
-    const Image out =
-        stacked("oclblend mode=over sink_0::height=64 sink_1::xpos=3 sink_1::ypos=5", {video, logo});
+    const Image out = stacked("oclblend mode=over sink_0::height=64 sink_1::xpos=3 sink_1::ypos=5",
+                              {video, logo});
     CHECK(GST_VIDEO_INFO_IS_INTERLACED(&out.info()), out.caps());
     for (int y = 0; y < 64; ++y) {
         CHECK_EQUAL(out.code(0, 40, y), y % 2 ? 235 : 16);

@@ -11,9 +11,9 @@ namespace {
 Image grey(double level, const std::string& format = "NV12", int width = 64, int height = 32,
            const std::string& rate = "30/1")
 {
-    return Image::flat(
-        join("video/x-raw,format=", format, ",width=", width, ",height=", height, ",framerate=", rate),
-        {level, level, level, 1});
+    return Image::flat(join("video/x-raw,format=", format, ",width=", width, ",height=", height,
+                            ",framerate=", rate),
+                       {level, level, level, 1});
 }
 
 void push(Rig& rig, int input, const Image& image, int count)
@@ -34,8 +34,7 @@ Owned<GstPad> pad_of(const Rig& rig, const std::string& element, const char* nam
 
 std::string live(const std::string& pattern)
 {
-    return join("videotestsrc is-live=true pattern=", pattern, " ! ",
-                caps("NV12", 64, 32));
+    return join("videotestsrc is-live=true pattern=", pattern, " ! ", caps("NV12", 64, 32));
 }
 
 } // namespace
@@ -94,7 +93,8 @@ TEST(a_png_stays_through_a_seek)
     for (const std::string decoder : {"pngdec", "decodebin"}) {
         Rig rig(join("videotestsrc pattern=black ! ", caps("NV12", 64, 32),
                      " ! oclblend name=mix mode=over ! appsink name=out0 max-buffers=1 "
-                     "filesrc location=", logo, " ! ", decoder, " ! queue ! mix.sink_1"));
+                     "filesrc location=",
+                     logo, " ! ", decoder, " ! queue ! mix.sink_1"));
         for (int frame = 0; frame < 5; ++frame)
             CHECK(rig.pull().luma(3, 3) > 0.99, decoder);
         CHECK(gst_element_seek(rig.pipeline(), 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,

@@ -8,7 +8,7 @@
 namespace ocl {
 namespace {
 
-GstAggregatorClass& base_class()
+GstAggregatorClass& aggregator_class()
 {
     return *static_cast<GstAggregatorClass*>(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
 }
@@ -36,34 +36,36 @@ template <class... Value> bool narrow(Owned<GstCaps>& caps, const char* field, V
 bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
 {
     bool has_moving = false;
-    bool has_ended = true;
     bool have_stills_ended = true;
     for (const Owned<GstPad>& pad : pads) {
         const MixerPad& own = MixerPad::of(pad.get());
         if (own.is_companion() || gst_aggregator_pad_is_inactive(GST_AGGREGATOR_PAD(pad.get())))
             continue;
+        if (!own.is_still() && !own.has_ended())
+            return false;
         has_moving |= !own.is_still();
-        (own.is_still() ? have_stills_ended : has_ended) &= own.has_ended();
+        have_stills_ended &= own.has_ended();
     }
     const auto has_eos = [](const Owned<GstPad>& pad) {
         return !MixerPad::of(pad.get()).is_companion() &&
                gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad.get()));
     };
-    return (has_moving ? has_ended : have_stills_ended) && std::ranges::any_of(pads, has_eos);
+    return (has_moving || have_stills_ended) && std::ranges::any_of(pads, has_eos);
 }
 
 } // namespace
 
-Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads)
+Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating)
 {
     Cast cast{std::move(pads), {}, {}};
     std::vector<MixerPad*> companions;
     for (const Owned<GstPad>& pad : cast.pads)
-        if (MixerPad& own = MixerPad::of(pad.get()); own.is_companion() && own.follow_caps())
+        if (MixerPad& own = MixerPad::of(pad.get());
+            own.is_companion() && own.follow_caps(is_negotiating))
             companions.push_back(&own);
     for (const Owned<GstPad>& pad : cast.pads) {
         MixerPad& own = MixerPad::of(pad.get());
-        if (own.is_companion() || !own.follow_caps())
+        if (own.is_companion() || !own.follow_caps(is_negotiating))
             continue;
         const auto found = std::ranges::find(companions, own.number(), &MixerPad::number);
         cast.inputs.push_back({&own, found == companions.end() ? nullptr : *found, own.settings()});
@@ -79,7 +81,7 @@ bool Mixer::start()
     effect_ = create_();
     settings_version_ = 0;
     owes_segment_ = true;
-    return base_class().start(base());
+    return aggregator_class().start(base());
 }
 
 bool Mixer::stop()
@@ -91,7 +93,7 @@ bool Mixer::stop()
     sent_tags_ = nullptr;
     for (const Owned<GstPad>& pad : sink_pads())
         MixerPad::of(pad.get()).forget();
-    return base_class().stop(base());
+    return aggregator_class().stop(base());
 }
 
 // The aggregator's thread is stopped, and downstream is still flushing.
@@ -101,7 +103,7 @@ GstFlowReturn Mixer::flush()
     drain();
     set_flushing(false);
     owes_segment_ = true;
-    return base_class().flush(base());
+    return aggregator_class().flush(base());
 }
 
 void Mixer::drain() { session().delivery().drain(); }
@@ -114,7 +116,7 @@ bool Mixer::sink_event(GstAggregatorPad* pad, GstEvent* event)
         drain();
     }
     return type == GST_EVENT_CAPS ? accept_caps_event(pad, event)
-                                  : base_class().sink_event(base(), pad, event);
+                                  : aggregator_class().sink_event(base(), pad, event);
 }
 
 // The base class refuses caps whose interlace mode is not that of the output and the other pads,
@@ -125,7 +127,7 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
     GstVideoInfo info;
     gst_event_parse_caps(event, &caps);
     if (!gst_video_info_from_caps(&info, caps))
-        return base_class().sink_event(base(), pad, event);
+        return aggregator_class().sink_event(base(), pad, event);
     if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
         info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
         gst_event_unref(event);
@@ -144,7 +146,7 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
     for (const Owned<GstPad>& other : pads)
         if (other.get() != GST_PAD_CAST(pad))
             disguise(GST_VIDEO_AGGREGATOR_PAD(other.get())->info);
-    const bool is_accepted = base_class().sink_event(base(), pad, event);
+    const bool is_accepted = aggregator_class().sink_event(base(), pad, event);
     for (const auto& [other, mode] : disguised)
         other->interlace_mode = mode;
     return is_accepted;
@@ -164,7 +166,7 @@ bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
     default:
         if (GST_QUERY_IS_SERIALIZED(query))
             drain();
-        return base_class().sink_query(base(), pad, query);
+        return aggregator_class().sink_query(base(), pad, query);
     }
 }
 
@@ -182,14 +184,14 @@ bool Mixer::src_event(GstEvent* event)
                 if (MixerPad::of(pad.get()).is_still())
                     stand_ins.push_back(MixerPad::of(pad.get()).answer_seeks());
     }
-    return base_class().src_event(base(), event);
+    return aggregator_class().src_event(base(), event);
 }
 
 bool Mixer::src_query(GstQuery* query)
 {
     return answer(query) ||
            (GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(query)) ||
-           base_class().src_query(base(), query);
+           aggregator_class().src_query(base(), query);
 }
 
 /// That of the longest moving input, if each of them knows its own.
@@ -215,7 +217,7 @@ GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
 {
     drain();
     refresh_settings(GST_CLOCK_TIME_NONE);
-    const Cast cast = cast_of(sink_pads());
+    const Cast cast = cast_of(sink_pads(), true);
     GstVideoInfo wanted;
     gst_video_info_set_format(&wanted, GST_VIDEO_FORMAT_I420, 320, 240);
     Owned<GstCaps> given;
@@ -256,7 +258,7 @@ bool Mixer::negotiated_src_caps(GstCaps* caps)
         session().set_output(caps);
         output_caps_.reset(gst_caps_ref(caps));
     }
-    return base_class().negotiated_src_caps(base(), caps);
+    return aggregator_class().negotiated_src_caps(base(), caps);
 }
 
 bool Mixer::decide_allocation(GstQuery* query)
@@ -274,7 +276,7 @@ void Mixer::refresh_settings(GstClockTime timestamp)
 
 GstFlowReturn Mixer::aggregate(gboolean timed_out)
 {
-    const GstFlowReturn flow = base_class().aggregate(base(), timed_out);
+    const GstFlowReturn flow = aggregator_class().aggregate(base(), timed_out);
     // The base class sends the end of the stream next.
     if (flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR)
         session().finish_stream();
@@ -300,7 +302,7 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
         std::vector<Owned<GstPad>> pads = sink_pads();
         for (const Owned<GstPad>& pad : pads)
             MixerPad::of(pad.get()).advance(session());
-        const Cast cast = cast_of(std::move(pads));
+        const Cast cast = cast_of(std::move(pads), false);
 
         refresh_settings(GST_BUFFER_PTS(output));
         if (cast.lead)
@@ -347,7 +349,7 @@ GstFlowReturn Mixer::finish_buffer(GstBuffer* output)
 {
     Owned<GstBuffer> buffer(output);
     if (std::exchange(owes_segment_, false))
-        return base_class().finish_buffer(base(), buffer.release());
+        return aggregator_class().finish_buffer(base(), buffer.release());
     session().attempt([&] { session().send(std::move(buffer)); });
     return session().delivery().take_flow();
 }

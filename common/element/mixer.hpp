@@ -47,7 +47,7 @@ private:
     GstFlowReturn finish_buffer(GstBuffer* output);
 
     std::vector<Owned<GstPad>> sink_pads() const;
-    static Cast cast_of(std::vector<Owned<GstPad>> pads);
+    static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);

@@ -7,7 +7,7 @@
 namespace ocl {
 namespace {
 
-GstElementClass& base_class()
+GstElementClass& element_class()
 {
     return *static_cast<GstElementClass*>(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
 }
@@ -84,18 +84,18 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
     add("src", GST_PAD_SRC, GST_TYPE_AGGREGATOR_PAD);
 
     G_OBJECT_CLASS(type)->constructed = [](GObject* object) {
-        G_OBJECT_CLASS(&base_class())->constructed(object);
+        G_OBJECT_CLASS(&element_class())->constructed(object);
         GstElement* self = GST_ELEMENT(object);
         const Pads& own = of<Mixer>(self).pads_;
         for (const char* pad : {own.input, own.companion})
             if (!is_request(pad))
-                base_class().request_new_pad(self, gst_element_get_pad_template(self, pad), pad,
-                                             nullptr);
+                element_class().request_new_pad(self, gst_element_get_pad_template(self, pad), pad,
+                                                nullptr);
     };
     type->request_new_pad = virtual_method<&Mixer::request_new_pad>;
     type->release_pad = [](GstElement* self, GstPad* pad) {
         gst_child_proxy_child_removed(GST_CHILD_PROXY(self), G_OBJECT(pad), GST_PAD_NAME(pad));
-        base_class().release_pad(self, pad);
+        element_class().release_pad(self, pad);
     };
 
     GstAggregatorClass& methods = *GST_AGGREGATOR_CLASS(type);
@@ -136,7 +136,7 @@ std::vector<Owned<GstPad>> Mixer::sink_pads() const
 
 GstPad* Mixer::request_new_pad(GstPadTemplate* kind, const char* name, const GstCaps* caps)
 {
-    GstPad* pad = base_class().request_new_pad(self(), kind, name, caps);
+    GstPad* pad = element_class().request_new_pad(self(), kind, name, caps);
     if (pad)
         gst_child_proxy_child_added(GST_CHILD_PROXY(self()), G_OBJECT(pad), GST_PAD_NAME(pad));
     return pad;

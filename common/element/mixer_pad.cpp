@@ -20,7 +20,7 @@ bool is_known(const GstVideoInfo& info)
     return info.finfo && GST_VIDEO_INFO_FORMAT(&info) != GST_VIDEO_FORMAT_UNKNOWN;
 }
 
-GstVideoAggregatorPadClass* base_class()
+GstVideoAggregatorPadClass* pad_class()
 {
     return static_cast<GstVideoAggregatorPadClass*>(
         g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR_PAD));
@@ -41,7 +41,7 @@ struct MixerPad::Class {
         own.parent.clean_frame = nullptr;
         own.parent.parent_class.flush = [](GstAggregatorPad* pad, GstAggregator* mixer) {
             of(pad).was_flushed_ = true;
-            return base_class()->parent_class.flush(pad, mixer);
+            return pad_class()->parent_class.flush(pad, mixer);
         };
 
         GObjectClass* object = G_OBJECT_CLASS(type);
@@ -53,7 +53,7 @@ struct MixerPad::Class {
         };
         object->finalize = [](GObject* pad) {
             delete &of(pad);
-            G_OBJECT_CLASS(base_class())->finalize(pad);
+            G_OBJECT_CLASS(pad_class())->finalize(pad);
         };
         install(object, own.properties(), 1);
     }
@@ -143,9 +143,9 @@ GstBuffer* MixerPad::note_buffer(GstBuffer* buffer)
 // While the output prerolls, the end of the stream still waits in the queue.
 bool MixerPad::is_still() const
 {
-    return is_still_ ||
-           (buffer_count_ == 1 && Owned<GstEvent>(gst_pad_get_sticky_event(pad(), GST_EVENT_EOS, 0)) &&
-            !gst_aggregator_pad_has_buffer(&pad_->parent));
+    return is_still_ || (buffer_count_ == 1 &&
+                         Owned<GstEvent>(gst_pad_get_sticky_event(pad(), GST_EVENT_EOS, 0)) &&
+                         !gst_aggregator_pad_has_buffer(&pad_->parent));
 }
 
 std::shared_ptr<void> MixerPad::answer_seeks()
@@ -162,8 +162,8 @@ std::shared_ptr<void> MixerPad::answer_seeks()
         gst_event_parse_seek(seek.get(), nullptr, nullptr, &flags, nullptr, nullptr, nullptr,
                              nullptr);
         if (flags & GST_SEEK_FLAG_FLUSH) {
-            for (GstEvent* event :
-                 {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE), gst_event_new_eos()}) {
+            for (GstEvent* event : {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE),
+                                    gst_event_new_eos()}) {
                 gst_event_set_seqnum(event, gst_event_get_seqnum(seek.get()));
                 gst_pad_send_event(GST_PAD(own), event);
             }
@@ -184,12 +184,16 @@ bool MixerPad::has_ended() const
     return repeats || !gst_video_aggregator_pad_has_current_buffer(pad_);
 }
 
-bool MixerPad::follow_caps()
+bool MixerPad::follow_caps(bool is_negotiating)
 {
     if (!is_known(pad_->info))
         return false;
-    if (!has_picture() || !gst_video_info_is_equal(&shown_.caps, &pad_->info))
+    if (has_picture() && !is_negotiating)
+        return true;
+    if (!has_picture() || !gst_video_info_is_equal(&shown_.caps, &pad_->info)) {
+        show(nullptr, pad_->info);
         info_ = pad_->info;
+    }
     return true;
 }
 
@@ -205,12 +209,6 @@ void MixerPad::advance(Session& session)
         show(lasting_.buffer.get(), lasting_.caps);
     else
         show(nullptr, pad_->info);
-    if (has_picture()) {
-        const Frame shape = describe_frame(buffer(), shown_.caps);
-        info_ = shown_.caps;
-        info_.width = shape.width;
-        info_.height = shape.height;
-    }
 }
 
 void MixerPad::show(GstBuffer* buffer, const GstVideoInfo& caps)
@@ -219,8 +217,12 @@ void MixerPad::show(GstBuffer* buffer, const GstVideoInfo& caps)
     if (buffer == shown_.buffer.get() || (buffer && buffer == refused_.get()))
         return;
     try {
-        if (buffer)
-            describe_frame(buffer, caps);
+        if (buffer) {
+            const Frame shape = describe_frame(buffer, caps);
+            info_ = caps;
+            info_.width = shape.width;
+            info_.height = shape.height;
+        }
     } catch (const Error& error) {
         refused_ = another_reference(buffer);
         return post(GST_PAD_PARENT(pad_), error);

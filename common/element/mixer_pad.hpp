@@ -35,8 +35,9 @@ public:
     /// none. The aggregator's locks are held.
     GstBuffer* note_buffer(GstBuffer* buffer);
 
-    /// Brings info() up to date for negotiation, and says whether there are caps.
-    bool follow_caps();
+    /// Brings info() up to date, and says whether there are caps. At negotiation, a picture from
+    /// earlier caps is let go.
+    bool follow_caps(bool is_negotiating);
 
     /// Shows the buffer that the aggregator has chosen. A damaged one gives a warning, and the
     /// picture before it stays.
@@ -74,9 +75,9 @@ private:
     bool is_companion_;
     SettingsStore settings_;
     Owned<GstTagList> tags_;
-    GstVideoInfo arriving_{}; // The caps of the buffers that note_buffer() now sees.
-    Held lasting_;            // What stays if the stream ends here.
-    std::atomic<int> buffer_count_ = 0;    // Counted no further than 2.
+    GstVideoInfo arriving_{};           // The caps of the buffers that note_buffer() now sees.
+    Held lasting_;                      // What stays if the stream ends here.
+    std::atomic<int> buffer_count_ = 0; // Counted no further than 2.
     std::atomic<bool> is_still_ = false;
     std::atomic<bool> was_flushed_ = false;
 

@@ -140,11 +140,10 @@ Frame LayerFormats::converted(Recorder& run, const Frame& frame, std::uint64_t s
         run.copy(frame, result);
         return result;
     }
-    const Kernel kernel{"blend_tones",
-                        {{"FROM", transfer_of(frame.info)}, {"TO", transfer_of(out_)}}};
+    // HDR in an SDR output gets a fixed curve, which has no history to keep for each input.
     const std::vector<Frame> targets = result.fields();
     for (std::size_t field = 0; field < targets.size(); ++field)
-        run.draw(kernel, targets[field], frame.fields()[field], ToneChange(frame.info, out_));
+        tone_mapper_.draw(run, frame.fields()[field], targets[field], {.peak = 1000});
     return result;
 }
 

@@ -3,7 +3,7 @@
 // frame is kept for as long as its picture lasts. For one thread at a time.
 #pragma once
 
-#include "video/recorder.hpp"
+#include "ops/tone_mapper.hpp"
 
 #include <map>
 
@@ -32,6 +32,7 @@ private:
     Frame converted(Recorder& run, const Frame& frame, std::uint64_t serial, GstVideoFormat format,
                     bool to_output_tones);
 
+    ToneMapper tone_mapper_;
     GstVideoInfo out_{};
     std::vector<KernelFormat> pictures_;
     std::optional<KernelFormat> mask_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ocl {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::size_t slots = 16;
 /// Regions start at multiples of this, which keeps vectors aligned and the chequer in step.
 constexpr int grain = 16;
 
-struct Axis {
+struct Footprints {
     float start, step, size;
     int taps;
 };
@@ -25,7 +26,7 @@ struct Stretch {
 
     /// For samples `spacing` pixels apart, each `site` pixels past the first pixel that it covers.
     /// One value serves `group` output pixels, and lies at the same site among them.
-    Axis axis(int spacing = 1, double site = 0, int group = 1) const
+    Footprints axis(int spacing = 1, double site = 0, int group = 1) const
     {
         const double size = std::max(1.0, step * group / spacing);
         const double centre = start + step * (0.5 + (group > 1 ? site : 0));
@@ -49,7 +50,7 @@ struct View {
         const auto chroma = [&](Stretch along, int spacing, double at, int cropped, int position) {
             const int group = pairs_chroma ? spacing : 1;
             along.start += cropped % spacing;
-            Axis axis = along.axis(spacing, at, group);
+            Footprints axis = along.axis(spacing, at, group);
             // The output's groups start at even positions, which may be the layer's odd ones.
             if (position % group != 0)
                 axis.taps = int(std::ceil(axis.size)) + 1;
@@ -64,17 +65,24 @@ struct View {
     }
 
     KernelLayout layout;
-    Axis across, down, chroma_across{}, chroma_down{};
+    Footprints across, down, chroma_across{}, chroma_down{};
     int is_direct = 0;
 };
 
-struct Entry {
+struct alignas(16) Entry {
     int left, top, right, bottom;
     Operation operation;
-    int is_second, has_mask;
+    int is_second, has_mask, unused;
     float alpha, fade;
     std::array<float, 2> feather_slope;
     View picture, mask;
+};
+static_assert(sizeof(Entry) == 48 + 2 * sizeof(View), "Tables are compared byte for byte");
+
+struct Sheet {
+    KernelLayout picture, mask;
+    Operation operation;
+    float cover;
 };
 
 struct Backdrop {
@@ -133,6 +141,34 @@ Layer in_field(Layer layer, int parity)
     return layer;
 }
 
+const Buffer no_buffer;
+
+void add_storage(std::vector<Argument>& arguments, const Layer& layer, const Buffer& no_mask)
+{
+    for (const Plane& plane : layer.picture.planes)
+        arguments.emplace_back(plane.storage);
+    arguments.emplace_back(layer.mask ? layer.mask->planes[0].storage : no_mask);
+}
+
+/// The smallest region that holds what `layers` cover of `frame`.
+Box region_around(std::span<const Layer> layers, const Box& frame)
+{
+    int left = frame.width;
+    int top = frame.height;
+    int right = 0;
+    int bottom = 0;
+    for (const Layer& layer : layers) {
+        const Box box = layer.place.within(frame);
+        if (box.is_empty())
+            continue;
+        left = std::min(left, GST_ROUND_DOWN_N(box.x, grain));
+        top = std::min(top, GST_ROUND_DOWN_N(box.y, grain));
+        right = std::max(right, GST_ROUND_UP_N(box.x + box.width, grain));
+        bottom = std::max(bottom, GST_ROUND_UP_N(box.y + box.height, grain));
+    }
+    return Box{left, top, right - left, bottom - top}.within(frame);
+}
+
 } // namespace
 
 Box Box::within(const Box& other) const
@@ -153,16 +189,16 @@ struct LayerMixer::Job {
 
     Entry entry_of(const Layer& layer, const Box& region) const
     {
-        const auto& [x, y, width, height] = layer.crop;
+        const Box& crop = layer.crop;
         Box place = layer.place;
         place.x -= region.x;
         place.y -= region.y;
-        const Stretch across{0, double(width) / place.width};
-        const Stretch down{0, double(height) / place.height};
+        const Stretch across{0, double(crop.width) / place.width};
+        const Stretch down{0, double(crop.height) / place.height};
         const std::size_t slot = formats.slot_of(layer.picture);
         const KernelFormat& format = formats.pictures()[slot];
-        View picture(layer.picture.cropped(x, y, width, height), across, down, place, layer.crop,
-                     !format.smooth, run.traits());
+        View picture(layer.picture.cropped(crop.x, crop.y, crop.width, crop.height), across, down,
+                     place, layer.crop, !format.smooth, run.traits());
         const KernelFormat own(layer.picture, format.smooth != 0);
         picture.is_direct &= int(own.cosited_x == format.cosited_x);
 
@@ -170,11 +206,13 @@ struct LayerMixer::Job {
             const double wide = double(frame.width) / layer.picture.width;
             const double tall = double(frame.height) / layer.picture.height;
             const bool fits = wide == 1 && tall == 1;
-            View view(fits ? frame.cropped(x, y, width, height) : frame,
-                      {fits ? 0 : x * wide, across.step * wide},
-                      {fits ? 0 : y * tall, down.step * tall}, place, {}, false, run.traits());
+            View view(fits ? frame.cropped(crop.x, crop.y, crop.width, crop.height) : frame,
+                      {fits ? 0 : crop.x * wide, across.step * wide},
+                      {fits ? 0 : crop.y * tall, down.step * tall}, place, {}, false, run.traits());
             return view;
         };
+        const bool is_opaque =
+            layer.operation == Operation::source && !GST_VIDEO_INFO_HAS_ALPHA(&out.info);
         const float slope = layer.feather > 0.5 ? float(1 / layer.feather) : 0;
         return {.left = place.x,
                 .top = place.y,
@@ -183,7 +221,8 @@ struct LayerMixer::Job {
                 .operation = layer.operation,
                 .is_second = int(slot),
                 .has_mask = int(layer.mask.has_value()),
-                .alpha = float(layer.alpha),
+                .unused = 0,
+                .alpha = is_opaque ? 1 : float(layer.alpha),
                 .fade = float(layer.fade),
                 .feather_slope = {slope, out.field == Field::both ? slope : 2 * slope},
                 .picture = picture,
@@ -198,6 +237,9 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
         .file = "blend",
         .defines = {{"HAS_SECOND", formats.pictures().size() > 1},
                     {"HAS_MASKS", formats.mask().has_value()},
+                    {"MAY_BE_PLAIN", formats.pictures().front().format == out.info.finfo->format &&
+                                         !GST_VIDEO_INFO_HAS_ALPHA(&out.info) &&
+                                         !canvas.in_linear_light},
                     {"IN_LIGHT", canvas.in_linear_light},
                     {"TRANSFER", canvas.in_linear_light ? transfer_of(out.info) : TransferKind{}}},
         .most_lanes = 8,
@@ -217,11 +259,63 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
     tables_.resize(job.launches);
 }
 
-// Most of a picture with a logo is a plain copy.
+// The lowest layers are often sheets, which a lighter kernel draws, and the rest cover little.
 void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
 {
     const Box whole{0, 0, job.out.width, job.out.height};
-    draw_region(job, layers, whole);
+    std::vector<Sheet> sheets;
+    for (const Layer& layer : layers.first(std::min<std::size_t>(layers.size(), 2))) {
+        const Entry entry = job.entry_of(layer, whole);
+        if (layer.place != whole || entry.is_second || !entry.picture.is_direct ||
+            !entry.mask.is_direct || layer.feather > 0 || layer.operation >= Operation::source)
+            break;
+        sheets.push_back(
+            {entry.picture.layout, entry.mask.layout, layer.operation, entry.alpha * entry.fade});
+    }
+    const Box rest = region_around(layers.subspan(sheets.size()), whole);
+    if (sheets.empty() || 2 * rest.area() > whole.area())
+        return draw_region(job, layers, whole);
+
+    // Some drivers compile a kernel at its first launch, which must not wait for a layer to move.
+    if (!std::exchange(has_launched_, true))
+        launch(job, {}, Box{0, 0, grain, grain}.within(whole));
+
+    const Layer& lower = layers.front();
+    const Layer& upper = layers[sheets.size() - 1];
+    if (sheets.size() == 1)
+        sheets.emplace_back(sheets.front()).cover = 0;
+    const KernelLayout coded(job.out);
+    const auto is_coded_alike = [&](const Sheet& sheet) {
+        return sheet.picture.luma.span == coded.luma.span &&
+               (sheet.picture.red_weight == coded.red_weight ||
+                !GST_VIDEO_INFO_IS_YUV(&job.out.info));
+    };
+    const bool are_plain = std::ranges::all_of(sheets, is_coded_alike) && !lower.mask &&
+                           !upper.mask &&
+                           (sheets[0].cover == 1 ||
+                            (lower.operation == Operation::average && job.backdrop.weight == 0));
+
+    Kernel kernel = job.kernel;
+    kernel.entry = "blend_sheets";
+    std::vector<Argument> arguments{into(job.out), job.backdrop};
+    for (const int index : {0, 1}) {
+        const Layer& layer = index == 0 ? lower : upper;
+        // A branch would keep a GPU from loading both sheets at once, so no mask is one white row.
+        const bool lacks_mask = job.formats.mask() && !layer.mask;
+        if (lacks_mask) {
+            if (!mask_row_)
+                mask_row_ = job.run.table(std::vector<std::uint16_t>(largest_side));
+            sheets[index].mask.offset = {};
+            sheets[index].mask.stride = {};
+            sheets[index].mask.luma = {.scale = 0, .bias = 1, .span = 1, .zero = 0};
+        }
+        arguments.emplace_back(sheets[index]);
+        add_storage(arguments, layer, lacks_mask ? mask_row_ : no_buffer);
+    }
+    arguments.emplace_back(are_plain);
+    job.run.launch_with(kernel, job.run.blocks(whole.width, (whole.height + 1) / 2), arguments);
+    if (!rest.is_empty())
+        draw_region(job, layers, rest);
 }
 
 // Too many layers for one launch seldom all overlap, so halves of the region have fewer.
@@ -248,30 +342,24 @@ void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Box&
 void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Box& region)
 {
     const Frame out = job.out.cropped(region.x, region.y, region.width, region.height);
-    const Buffer none;
     const Buffer carried = layers.size() <= slots
-                               ? none
+                               ? no_buffer
                                : job.run.scratch(4 * sizeof(float) * GST_ROUND_UP_8(out.width) *
                                                  GST_ROUND_UP_2(out.height));
     for (std::size_t done = 0; done == 0 || done < layers.size(); done += slots) {
         const auto part = layers.subspan(done, std::min(slots, layers.size() - done));
         std::vector<Entry> entries;
+        entries.reserve(part.size());
         for (const Layer* layer : part)
             entries.push_back(job.entry_of(*layer, region));
 
-        std::vector<Argument> arguments{into(out),
-                                        table_of(job, std::as_bytes(std::span(entries))),
-                                        part.size(),
-                                        job.backdrop,
-                                        into(carried),
-                                        done == 0,
-                                        done + slots >= layers.size()};
-        for (const Layer* layer : part) {
-            for (const Plane& plane : layer->picture.planes)
-                arguments.emplace_back(plane.storage);
-            arguments.emplace_back(layer->mask ? layer->mask->planes[0].storage : none);
-        }
-        arguments.insert(arguments.end(), 4 * (slots - part.size()), none);
+        std::vector<Argument> arguments{
+            into(out),     table_of(job, std::as_bytes(std::span(entries))),
+            part.size(),   job.backdrop,
+            into(carried), done == 0};
+        for (const Layer* layer : part)
+            add_storage(arguments, *layer, no_buffer);
+        arguments.insert(arguments.end(), 4 * (slots - part.size()), no_buffer);
         job.run.launch_with(job.kernel, job.run.blocks(out.width, (out.height + 1) / 2), arguments);
     }
 }
@@ -281,7 +369,8 @@ const Buffer& LayerMixer::table_of(Job& job, std::span<const std::byte> bytes)
 {
     tables_.resize(std::max(tables_.size(), job.launches + 1));
     Table& table = tables_[job.launches++];
-    if (!std::ranges::equal(table.bytes, bytes)) {
+    if (table.bytes.size() != bytes.size() ||
+        (!bytes.empty() && std::memcmp(table.bytes.data(), bytes.data(), bytes.size()) != 0)) {
         table.bytes.assign(bytes.begin(), bytes.end());
         table.buffer = bytes.empty() ? nullptr : job.run.table(table.bytes);
     }

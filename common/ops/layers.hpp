@@ -24,9 +24,9 @@ struct Box {
 enum class Operation {
     average,  // c = (W c + w p) / (W + w), and W grows by w.
     over,     // Porter and Duff's.
+    dissolve, // c = (1 - w) c + w p, whatever W is.
     source,   // It replaces them, alpha included.
     add,      // The colour of `over`, and the sum of the weights.
-    dissolve, // c = (1 - w) c + w p, whatever W is.
 };
 
 struct Layer {
@@ -73,6 +73,8 @@ private:
     const Buffer& table_of(Job& job, std::span<const std::byte> bytes);
 
     std::vector<Table> tables_; // One for each launch of the last frame.
+    Buffer mask_row_;
+    bool has_launched_ = false;
 };
 
 } // namespace ocl

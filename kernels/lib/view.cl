@@ -2,7 +2,8 @@
 // taken to be at least one sample wide: so enlarging is bilinear, and reducing does not alias.
 #include "lib/read.cl"
 
-// One direction of one grid of samples. Output pixel n covers `size` samples from start + n * step.
+// Matches Footprints: one direction of one grid of samples. Output pixel n covers `size` samples
+// from start + n * step.
 typedef struct {
     float start, step, size;
     int taps; // The most samples that any pixel touches.
@@ -15,12 +16,22 @@ typedef struct {
     int is_direct; // Whether pixels map one to one, and allow vector loads.
 } view;
 
+#define BYTES global const uchar*
+
 typedef struct {
     global const uchar *first, *second, *third;
 } planes;
 
 #define AS_FRAME(format, seen, bytes)                                                              \
     format, (seen).frame, (bytes).first, (bytes).second, (bytes).third
+
+#define EACH_COMPONENT(n, first, last)                                                             \
+    UNROLLED                                                                                       \
+    for (int n = 0; n < 3; ++n)                                                                    \
+        if (n >= first && n <= last)
+#define EACH_ROW(row)                                                                              \
+    UNROLLED                                                                                       \
+    for (int row = 0; row < 2; ++row)
 
 // Chroma that the output subsamples alike is wanted once for each pair of pixels.
 #define PAIRS_CHROMA(format) (HALVED_X(format) && !SMOOTH_CHROMA(format))
@@ -49,26 +60,29 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
     NOT_UNROLLED
     for (int i = 0; i < across.taps; i += paired ? 2 : 1) {
         const real width = overlap(from, from + across.size, i);
+        // A GPU takes two rows at a time, so that more loads are under way at once.
         NOT_UNROLLED
-        for (int j = 0; j < down.taps; ++j) {
-#define TAP(component) gather_component(frame, component, left + i, (whole)(upper + j))
-            real weight = width * overlap(above, above + down.size, j).s0;
-            // Colours count by their alpha, so that what is transparent leaves no fringe.
-            if (HAS_ALPHA(frame_format)) {
-                weight *= TAP(3);
-                sums[3] += weight;
-            }
+        for (int some = 0; some < down.taps; some += WIDE_CORES ? 1 : 2) {
             UNROLLED
-            for (int component = first; component <= last; ++component)
-                sums[component] += weight * TAP(component);
+            for (int more = 0; more < (WIDE_CORES ? 1 : 2); ++more) {
+                const int j = some + more;
+#define TAP(component) gather_component(frame, component, left + i, (whole)(upper + j))
+                real weight = width * overlap(above, above + down.size, j).s0;
+                // Colours count by their alpha, so that what is transparent leaves no fringe.
+                if (HAS_ALPHA(frame_format)) {
+                    weight *= TAP(3);
+                    sums[3] += weight;
+                }
+                EACH_COMPONENT (component, first, last)
+                    sums[component] += weight * TAP(component);
 #undef TAP
+            }
         }
     }
 
     const float per_area = 1 / (across.size * down.size);
     const real scale = HAS_ALPHA(frame_format) ? quotient(1.0f, sums[3] + 1e-20f) : per_area;
-    UNROLLED
-    for (int component = first; component <= last; ++component) {
+    EACH_COMPONENT (component, first, last) {
         const real mean = sums[component] * scale;
         values[component] = paired ? interleave(mean.lo + mean.hi, mean.lo + mean.hi) : mean;
     }
@@ -78,12 +92,11 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
 
 // Two rows of LANES pixels, from (x, y) on. `direct` needs is_direct, and the block inside the
 // frame. Anything else may lie anywhere.
-INLINE void read_view(int format, const view* seen, planes bytes, int x, int y, bool direct,
+INLINE void read_view(int format, global const view* seen, planes bytes, int x, int y, bool direct,
                       pixel* rows)
 {
     real values[4] = {0.0f, 0.0f, 0.0f, 1.0f};
-    UNROLLED
-    for (int row = 0; row < 2; ++row) {
+    EACH_ROW (row) {
         if (direct) {
             rows[row] = read_frame(AS_FRAME(format, *seen, bytes), (place){x, y, 0, true}, 0, row);
             continue;

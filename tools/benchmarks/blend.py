@@ -111,7 +111,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     size, memory, after = (UHD, "device", ON_DEVICE) if bench.on_gpu else (HD, "pool", "")
     video = caps("NV12", size)
     logo = line("oclblend mode=over sink_1::xpos=101 sink_1::ypos=51", TWO, after)
-    copy = bench.pipeline("oclupload ! video/x-raw(memory:OpenCL),format=NV21", video, memory=memory)
+    repack = f"oclupload name=in0{ON_DEVICE},format=NV21 ! fakesink name=out"
+    copy = bench.pipeline(repack, video, memory=memory)
     yield Row(
         f"oclblend, a 256x128 RGBA logo over {size[0]}x{size[1]} NV12",
         bench.pipeline(logo, video, caps("RGBA", (256, 128)), memory=memory),

@@ -1,0 +1,138 @@
+// One layer of blend.cl: where it lies, its shape, and what it does to the layers below it.
+#include "lib/transfer.cl"
+#include "lib/view.cl"
+
+// As Operation in common/ops/layers.hpp.
+enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
+
+// Matches Entry in common/ops/layers.cpp.
+typedef struct {
+    int4 box; // Left, top, right and bottom.
+    int operation, is_second, has_mask;
+    int unused; // Keeps the size a multiple of the box's.
+    float alpha, fade;
+    float feather_slope[2]; // 0 for none.
+    view picture, mask;
+} layer;
+
+// Matches Backdrop.
+typedef struct {
+    float squares[2]; // The greys of a chequer.
+    float weight;
+    float least_alpha;
+    tones curve;
+} backdrop;
+
+// A work-item keeps the running result of a strip, which is two rows of some blocks. A CPU's is
+// long, so that each layer's set-up is paid seldom.
+enum { STRIP = WIDE_CORES ? 32 : 1 };
+
+#if WIDE_CORES
+#define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP * LANES)
+#define EACH_OF_STRIP(n, from, to)                                                                 \
+    NOT_UNROLLED                                                                                   \
+    for (int n = (from); n < (to); ++n)
+#else
+#define EACH_STRIP EACH_BLOCK
+#define EACH_OF_STRIP(n, from, to) for (int n = 0, once = (from) < (to); once; once = 0)
+#endif
+
+// What is mixed: the output's own components, or its RGB in linear light.
+INLINE pixel to_mixed(SHAPE(out), SHAPE(in), tones curve, pixel p)
+{
+    return IN_LIGHT ? to_light(TRANSFER, curve, to_rgb(in, p)) : recode(in, out, p);
+}
+
+INLINE pixel finished(SHAPE(out), backdrop behind, pixel p)
+{
+    p.alpha += behind.least_alpha;
+    return IN_LIGHT ? from_rgb(out, from_light(TRANSFER, behind.curve, p)) : p;
+}
+
+INLINE pixel background_at(SHAPE(out), backdrop behind, int x, int y)
+{
+    pixel p = from_luma(out, (x ^ y) & 8 ? behind.squares[1] : behind.squares[0]);
+    p = to_mixed(WITH_SHAPE(out), WITH_SHAPE(out), behind.curve, p);
+    p.alpha = behind.weight;
+    return p;
+}
+
+// `below` is the weighted mean so far, with the sum of the weights as its alpha. `cover` is the
+// layer's alpha, fade, mask and feather together.
+INLINE pixel laid_on(pixel below, pixel p, real cover, int operation, float alpha)
+{
+    const float hides = operation == AVERAGE ? 0.0f : 1.0f;
+    const float divides = operation == DISSOLVE ? 0.0f : 1.0f;
+    const real weight = cover * p.alpha;
+    real total = below.alpha + weight * (1.0f - hides * below.alpha);
+    real divisor = divides * total + (1.0f - divides + 1e-30f);
+    if (operation >= REPLACE) {
+        const real replaced = weight + below.alpha * unit(1.0f - quotient(cover, alpha));
+        divisor = operation == REPLACE ? replaced + 1e-30f : divisor;
+        total = operation == REPLACE ? replaced : least(below.alpha + weight, 1.0f);
+    }
+    const real share = quotient(weight, divisor);
+    return (pixel){lerp(below.a, p.a, share), lerp(below.b, p.b, share), lerp(below.c, p.c, share),
+                   total};
+}
+
+// Which of a strip's blocks a layer touches, and which of those can be read as vectors.
+typedef struct {
+    int x, y; // Of the strip, from the layer's corner.
+    int from, to, direct_from, direct_to;
+} reach;
+
+INLINE reach reach_of(int format, int4 box, bool is_direct, int x, int y)
+{
+    const int width = box.z - box.x;
+    const int margin = SMOOTH_CHROMA(format) ? 4 : 0;
+    reach r = {x - box.x, y - box.y, 0, 1};
+    is_direct &= r.y >= 0 && y + 2 <= box.w;
+    if (STRIP == 1) {
+        r.direct_to = is_direct && r.x >= margin && r.x + LANES + margin <= width;
+        return r;
+    }
+    r.from = max(-r.x, 0) / LANES;
+    r.to = min((width - r.x + LANES - 1) / LANES, (int)STRIP);
+    r.direct_from = is_direct ? min(max(margin - r.x + LANES - 1, 0) / LANES, r.to) : r.to;
+    r.direct_to = clamp((width - margin - r.x) / LANES, r.direct_from, r.to);
+    return r;
+}
+
+INLINE bool is_direct_at(reach r, int n) { return n >= r.direct_from && n < r.direct_to; }
+INLINE bool is_all_direct(reach r) { return r.direct_from == r.from && r.direct_to == r.to; }
+
+// 0 outside `size` pixels, rising to 1 over the feather at both ends.
+INLINE real ramp(real position, int size, float slope)
+{
+    const real depth = least(position + 0.5f, size - 0.5f - position);
+    return unit(depth * (slope > 0.0f ? slope : 2.0f));
+}
+
+// `has_edges` may be false where every pixel of the blocks lies in the layer, and it has no
+// feather.
+INLINE void shape_layer(int format, global const layer* own, global const uchar* mask, int x, int y,
+                        bool has_edges, real covers[STRIP][2])
+{
+    const int4 box = own->box;
+    const reach r = reach_of(format, box, own->mask.is_direct, x, y);
+    EACH_OF_STRIP (n, r.from, r.to) {
+        const int column = r.x + n * LANES;
+        pixel rows[2] = {{1.0f}, {1.0f}};
+        if (HAS_MASKS && own->has_mask) {
+            const planes bytes = {mask, mask, mask};
+            if (is_direct_at(r, n))
+                read_view(format, &own->mask, bytes, column, r.y, true, rows);
+            else
+                read_view(format, &own->mask, bytes, column, r.y, false, rows);
+        }
+        EACH_ROW (row)
+            covers[n][row] = own->alpha * own->fade * unit(rows[row].a);
+        if (has_edges) {
+            const real across =
+                ramp((float)column + to_real(LANE_INDEX), box.z - box.x, own->feather_slope[0]);
+            EACH_ROW (row)
+                covers[n][row] *= across * ramp(r.y + row, box.w - box.y, own->feather_slope[1]);
+        }
+    }
+}

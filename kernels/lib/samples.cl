@@ -1,0 +1,75 @@
+// The weighted mean of two frames that are coded alike, taken sample by sample as they lie in
+// memory.
+#include "lib/draw.cl"
+#include "lib/view.cl"
+
+// Any plane is a row of grey samples here. Half a block is what 4:2:0 has of one chroma plane.
+INLINE void mix_run(SHAPE(out), global uchar* restrict target, BYTES one, BYTES other, int at,
+                    int count, bool is_half, bool inside, float share)
+{
+    const int size = SAMPLE_BYTES(out_format);
+    const uint shift = size == 1 ? 0 : out.shift;
+    const float unshift = as_float((127 - shift) << 23);
+#define LOAD(sized, row)                                                                           \
+    (inside ? sized(load_vector)(row, at, size, false)                                             \
+            : sized(load_clamped)(row, 0, at, count, 1, size, 0))
+#define SAMPLES(row)                                                                               \
+    LANED(as_codes)(is_half ? (bits)(LOAD(HALF_LANED, row), (half_bits)0) : LOAD(LANED, row))
+    const real mean = (1.0f - share) * unshift * SAMPLES(one) + share * unshift * SAMPLES(other);
+#undef SAMPLES
+#undef LOAD
+    bits codes = as_bits(nearest(mean)) << shift;
+    if (MODEL_OF(out_format) == RGB && STEP_OF(out_format, 0) == 4)
+        codes = LANE_INDEX % 4 == SLOT_OF(out_format, 3) ? 0xFFu : codes;
+    if (is_half)
+        HALF_LANED(store_words)(target, at, count, size, inside, codes.lo, 0);
+    else
+        LANED(store_words)(target, at, count, size, inside, codes, 0);
+}
+
+INLINE void mix_row(SHAPE(out), int plane, global uchar* restrict target, BYTES one, BYTES other,
+                    float share)
+{
+    const int halved = plane ? HALVED_X(out_format) : 0;
+    const int step = STEP_OF(out_format, plane);
+    const int pixels =
+        PACKED_CHROMA(out_format) ? (out.width + 1) & -2 : (out.width + halved) >> halved;
+    const bool is_half = halved && step == 1;
+    EACH_BLOCK (x, out.width) {
+        const bool inside = is_inside(out, x, 0);
+        UNROLLED
+        for (int run = 0; run < 4; ++run) {
+            const int at = (x >> halved) * step + run * LANES;
+            if (run > 0 && run >= step >> halved)
+                continue;
+            if (inside)
+                mix_run(WITH_SHAPE(out), target, one, other, at, 0, is_half, true, share);
+            else
+                mix_run(WITH_SHAPE(out), target, one, other, at, pixels * step, is_half, false,
+                        share);
+        }
+    }
+}
+
+// An entry point's whole work, as DRAW is. `share` is the other frame's.
+INLINE void mix_samples(const int out_format, TARGET(out), layout one, planes ones, layout other,
+                        planes others, float share)
+{
+    const int last_plane = MODEL_OF(out_format) != YUV || PACKED_CHROMA(out_format)
+                               ? 0
+                               : max(PLANE_OF(out_format, 1), PLANE_OF(out_format, 2));
+#define MIX_PLANE(plane, name)                                                                     \
+    EACH_ROW (row) {                                                                               \
+        const int halved = plane ? HALVED_Y(out_format) : 0;                                       \
+        const int line = 2 * get_global_id(1) + row;                                               \
+        const int y = line >> halved;                                                              \
+        if (plane <= last_plane && !(row && halved) && line < out.height)                          \
+            mix_row(WITH_SHAPE(out), plane, out_##plane + row_offset(out, plane, y),               \
+                    ones.name + row_offset(one, plane, y),                                         \
+                    others.name + row_offset(other, plane, y), share);                             \
+    }
+    MIX_PLANE(0, first)
+    MIX_PLANE(1, second)
+    MIX_PLANE(2, third)
+#undef MIX_PLANE
+}
