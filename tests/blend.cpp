@@ -140,13 +140,16 @@ TEST_EACH(weights_follow_the_formula, format, formats({"RGBA", "NV12", "GRAY16_L
                    {noise(format, 66, 40, 3), -6, -4, 1, 4, noise(grey, 66, 40, 5)}});
 }
 
-TEST_EACH(two_streams_mix_evenly, format, formats({"RGBA", "NV12"}))
+TEST_EACH(two_streams_mix_evenly, format, formats({"RGBA", "NV12", "GRAY16_LE"}))
 {
+    const std::string grey = format == "GRAY16_LE" ? format : "GRAY8";
+    check_formula({{noise(format, 271, 19, 1)},
+                   {noise(format, 271, 19, 2), 0, 0, 1, 0, noise(grey, 271, 19, 3)}});
     check_formula({{noise(format, 271, 19, 1)}, {noise(format, 271, 19, 2)}});
     check_formula({{noise(format, 271, 19, 1), 0, 0, 0.3}, {noise(format, 271, 19, 2), 0, 0, 0.1}});
     check_formula({{noise(format, 271, 19, 1)}, {noise(format, 271, 19, 2), 0, 0, 0.4}});
-    check_formula({{noise(format, 271, 19, 1), 0, 0, 1, 0, noise("GRAY8", 271, 19, 3)},
-                   {noise(format, 271, 19, 2), 0, 0, 0.4, 0, noise("GRAY8", 271, 19, 4)}});
+    check_formula({{noise(format, 271, 19, 1), 0, 0, 1, 0, noise(grey, 271, 19, 3)},
+                   {noise(format, 271, 19, 2), 0, 0, 0.4, 0, noise(grey, 271, 19, 4)}});
 }
 
 TEST(any_formats_mix)

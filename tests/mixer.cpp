@@ -107,6 +107,26 @@ TEST(a_png_stays_through_a_seek)
     }
 }
 
+TEST(properties_reach_pads_that_a_decoder_links_late)
+{
+    const std::string picture = temporary_file("picture.png");
+    CHECK_EQUAL(launch(join("videotestsrc num-buffers=1 pattern=white ! ", caps("RGBA", 8, 8),
+                            " ! pngenc ! filesink location=", picture)),
+                "");
+    const std::string decoder = join("filesrc location=", picture, " ! decodebin ! ");
+    Rig rig(join(
+        decoder, "mix.sink_1 ", decoder, "mix.sink_0 ",
+        "oclblend name=mix sink_0::xpos=5 sink_0::zorder=7 sink_1::width=3 ! appsink name=out0"));
+    rig.finish();
+    const auto value = [&](const char* name) {
+        int number = 0;
+        gst_child_proxy_get(GST_CHILD_PROXY(rig.element("mix")), name, &number, nullptr);
+        return number;
+    };
+    CHECK(value("sink_0::xpos") == 5 && value("sink_1::width") == 3);
+    CHECK(value("sink_0::zorder") == 7 && value("sink_1::zorder") == 2);
+}
+
 TEST(a_mask_sets_neither_size_nor_rate_nor_end)
 {
     for (const int masks : {1, 3, 40}) {

@@ -4,6 +4,8 @@
 
 #include "element/mixer_pad.hpp"
 
+#include <map>
+
 namespace ocl {
 
 class Mixer final : public Element {
@@ -58,6 +60,8 @@ private:
     Factory create_;
     std::unique_ptr<MixEffectBase> effect_;
     std::uint64_t settings_version_ = 0;
+    std::mutex unused_mutex_;
+    std::map<std::string, Owned<GstPad>> unused_; // Pads that were released before any link.
     Owned<GstCaps> output_caps_;
     Owned<GstTagList> sent_tags_;
     Frame target_;

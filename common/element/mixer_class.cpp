@@ -94,6 +94,13 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
     };
     type->request_new_pad = virtual_method<&Mixer::request_new_pad>;
     type->release_pad = [](GstElement* self, GstPad* pad) {
+        if (!MixerPad::of(pad).was_used()) {
+            Mixer& mixer = of<Mixer>(self);
+            const std::scoped_lock lock(mixer.unused_mutex_);
+            mixer.unused_[GST_PAD_NAME(pad)].reset(GST_PAD(gst_object_ref(pad)));
+            if (mixer.unused_.size() > 2 * std::size_t{Pads::most})
+                mixer.unused_.erase(mixer.unused_.begin());
+        }
         gst_child_proxy_child_removed(GST_CHILD_PROXY(self), G_OBJECT(pad), GST_PAD_NAME(pad));
         element_class().release_pad(self, pad);
     };
@@ -137,8 +144,16 @@ std::vector<Owned<GstPad>> Mixer::sink_pads() const
 GstPad* Mixer::request_new_pad(GstPadTemplate* kind, const char* name, const GstCaps* caps)
 {
     GstPad* pad = element_class().request_new_pad(self(), kind, name, caps);
-    if (pad)
-        gst_child_proxy_child_added(GST_CHILD_PROXY(self()), G_OBJECT(pad), GST_PAD_NAME(pad));
+    if (!pad)
+        return nullptr;
+    // For `decodebin ! mix.sink_1`, gst-launch-1.0 requests the pad, sets its properties, fails to
+    // link and releases it. When the decoder is ready it requests the pad again, and sets nothing.
+    std::unique_lock lock(unused_mutex_);
+    const auto earlier = unused_.extract(GST_PAD_NAME(pad));
+    lock.unlock();
+    if (earlier)
+        MixerPad::of(pad).take_over_from(MixerPad::of(earlier.mapped().get()));
+    gst_child_proxy_child_added(GST_CHILD_PROXY(self()), G_OBJECT(pad), GST_PAD_NAME(pad));
     return pad;
 }
 

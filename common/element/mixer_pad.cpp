@@ -51,6 +51,11 @@ struct MixerPad::Class {
         object->get_property = [](GObject* pad, guint id, GValue* value, GParamSpec*) {
             of(pad).settings_.get(id - 1, value);
         };
+        object->notify = [](GObject* pad, GParamSpec* property) {
+            if (g_str_equal(property->name, "zorder"))
+                of(pad).has_own_zorder_ = true;
+        };
+        GST_PAD_CLASS(type)->linked = [](GstPad* pad, GstPad*) { of(pad).was_used_ = true; };
         object->finalize = [](GObject* pad) {
             delete &of(pad);
             G_OBJECT_CLASS(pad_class())->finalize(pad);
@@ -85,6 +90,22 @@ MixerPad::MixerPad(GstVideoAggregatorPad* pad, const Class& type)
     : pad_(pad), is_companion_(!type.pads),
       settings_(type.properties(), type.pads ? type.pads->defaults : std::any())
 {
+}
+
+void MixerPad::take_over_from(const MixerPad& earlier)
+{
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(pad_), &count);
+    for (const GParamSpec* property : std::span(properties, count)) {
+        if (!g_type_is_a(property->owner_type, GST_TYPE_VIDEO_AGGREGATOR_PAD))
+            continue;
+        g_auto(GValue) value = G_VALUE_INIT;
+        g_object_get_property(G_OBJECT(earlier.pad_), property->name, &value);
+        g_object_set_property(G_OBJECT(pad_), property->name, &value);
+    }
+    if (!earlier.has_own_zorder_)
+        g_object_set(pad_, "zorder", number() + 1, nullptr);
 }
 
 guint MixerPad::number() const

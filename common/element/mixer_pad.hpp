@@ -20,6 +20,13 @@ public:
     bool is_companion() const { return is_companion_; }
     std::any settings() const { return settings_.snapshot(); }
 
+    /// Whether it has ever been linked. Thread-safe.
+    bool was_used() const { return was_used_; }
+
+    /// Takes the properties that were set on a released pad. Unless that includes the z-order, it
+    /// follows the pad's number, rather than which decoder happened to be ready first.
+    void take_over_from(const MixerPad& earlier);
+
     /// What its name ends in, or 0.
     guint number() const;
 
@@ -80,6 +87,8 @@ private:
     std::atomic<int> buffer_count_ = 0; // Counted no further than 2.
     std::atomic<bool> is_still_ = false;
     std::atomic<bool> was_flushed_ = false;
+    std::atomic<bool> was_used_ = false;
+    std::atomic<bool> has_own_zorder_ = false;
 
     Held shown_;
     Owned<GstBuffer> refused_;

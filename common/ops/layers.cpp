@@ -246,6 +246,17 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
         .formats = {{"first", formats.pictures().front()},
                     {"second", formats.pictures().back()},
                     {"mask", formats.mask().value_or(KernelFormat(GST_VIDEO_FORMAT_GRAY8))}}};
+    std::vector<int> program{int(out.info.finfo->format)};
+    for (const Define& define : kernel.defines)
+        program.push_back(define.value);
+    for (const auto& [name, format] : kernel.formats)
+        program.insert(program.end(),
+                       {format.format, format.cosited_x, format.cosited_y, format.smooth});
+    if (std::exchange(program_, program) != program) {
+        filled_slots_ = slots;
+        has_launched_ = false;
+    }
+
     Job job{run, formats, kernel, Backdrop(canvas, out.info), {}};
     for (const Frame& field : out.fields()) {
         job.out = field;
@@ -359,7 +370,9 @@ void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Bo
             into(carried), done == 0};
         for (const Layer* layer : part)
             add_storage(arguments, *layer, no_buffer);
-        arguments.insert(arguments.end(), 4 * (slots - part.size()), no_buffer);
+        // Setting an argument takes time, and a kernel keeps those that are null already.
+        const std::size_t stale = std::max(std::exchange(filled_slots_, part.size()), part.size());
+        arguments.insert(arguments.end(), 4 * (stale - part.size()), no_buffer);
         job.run.launch_with(job.kernel, job.run.blocks(out.width, (out.height + 1) / 2), arguments);
     }
 }

@@ -74,6 +74,8 @@ private:
 
     std::vector<Table> tables_; // One for each launch of the last frame.
     Buffer mask_row_;
+    std::vector<int> program_; // What chose the last one, and the state of its general kernel:
+    std::size_t filled_slots_ = 0;
     bool has_launched_ = false;
 };
 

@@ -27,33 +27,22 @@ INLINE void mix_run(SHAPE(out), global uchar* restrict target, BYTES one, BYTES 
         LANED(store_words)(target, at, count, size, inside, codes, 0);
 }
 
-INLINE void mix_row(SHAPE(out), int plane, global uchar* restrict target, BYTES one, BYTES other,
-                    float share)
+INLINE void mix_row(SHAPE(out), int plane, global uchar* target, BYTES one, BYTES other, int x,
+                    bool inside, float share)
 {
     const int halved = plane ? HALVED_X(out_format) : 0;
     const int step = STEP_OF(out_format, plane);
     const int pixels =
         PACKED_CHROMA(out_format) ? (out.width + 1) & -2 : (out.width + halved) >> halved;
-    const bool is_half = halved && step == 1;
-    EACH_BLOCK (x, out.width) {
-        const bool inside = is_inside(out, x, 0);
-        UNROLLED
-        for (int run = 0; run < 4; ++run) {
-            const int at = (x >> halved) * step + run * LANES;
-            if (run > 0 && run >= step >> halved)
-                continue;
-            if (inside)
-                mix_run(WITH_SHAPE(out), target, one, other, at, 0, is_half, true, share);
-            else
-                mix_run(WITH_SHAPE(out), target, one, other, at, pixels * step, is_half, false,
-                        share);
-        }
-    }
+    UNROLLED
+    for (int run = 0; run < 4; ++run)
+        if (run == 0 || run < step >> halved)
+            mix_run(WITH_SHAPE(out), target, one, other, (x >> halved) * step + run * LANES,
+                    pixels * step, halved && step == 1, inside, share);
 }
 
-// An entry point's whole work, as DRAW is. `share` is the other frame's.
-INLINE void mix_samples(const int out_format, TARGET(out), layout one, planes ones, layout other,
-                        planes others, float share)
+INLINE void mix_block(const int out_format, TARGET(out), layout one, planes ones, layout other,
+                      planes others, place at, float share)
 {
     const int last_plane = MODEL_OF(out_format) != YUV || PACKED_CHROMA(out_format)
                                ? 0
@@ -61,15 +50,27 @@ INLINE void mix_samples(const int out_format, TARGET(out), layout one, planes on
 #define MIX_PLANE(plane, name)                                                                     \
     EACH_ROW (row) {                                                                               \
         const int halved = plane ? HALVED_Y(out_format) : 0;                                       \
-        const int line = 2 * get_global_id(1) + row;                                               \
-        const int y = line >> halved;                                                              \
-        if (plane <= last_plane && !(row && halved) && line < out.height)                          \
+        const int y = (at.y + row) >> halved;                                                      \
+        if (plane <= last_plane && !(row && halved) && (at.inside || at.y + row < out.height))     \
             mix_row(WITH_SHAPE(out), plane, out_##plane + row_offset(out, plane, y),               \
                     ones.name + row_offset(one, plane, y),                                         \
-                    others.name + row_offset(other, plane, y), share);                             \
+                    others.name + row_offset(other, plane, y), at.x, at.inside, share);            \
     }
     MIX_PLANE(0, first)
     MIX_PLANE(1, second)
     MIX_PLANE(2, third)
 #undef MIX_PLANE
+}
+
+// An entry point's whole work, as DRAW is. `share` is the other frame's.
+INLINE void mix_samples(const int out_format, TARGET(out), layout one, planes ones, layout other,
+                        planes others, float share)
+{
+    const int y = 2 * get_global_id(1);
+    EACH_BLOCK (x, y < out.height ? out.width : 0) {
+        if (y + 1 < out.height && is_inside(out, x, 0))
+            mix_block(WITH_FRAME(out), one, ones, other, others, (place){x, y, 0, true}, share);
+        else
+            mix_block(WITH_FRAME(out), one, ones, other, others, (place){x, y, 0, false}, share);
+    }
 }
