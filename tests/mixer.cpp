@@ -117,14 +117,14 @@ TEST(properties_reach_pads_that_a_decoder_links_late)
     Rig rig(join(
         decoder, "mix.sink_1 ", decoder, "mix.sink_0 ",
         "oclblend name=mix sink_0::xpos=5 sink_0::zorder=7 sink_1::width=3 ! appsink name=out0"));
-    rig.finish();
+    CHECK_EQUAL(rig.finish().at(0).width(), 13);
     const auto value = [&](const char* name) {
         int number = 0;
         gst_child_proxy_get(GST_CHILD_PROXY(rig.element("mix")), name, &number, nullptr);
         return number;
     };
     CHECK(value("sink_0::xpos") == 5 && value("sink_1::width") == 3);
-    CHECK(value("sink_0::zorder") == 7 && value("sink_1::zorder") == 2);
+    CHECK(value("sink_0::zorder") == 7 && value("sink_1::zorder") <= 2);
 }
 
 TEST(a_mask_sets_neither_size_nor_rate_nor_end)

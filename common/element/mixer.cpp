@@ -215,6 +215,10 @@ bool Mixer::answer_duration(GstQuery* query) const
 
 GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
 {
+    if (await_returning_pads()) {
+        renegotiate();
+        return GST_AGGREGATOR_FLOW_NEED_DATA;
+    }
     drain();
     refresh_settings(GST_CLOCK_TIME_NONE);
     const Cast cast = cast_of(sink_pads(), true);

@@ -50,6 +50,7 @@ private:
 
     std::vector<Owned<GstPad>> sink_pads() const;
     static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
+    bool await_returning_pads();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
@@ -60,7 +61,9 @@ private:
     Factory create_;
     std::unique_ptr<MixEffectBase> effect_;
     std::uint64_t settings_version_ = 0;
+    bool is_starting_ = true;
     std::mutex unused_mutex_;
+    std::condition_variable pad_returned_;
     std::map<std::string, Owned<GstPad>> unused_; // Pads that were released before any link.
     Owned<GstCaps> output_caps_;
     Owned<GstTagList> sent_tags_;

@@ -94,7 +94,7 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
     };
     type->request_new_pad = virtual_method<&Mixer::request_new_pad>;
     type->release_pad = [](GstElement* self, GstPad* pad) {
-        if (!MixerPad::of(pad).was_used()) {
+        if (!MixerPad::of(pad).was_used() && GST_STATE(self) == GST_STATE_NULL) {
             Mixer& mixer = of<Mixer>(self);
             const std::scoped_lock lock(mixer.unused_mutex_);
             mixer.unused_[GST_PAD_NAME(pad)].reset(GST_PAD(gst_object_ref(pad)));
@@ -150,11 +150,27 @@ GstPad* Mixer::request_new_pad(GstPadTemplate* kind, const char* name, const Gst
     // link and releases it. When the decoder is ready it requests the pad again, and sets nothing.
     std::unique_lock lock(unused_mutex_);
     const auto earlier = unused_.extract(GST_PAD_NAME(pad));
+    const guint absent = guint(unused_.size());
     lock.unlock();
     if (earlier)
         MixerPad::of(pad).take_over_from(MixerPad::of(earlier.mapped().get()));
+    else if (absent > 0) // The default z-order is that of the line, whichever decoder is quickest.
+        g_object_set(pad, "zorder", self()->numsinkpads + absent, nullptr);
+    pad_returned_.notify_all();
     gst_child_proxy_child_added(GST_CHILD_PROXY(self()), G_OBJECT(pad), GST_PAD_NAME(pad));
     return pad;
+}
+
+/// Whether to look at the pads again. The first decoder must not start, or end, the output before
+/// the others have their pads. The wait is bounded, since a released pad need never come back.
+bool Mixer::await_returning_pads()
+{
+    if (!std::exchange(is_starting_, false) ||
+        GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(base())))
+        return false;
+    std::unique_lock lock(unused_mutex_);
+    pad_returned_.wait_for(lock, std::chrono::seconds(5), [&] { return unused_.empty(); });
+    return true;
 }
 
 // The base class numbers all its pads in one series, and here each kind has its own.

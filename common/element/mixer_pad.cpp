@@ -51,10 +51,6 @@ struct MixerPad::Class {
         object->get_property = [](GObject* pad, guint id, GValue* value, GParamSpec*) {
             of(pad).settings_.get(id - 1, value);
         };
-        object->notify = [](GObject* pad, GParamSpec* property) {
-            if (g_str_equal(property->name, "zorder"))
-                of(pad).has_own_zorder_ = true;
-        };
         GST_PAD_CLASS(type)->linked = [](GstPad* pad, GstPad*) { of(pad).was_used_ = true; };
         object->finalize = [](GObject* pad) {
             delete &of(pad);
@@ -104,8 +100,6 @@ void MixerPad::take_over_from(const MixerPad& earlier)
         g_object_get_property(G_OBJECT(earlier.pad_), property->name, &value);
         g_object_set_property(G_OBJECT(pad_), property->name, &value);
     }
-    if (!earlier.has_own_zorder_)
-        g_object_set(pad_, "zorder", number() + 1, nullptr);
 }
 
 guint MixerPad::number() const

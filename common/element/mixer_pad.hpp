@@ -23,8 +23,7 @@ public:
     /// Whether it has ever been linked. Thread-safe.
     bool was_used() const { return was_used_; }
 
-    /// Takes the properties that were set on a released pad. Unless that includes the z-order, it
-    /// follows the pad's number, rather than which decoder happened to be ready first.
+    /// Takes the properties of a released pad.
     void take_over_from(const MixerPad& earlier);
 
     /// What its name ends in, or 0.
@@ -88,7 +87,6 @@ private:
     std::atomic<bool> is_still_ = false;
     std::atomic<bool> was_flushed_ = false;
     std::atomic<bool> was_used_ = false;
-    std::atomic<bool> has_own_zorder_ = false;
 
     Held shown_;
     Owned<GstBuffer> refused_;

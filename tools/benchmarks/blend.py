@@ -48,12 +48,13 @@ def gpu_rows(bench: Bench) -> Iterator[Row]:
         return bench.pipeline(line(element, pads, ON_DEVICE), *inputs, memory="device")
 
     rgba, grey = caps("RGBA", UHD), caps("GRAY8", UHD)
-    source = looped("rgba", UHD, upload=True)
+    # The fade may last a minute at most, so the frames come fast.
+    source = looped("rgba", UHD, upload=True) + ",settb=1/250,setpts=N"
     fade = f"{source}[a];{source}[b];[a][b]xfade_opencl=duration=60"
     yield Row(
         "oclblend, two 4K RGBA frames, on the device",
         on_device("oclblend", TWO, rgba, rgba),
-        {"NPP": npp_blend(bench), "FFmpeg": bench.ffmpeg(fade, 1400)},
+        {"NPP": npp_blend(bench), "FFmpeg": bench.ffmpeg(fade, 10000)},
         "1.1 times NPP",
     )
     yield Row(
