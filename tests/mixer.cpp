@@ -227,14 +227,15 @@ TEST(live_inputs_come_late_stall_join_and_leave)
 {
     stacked("oclblend", {grey(0)}); // Builds the program.
     Rig rig(live("black") + " ! oclblend name=mix mode=over ! appsink name=out0 " + live("white") +
-            " ! valve name=valve drop=true ! mix.sink_1");
-    GstClockTime next = GST_CLOCK_TIME_NONE;
+            " ! valve name=valve drop=true drop-mode=forward-sticky-events ! mix.sink_1");
+    GstClockTime next = 0;
     const auto await = [&](double luma) {
         for (int steady = 0, frame = 0; steady < 5; ++frame) {
             const Owned<GstSample> sample = rig.pull_sample();
             const GstBuffer* buffer = gst_sample_get_buffer(sample.get());
             CHECK(frame < 300, "no ", luma);
-            CHECK(!GST_CLOCK_TIME_IS_VALID(next) || buffer->pts == next, buffer->pts, " ", next);
+            // GstAggregator goes back to 0 if it timed out before the very first buffer.
+            CHECK(buffer->pts == 0 || buffer->pts == next, buffer->pts, " ", next);
             next = buffer->pts + buffer->duration;
             steady += int(std::abs(image_of(sample.get()).luma(9, 9) - luma) < 0.01);
         }
