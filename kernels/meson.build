@@ -1,6 +1,5 @@
 kernel_files = files(
   'blend.cl',
-  'blend_tones.cl',
   'bilateral.cl',
   'bloom.cl',
   'blur.cl',
