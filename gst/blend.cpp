@@ -99,20 +99,20 @@ Properties pad_properties()
 
 class Blend : public MixEffect<BlendSettings> {
     struct Geometry {
-        Box crop;
-        Box frame; // What the properties ask for,
-        Box place; // and the part of that which the picture fills.
+        Rectangle crop;
+        Rectangle frame; // What the properties ask for,
+        Rectangle place; // and the part of that which the picture fills.
     };
 
     Geometry geometry_of(const Input& input, const GstVideoInfo& out) const
     {
         const auto& pad = input.as<PadSettings>();
         const GstVideoInfo& in = input.feed->info();
-        const Box crop{pad.crop_left, pad.crop_top, in.width - pad.crop_left - pad.crop_right,
-                       in.height - pad.crop_top - pad.crop_bottom};
+        const Rectangle crop{pad.crop_left, pad.crop_top, in.width - pad.crop_left - pad.crop_right,
+                             in.height - pad.crop_top - pad.crop_bottom};
         const int least = settings.zero_size_is_unscaled ? 1 : 0;
-        Box frame{pad.x, pad.y, pad.width < least ? crop.width : pad.width,
-                  pad.height < least ? crop.height : pad.height};
+        Rectangle frame{pad.x, pad.y, pad.width < least ? crop.width : pad.width,
+                        pad.height < least ? crop.height : pad.height};
         if (crop.is_empty() || frame.is_empty())
             return {};
 
@@ -120,7 +120,7 @@ class Blend : public MixEffect<BlendSettings> {
         const auto pixels = [](double size) { return int(std::clamp(size + 1e-6, 1.0, 0x1p22)); };
         if (pad.sizing == Sizing::none || pad.width < least)
             frame.width = pixels(frame.width * widening);
-        Box place = frame;
+        Rectangle place = frame;
         if (pad.sizing == Sizing::keep_aspect_ratio) {
             const double aspect = crop.width * widening / crop.height;
             place.width = std::min(frame.width, pixels(frame.height * aspect));
@@ -147,7 +147,7 @@ class Blend : public MixEffect<BlendSettings> {
         int width = 0;
         int height = 0;
         for (const Input& input : inputs) {
-            const Box frame = geometry_of(input, out).frame;
+            const Rectangle frame = geometry_of(input, out).frame;
             width = std::max(width, frame.x + frame.width);
             height = std::max(height, frame.y + frame.height);
         }
@@ -159,8 +159,8 @@ class Blend : public MixEffect<BlendSettings> {
     {
         const GstVideoInfo& in = input.feed->info();
         const Geometry geometry = geometry_of(input, out);
-        return geometry.crop == Box{0, 0, in.width, in.height} &&
-               geometry.place == Box{0, 0, out.width, out.height};
+        return geometry.crop == Rectangle{0, 0, in.width, in.height} &&
+               geometry.place == Rectangle{0, 0, out.width, out.height};
     }
 
     /// The inputs that can be seen, with no frames as yet. The others are never uploaded.
@@ -169,7 +169,7 @@ class Blend : public MixEffect<BlendSettings> {
     {
         std::vector<std::pair<const Input*, Layer>> shown;
         shown.reserve(inputs.size());
-        const Box whole{0, 0, out.width, out.height};
+        const Rectangle whole{0, 0, out.width, out.height};
         for (const Input& input : inputs) {
             const auto& pad = input.as<PadSettings>();
             const Geometry geometry = geometry_of(input, out.info);

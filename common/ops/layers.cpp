@@ -40,7 +40,7 @@ struct Stretch {
 
 struct View {
     /// `frame` was cropped at `phase` within its chroma samples, and goes to `place`.
-    View(const Frame& frame, Stretch x, Stretch y, const Box& place, const Box& phase,
+    View(const Frame& frame, Stretch x, Stretch y, const Rectangle& place, const Rectangle& phase,
          bool pairs_chroma, const Traits& traits)
         : layout(frame), across(x.axis()), down(y.axis())
     {
@@ -86,7 +86,7 @@ struct Sheet {
 };
 
 struct Backdrop {
-    Backdrop(const Canvas& canvas, const GstVideoInfo& info) : curve(info)
+    Backdrop(const MixStyle& style, const GstVideoInfo& info) : curve(info)
     {
         const KernelLayout::Coding luma = KernelLayout(Frame::over(nullptr, info)).luma;
         const auto grey = [&](float code) {
@@ -97,13 +97,13 @@ struct Backdrop {
         const float white = kind == TransferKind::pq    ? 0.580689F
                             : kind == TransferKind::hlg ? 0.75F
                                                         : 1;
-        if (canvas.background == Background::checker)
+        if (style.background == Background::checker)
             squares = {white * grey(80), white * grey(160)};
-        if (canvas.background == Background::white)
+        if (style.background == Background::white)
             squares = {white, white};
-        const bool is_opaque = canvas.background != Background::transparent;
-        weight = is_opaque && canvas.weighs_background ? 1 : 0;
-        least_alpha = is_opaque && !canvas.weighs_background ? 1 : 0;
+        const bool is_opaque = style.background != Background::transparent;
+        weight = is_opaque && style.weighs_background ? 1 : 0;
+        least_alpha = is_opaque && !style.weighs_background ? 1 : 0;
     }
 
     std::array<float, 2> squares{};
@@ -113,7 +113,7 @@ struct Backdrop {
 };
 
 /// The rows of a box that lie in one field.
-Box rows_in_field(Box box, int parity)
+Rectangle rows_in_field(Rectangle box, int parity)
 {
     const int end = (box.y + box.height - parity + 1) >> 1;
     box.y = (box.y - parity + 1) >> 1;
@@ -151,14 +151,14 @@ void add_storage(std::vector<Argument>& arguments, const Layer& layer, const Buf
 }
 
 /// The smallest region that holds what `layers` cover of `frame`.
-Box region_around(std::span<const Layer> layers, const Box& frame)
+Rectangle region_around(std::span<const Layer> layers, const Rectangle& frame)
 {
     int left = frame.width;
     int top = frame.height;
     int right = 0;
     int bottom = 0;
     for (const Layer& layer : layers) {
-        const Box box = layer.place.within(frame);
+        const Rectangle box = layer.place.within(frame);
         if (box.is_empty())
             continue;
         left = std::min(left, GST_ROUND_DOWN_N(box.x, grain));
@@ -166,12 +166,12 @@ Box region_around(std::span<const Layer> layers, const Box& frame)
         right = std::max(right, GST_ROUND_UP_N(box.x + box.width, grain));
         bottom = std::max(bottom, GST_ROUND_UP_N(box.y + box.height, grain));
     }
-    return Box{left, top, right - left, bottom - top}.within(frame);
+    return Rectangle{left, top, right - left, bottom - top}.within(frame);
 }
 
 } // namespace
 
-Box Box::within(const Box& other) const
+Rectangle Rectangle::within(const Rectangle& other) const
 {
     const int left = std::max(x, other.x);
     const int top = std::max(y, other.y);
@@ -187,10 +187,10 @@ struct LayerMixer::Job {
     Frame out;
     std::size_t launches = 0;
 
-    Entry entry_of(const Layer& layer, const Box& region) const
+    Entry entry_of(const Layer& layer, const Rectangle& region) const
     {
-        const Box& crop = layer.crop;
-        Box place = layer.place;
+        const Rectangle& crop = layer.crop;
+        Rectangle place = layer.place;
         place.x -= region.x;
         place.y -= region.y;
         const Stretch across{0, double(crop.width) / place.width};
@@ -231,7 +231,7 @@ struct LayerMixer::Job {
 };
 
 void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<const Layer> layers,
-                      const Canvas& canvas, const Frame& out)
+                      const MixStyle& style, const Frame& out)
 {
     const Kernel kernel{
         .file = "blend",
@@ -239,9 +239,9 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
                     {"HAS_MASKS", formats.mask().has_value()},
                     {"MAY_BE_PLAIN", formats.pictures().front().format == out.info.finfo->format &&
                                          !GST_VIDEO_INFO_HAS_ALPHA(&out.info) &&
-                                         !canvas.in_linear_light},
-                    {"IN_LIGHT", canvas.in_linear_light},
-                    {"TRANSFER", canvas.in_linear_light ? transfer_of(out.info) : TransferKind{}}},
+                                         !style.in_linear_light},
+                    {"IN_LIGHT", style.in_linear_light},
+                    {"TRANSFER", style.in_linear_light ? transfer_of(out.info) : TransferKind{}}},
         .most_lanes = 8,
         .formats = {{"first", formats.pictures().front()},
                     {"second", formats.pictures().back()},
@@ -257,7 +257,7 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
         has_launched_ = false;
     }
 
-    Job job{run, formats, kernel, Backdrop(canvas, out.info), {}};
+    Job job{run, formats, kernel, Backdrop(style, out.info), {}};
     for (const Frame& field : out.fields()) {
         job.out = field;
         job.out.chroma = Chroma::repeat;
@@ -273,7 +273,7 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
 // The lowest layers are often sheets, which a lighter kernel draws, and the rest cover little.
 void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
 {
-    const Box whole{0, 0, job.out.width, job.out.height};
+    const Rectangle whole{0, 0, job.out.width, job.out.height};
     std::vector<Sheet> sheets;
     for (const Layer& layer : layers.first(std::min<std::size_t>(layers.size(), 2))) {
         const Entry entry = job.entry_of(layer, whole);
@@ -283,13 +283,13 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
         sheets.push_back(
             {entry.picture.layout, entry.mask.layout, layer.operation, entry.alpha * entry.fade});
     }
-    const Box rest = region_around(layers.subspan(sheets.size()), whole);
+    const Rectangle rest = region_around(layers.subspan(sheets.size()), whole);
     if (sheets.empty() || 2 * rest.area() > whole.area())
         return draw_region(job, layers, whole);
 
     // Some drivers compile a kernel at its first launch, which must not wait for a layer to move.
     if (!std::exchange(has_launched_, true))
-        launch(job, {}, Box{0, 0, grain, grain}.within(whole));
+        launch(job, {}, Rectangle{0, 0, grain, grain}.within(whole));
 
     const Layer& lower = layers.front();
     const Layer& upper = layers[sheets.size() - 1];
@@ -330,9 +330,9 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
 }
 
 // Too many layers for one launch seldom all overlap, so halves of the region have fewer.
-void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Box& region)
+void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region)
 {
-    const auto touching = [&](const Box& box) {
+    const auto touching = [&](const Rectangle& box) {
         std::vector<const Layer*> found;
         for (const Layer& layer : layers)
             if (!layer.place.within(box).is_empty())
@@ -341,8 +341,8 @@ void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Box&
     };
     const std::vector<const Layer*> own = touching(region);
     const int half = GST_ROUND_DOWN_N(region.height / 2, grain);
-    const Box upper{region.x, region.y, region.width, half};
-    const Box lower{region.x, region.y + half, region.width, region.height - half};
+    const Rectangle upper{region.x, region.y, region.width, half};
+    const Rectangle lower{region.x, region.y + half, region.width, region.height - half};
     if (own.size() <= slots || half == 0 ||
         4 * std::max(touching(upper).size(), touching(lower).size()) > 3 * own.size())
         return launch(job, own, region);
@@ -350,7 +350,7 @@ void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Box&
     draw_region(job, layers, lower);
 }
 
-void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Box& region)
+void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region)
 {
     const Frame out = job.out.cropped(region.x, region.y, region.width, region.height);
     const Buffer carried = layers.size() <= slots

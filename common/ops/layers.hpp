@@ -7,7 +7,7 @@
 
 namespace ocl {
 
-struct Box {
+struct Rectangle {
     int x = 0;
     int y = 0;
     int width = 0;
@@ -15,9 +15,9 @@ struct Box {
 
     bool is_empty() const { return width <= 0 || height <= 0; }
     std::int64_t area() const { return is_empty() ? 0 : std::int64_t{width} * height; }
-    Box within(const Box& other) const;
-    bool contains(const Box& other) const { return other.within(*this) == other; }
-    bool operator==(const Box&) const = default;
+    Rectangle within(const Rectangle& other) const;
+    bool contains(const Rectangle& other) const { return other.within(*this) == other; }
+    bool operator==(const Rectangle&) const = default;
 };
 
 /// What a layer of weight w and colour p does to the colour c and the weight W of those below it.
@@ -32,8 +32,8 @@ enum class Operation {
 struct Layer {
     Frame picture;
     std::optional<Frame> mask; // Its luma, stretched over the whole picture.
-    Box crop;                  // The part of the picture that is shown,
-    Box place;                 // and where in the output.
+    Rectangle crop;            // The part of the picture that is shown,
+    Rectangle place;           // and where in the output.
     Operation operation = Operation::average;
     double alpha = 1;
     double fade = 1; // Like alpha, but it also holds back Operation::source.
@@ -48,7 +48,7 @@ struct Layer {
 
 enum class Background { checker, black, white, transparent };
 
-struct Canvas {
+struct MixStyle {
     Background background = Background::black;
     bool weighs_background = false; // Else it shows only where all the weights are 0.
     bool in_linear_light = false;
@@ -58,7 +58,7 @@ class LayerMixer {
 public:
     /// The layers come lowest first, in formats that `formats` has prepared.
     void draw(Recorder& run, const LayerFormats& formats, std::span<const Layer> layers,
-              const Canvas& canvas, const Frame& out);
+              const MixStyle& style, const Frame& out);
 
 private:
     struct Job;
@@ -68,8 +68,8 @@ private:
     };
 
     void draw_field(Job& job, std::span<const Layer> layers);
-    void draw_region(Job& job, std::span<const Layer> layers, const Box& region);
-    void launch(Job& job, std::span<const Layer* const> layers, const Box& region);
+    void draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region);
+    void launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region);
     const Buffer& table_of(Job& job, std::span<const std::byte> bytes);
 
     std::vector<Table> tables_; // One for each launch of the last frame.
