@@ -18,6 +18,7 @@ struct BlendSettings {
     Background background = Background::black;
     bool linear_light = false;
     bool zero_size_is_unscaled = true;
+    bool ignore_inactive_pads = false;
 };
 
 struct PadSettings {
@@ -60,6 +61,8 @@ Properties blend_properties()
                 {"white", "White"},
                 {"transparent", "Nothing, where the output has alpha, else black"}}),
         toggle(&S::linear_light, "linear-light", "Mix light, rather than gamma-encoded values"),
+        toggle(&S::ignore_inactive_pads, "ignore-inactive-pads",
+               "When live, stop waiting for pads that have never had a frame"),
         toggle(&S::zero_size_is_unscaled, "zero-size-is-unscaled",
                "Whether a pad's width or height of 0 means the input's own, rather than nothing"),
     };
@@ -131,15 +134,25 @@ class Blend : public MixEffect<BlendSettings> {
         return {crop, frame, place};
     }
 
-    Operation operation_of(const PadSettings& pad) const
+    bool ignores_inactive_pads() const override { return settings.ignore_inactive_pads; }
+
+    Background background_of(const Frame& out) const
+    {
+        return settings.background == Background::transparent &&
+                       !GST_VIDEO_INFO_HAS_ALPHA(&out.info)
+                   ? Background::black
+                   : settings.background;
+    }
+
+    Operation operation_of(const PadSettings& pad, const Frame& out) const
     {
         if (settings.mode == Mode::over)
             return std::array{Operation::source, Operation::over,
                               Operation::add}[int(pad.operation)];
         if (!pad.fades())
             return Operation::average;
-        return settings.background == Background::transparent ? Operation::over
-                                                              : Operation::dissolve;
+        return background_of(out) == Background::transparent ? Operation::over
+                                                             : Operation::dissolve;
     }
 
     void prefer(std::span<const Input> inputs, GstVideoInfo& out) const override
@@ -150,6 +163,12 @@ class Blend : public MixEffect<BlendSettings> {
             const Rectangle frame = geometry_of(input, out).frame;
             width = std::max(width, frame.x + frame.width);
             height = std::max(height, frame.y + frame.height);
+            const GstVideoInfo& in = input.feed->info();
+            if (settings.background == Background::transparent && GST_VIDEO_INFO_HAS_ALPHA(&in) &&
+                !GST_VIDEO_INFO_HAS_ALPHA(&out) && !is_hdr(out)) {
+                out.finfo = in.finfo;
+                out.colorimetry = in.colorimetry;
+            }
         }
         out.width = width > 0 ? std::min(width, largest_side) : out.width;
         out.height = height > 0 ? std::min(height, largest_side) : out.height;
@@ -177,7 +196,7 @@ class Blend : public MixEffect<BlendSettings> {
                               .mask = {},
                               .crop = geometry.crop,
                               .place = geometry.place,
-                              .operation = operation_of(pad),
+                              .operation = operation_of(pad, out),
                               .alpha = pad.alpha,
                               .fade = pad.faded_in(seconds),
                               .feather = pad.feather};
@@ -215,7 +234,7 @@ class Blend : public MixEffect<BlendSettings> {
             layers.push_back(std::move(layer));
         }
         mixer_.draw(run, formats_, layers,
-                    {settings.background, settings.mode == Mode::over, settings.linear_light}, out);
+                    {background_of(out), settings.mode == Mode::over, settings.linear_light}, out);
     }
 
     LayerFormats formats_;

@@ -195,6 +195,15 @@ TEST(the_background_shows_where_all_weights_are_zero)
     }
 }
 
+TEST(a_transparent_background_is_black_unless_there_is_alpha)
+{
+    const std::string line = "oclblend mode=over background=transparent sink_0::alpha=0.25";
+    const Image video = flat("NV12", 32, 8, white);
+    CHECK_EQUAL(stacked(line, {video}).code(0, 20, 3), 71);
+    if (is_full_run())
+        CHECK_EQUAL(stacked(line, {video, flat("RGBA", 4, 4, red)}).code(3, 20, 3), 64);
+}
+
 TEST(a_mask_is_scaled_to_fit_and_may_be_in_colour)
 {
     const Image picture = flat("RGBA", 64, 24, white);

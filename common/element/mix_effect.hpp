@@ -57,6 +57,9 @@ public:
         return true;
     }
 
+    /// Whether a live output stops waiting for pads that have never had a buffer.
+    virtual bool ignores_inactive_pads() const { return false; }
+
     virtual void set_settings(std::any snapshot) = 0;
 };
 

@@ -274,8 +274,10 @@ bool Mixer::decide_allocation(GstQuery* query)
 void Mixer::refresh_settings(GstClockTime timestamp)
 {
     sync_properties(GST_AGGREGATOR_PAD(base()->srcpad)->segment, timestamp);
-    if (auto snapshot = settings().snapshot_after(settings_version_))
+    if (auto snapshot = settings().snapshot_after(settings_version_)) {
         effect_->set_settings(std::move(*snapshot));
+        gst_aggregator_set_ignore_inactive_pads(base(), effect_->ignores_inactive_pads());
+    }
 }
 
 GstFlowReturn Mixer::aggregate(gboolean timed_out)
