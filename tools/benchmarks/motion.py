@@ -135,7 +135,7 @@ def steadiness_rows(bench: Bench) -> Iterator[Row]:
 def rebuilt_psnr(rebuilt: Path, truth: Path, size: Size, count: int) -> float:
     """The mean over the odd frames among the first `count`, of their luma."""
     raw = f"-f rawvideo -pix_fmt yuv420p -s {size[0]}x{size[1]} -i".split()
-    compare = "-lavfi psnr=stats_file=- -f null -".split()
+    compare = ["-lavfi", "psnr=stats_file=-", "-f", "null", "-"]
     log = output_of(["ffmpeg", "-v", "error", *raw, rebuilt, *raw, truth, *compare]) or ""
     values = [float(value) for value in re.findall(r"psnr_y:(\S+)", log)[1:count:2]]
     return statistics.mean(filter(math.isfinite, values))
