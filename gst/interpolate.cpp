@@ -40,6 +40,14 @@ class Interpolate : public Effect<InterpolateSettings> {
             return send_retimed(stream, input);
 
         const GstClockTime timestamp = timestamp_of(stream, input);
+        const double step = clock_ && last_ ? clock_->time_of(timestamp) - last_->time : 0;
+        const bool is_pause = step > longest_step(stream);
+        if (step > longest_pause(stream) || step * stream.speed() < -double(GST_SECOND)) {
+            drain(stream);
+            reset();
+        } else if (is_pause) {
+            carried_ = {};
+        }
         if (!clock_ || (!last_ && std::abs(clock_->time_of(timestamp) - clock_->next_tick()) >
                                       clock_->period()))
             clock_.emplace(timestamp, stream.output_info(), stream.speed(),
@@ -49,17 +57,33 @@ class Interpolate : public Effect<InterpolateSettings> {
         if (last_ && stream.is_rehearsing())
             rehearse(stream, *last_, next);
         else if (last_)
-            send_until(stream, *clock_, *last_, next.time, &next);
+            send_until(stream, *clock_, *last_, next.time, is_pause ? nullptr : &next);
         last_ = std::move(next);
     }
 
+    /// The frame stays, in case a pause follows, but events no longer wait behind it.
     void drain(Stream& stream) override
     {
-        std::optional<Input> last = std::exchange(last_, std::nullopt);
-        if (!last || !clock_ || stream.is_rehearsing())
+        if (!last_ || !clock_ || stream.is_rehearsing())
             return;
-        const GstClockTime duration = frame_duration(stream.input_info(), last->held.buffer.get());
-        send_until(stream, *clock_, *last, last->time + double(duration) / stream.speed(), nullptr);
+        const std::shared_ptr<void> place_in_line = std::move(last_->held.place_in_line);
+        const GstClockTime duration = frame_duration(stream.input_info(), last_->held.buffer.get());
+        const double length = std::min(double(duration) / stream.speed(), longest_pause(stream));
+        send_until(stream, *clock_, *last_, last_->time + length, nullptr);
+    }
+
+    void observe(Stream& stream, GstEvent* event) override
+    {
+        const GstEventType type = GST_EVENT_TYPE(event);
+        filled_until_ = type == GST_EVENT_GAP ? fill_gap(stream, event) : std::nullopt;
+        if (type == GST_EVENT_SEGMENT || type == GST_EVENT_STREAM_START)
+            last_.reset();
+    }
+
+    /// Nothing is left of a gap that has been filled.
+    Owned<GstEvent> substitute(GstEvent* /*event*/) const override
+    {
+        return Owned<GstEvent>(filled_until_ ? gst_event_new_gap(*filled_until_, 0) : nullptr);
     }
 
     void reset() override
@@ -67,6 +91,32 @@ class Interpolate : public Effect<InterpolateSettings> {
         last_.reset();
         clock_.reset();
         carried_ = {};
+    }
+
+    /// Frames further apart on the output's clock have a pause between them, not motion.
+    static double longest_step(const Stream& stream)
+    {
+        return double(frame_duration(stream.input_info()) + GST_SECOND) / stream.speed();
+    }
+
+    /// Anything longer is taken for a broken timestamp, which could ask for frames without end.
+    static double longest_pause(const Stream& stream)
+    {
+        return std::max(600.0 * GST_SECOND, longest_step(stream));
+    }
+
+    /// Repeats the last frame through a gap event. Returns the timestamp reached, if it did.
+    std::optional<GstClockTime> fill_gap(Stream& stream, GstEvent* gap)
+    {
+        GstClockTime end = 0;
+        GstClockTime duration = 0;
+        gst_event_parse_gap(gap, &end, &duration);
+        if (GST_CLOCK_TIME_IS_VALID(duration) && stream.segment().rate > 0)
+            end += duration;
+        if (!last_ || !clock_ || clock_->time_of(end) - last_->time > longest_pause(stream))
+            return std::nullopt;
+        send_until(stream, *clock_, *last_, clock_->time_of(end), nullptr);
+        return end;
     }
 
     GstClockTime timestamp_of(Stream& stream, GstBuffer* input)
@@ -165,6 +215,7 @@ class Interpolate : public Effect<InterpolateSettings> {
     CarriedFlow carried_;
     std::optional<OutputClock> clock_;
     std::optional<Input> last_;
+    std::optional<GstClockTime> filled_until_; // If the latest event is a gap that was filled.
     GstClockTime expected_ = 0;
 };
 

@@ -82,6 +82,39 @@ TEST(variable_and_rounded_timestamps_are_followed)
         CHECK(psnr(image_of(samples[index].get()), panned(index * 10.0 / 3)) > 40, index);
 }
 
+TEST_EACH(a_frame_is_repeated_through_a_pause, sign, {"none", "duration", "gap"})
+{
+    constexpr GstClockTime step = 200 * GST_MSECOND;
+    Rig rig(to_rate("10/1"));
+    push_at(rig, panned(0, "0/1"), 0, step);
+    push_at(rig, panned(4, "0/1"), step, sign == "duration" ? 11 * step : step);
+    if (sign == "gap")
+        gst_pad_push_event(rig.source_pad(), gst_event_new_gap(2 * step, 10 * step));
+    push_at(rig, panned(8, "0/1"), 12 * step, step);
+    push_at(rig, panned(12, "0/1"), 13 * step, step);
+    const auto samples = samples_of(rig);
+    CHECK_EQUAL(samples.size(), 28U);
+    for (int index = 0; index < 28; ++index)
+        CHECK_EQUAL(GST_BUFFER_PTS(buffer_of(samples[index])), index * step / 2);
+    for (int index = 2; index <= 24; ++index)
+        CHECK_EQUAL(difference(image_of(samples[index].get()), panned(index < 24 ? 4 : 8)), 0);
+    CHECK(psnr(image_of(samples[25].get()), panned(10)) > 40);
+}
+
+TEST(wild_times_give_few_frames)
+{
+    constexpr GstClockTime minute = 60 * GST_SECOND;
+    Rig rig(to_rate("1/60"));
+    push_at(rig, panned(0, "0/1"), 0, minute);
+    gst_pad_push_event(rig.source_pad(), gst_event_new_gap(minute, 500 * minute));
+    push_at(rig, panned(0, "0/1"), 1000 * minute, minute);
+    push_at(rig, panned(0, "0/1"), minute, 1000 * minute);
+    std::string minutes;
+    for (const auto& sample : samples_of(rig))
+        minutes += join(GST_BUFFER_PTS(buffer_of(sample)) / minute, " ");
+    CHECK_EQUAL(minutes, "0 1000 1 2 3 4 5 6 7 8 9 10 ");
+}
+
 TEST(reverse_playback_counts_down)
 {
     Rig rig(to_rate("60/1"));

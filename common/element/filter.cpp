@@ -201,7 +201,8 @@ void Filter::restart_after_gap(GstBuffer* input)
         gst_segment_to_running_time(&segment(), GST_FORMAT_TIME, GST_BUFFER_PTS(input));
     if (!GST_CLOCK_TIME_IS_VALID(now))
         return;
-    if (GST_CLOCK_TIME_IS_VALID(next_running_time_) &&
+    // An effect that sets the frame rate has to fill a pause, so it judges gaps itself.
+    if (!changes_.rate && GST_CLOCK_TIME_IS_VALID(next_running_time_) &&
         std::abs(GST_CLOCK_DIFF(next_running_time_, now)) > GST_SECOND)
         end_run();
     const GstClockTime duration =
