@@ -102,3 +102,17 @@ TEST(a_depth_map_of_another_size_is_stretched)
     CHECK(out.luma(48, 20) < 0.65, out.luma(48, 20));
     CHECK_NEAR(out.luma(20, 20), 0.8, 0.01);
 }
+
+TEST(an_unlinked_depth_pad_is_an_error_that_names_it)
+{
+    const std::string error = launch("videotestsrc num-buffers=3 ! oclssao ! fakesink");
+    CHECK(contains(error, "`depth` pad is not linked"), error);
+}
+
+TEST(a_slow_decoder_may_link_the_depth_pad_late)
+{
+    CHECK_EQUAL(launch("videotestsrc num-buffers=3 ! ssao.sink oclssao name=ssao ! fakesink "
+                       "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8 ! pngenc ! "
+                       "identity sleep-time=4000000 ! decodebin ! ssao.depth"),
+                "");
+}

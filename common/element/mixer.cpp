@@ -81,11 +81,13 @@ bool Mixer::start()
     effect_ = create_();
     settings_version_ = 0;
     owes_segment_ = true;
+    watch_links();
     return aggregator_class().start(base());
 }
 
 bool Mixer::stop()
 {
+    link_watch_ = {};
     stop_session();
     effect_ = nullptr;
     target_ = {};

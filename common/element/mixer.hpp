@@ -5,6 +5,7 @@
 #include "element/mixer_pad.hpp"
 
 #include <map>
+#include <thread>
 
 namespace ocl {
 
@@ -51,6 +52,7 @@ private:
     std::vector<Owned<GstPad>> sink_pads() const;
     static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
     bool await_returning_pads();
+    void watch_links();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
@@ -69,6 +71,7 @@ private:
     Owned<GstTagList> sent_tags_;
     Frame target_;
     bool owes_segment_ = true; // Which only the base class can push, along with a buffer.
+    std::jthread link_watch_;
 };
 
 } // namespace ocl
