@@ -22,6 +22,7 @@ common_sources = files(
   'element/mixer.cpp',
   'element/mixer_class.cpp',
   'element/mixer_pad.cpp',
+  'element/mixer_rehearsal.cpp',
   'element/output_clock.cpp',
   'element/pool.cpp',
   'element/properties.cpp',

@@ -223,6 +223,22 @@ TEST(tags_and_metas_of_the_leading_input_come_through)
         gst_pad_get_sticky_event(pad_of(rig, "out0", "sink").get(), GST_EVENT_TAG, 0)));
 }
 
+TEST(a_live_source_starts_once_the_kernels_are_built)
+{
+    std::atomic<bool> was_negotiated = false;
+    Rig rig(live("white") + " ! oclblend name=mix ! appsink name=out0", [&](Rig& early) {
+        const auto look = [](GstPad* pad, GstPadProbeInfo*, gpointer result) {
+            *static_cast<std::atomic<bool>*>(result) =
+                gst_pad_has_current_caps(GST_AGGREGATOR(GST_PAD_PARENT(pad))->srcpad);
+            return GST_PAD_PROBE_REMOVE;
+        };
+        gst_pad_add_probe(pad_of(early, "mix", "sink_0").get(), GST_PAD_PROBE_TYPE_BUFFER, look,
+                          &was_negotiated, nullptr);
+    });
+    CHECK(rig.pull().luma(9, 9) > 0.99);
+    CHECK(was_negotiated);
+}
+
 TEST(live_inputs_come_late_stall_join_and_leave)
 {
     stacked("oclblend", {grey(0)}); // Builds the program.

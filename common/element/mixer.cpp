@@ -80,6 +80,8 @@ bool Mixer::start()
     start_session(base()->srcpad);
     effect_ = create_();
     settings_version_ = 0;
+    has_shown_input_ = false;
+    ready_time_ = 0;
     owes_segment_ = true;
     watch_links();
     return aggregator_class().start(base());
@@ -105,6 +107,7 @@ GstFlowReturn Mixer::flush()
     drain();
     set_flushing(false);
     owes_segment_ = true;
+    ready_time_ = 0;
     return aggregator_class().flush(base());
 }
 
@@ -164,6 +167,7 @@ bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
         // Any input suits any output, so the template is the answer.
         return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
     case GST_QUERY_ALLOCATION:
+        negotiate_early();
         return propose_allocation(self(), link().current(), query);
     default:
         if (GST_QUERY_IS_SERIALIZED(query))
@@ -263,7 +267,9 @@ bool Mixer::negotiated_src_caps(GstCaps* caps)
     if (!output_caps_ || !gst_caps_is_equal(caps, output_caps_.get())) {
         session().set_output(caps);
         output_caps_.reset(gst_caps_ref(caps));
+        rehearsed_.clear();
     }
+    rehearse();
     return aggregator_class().negotiated_src_caps(base(), caps);
 }
 
@@ -312,6 +318,10 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
             MixerPad::of(pad.get()).advance(session());
         const Cast cast = cast_of(std::move(pads), false);
 
+        skips_output_ = is_overdue_filler(cast, output);
+        if (skips_output_)
+            return;
+        has_shown_input_ |= cast.lead && cast.leading_pad().has_picture();
         refresh_settings(GST_BUFFER_PTS(output));
         if (cast.lead)
             carry_side_information(cast, output);
@@ -356,6 +366,8 @@ void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
 GstFlowReturn Mixer::finish_buffer(GstBuffer* output)
 {
     Owned<GstBuffer> buffer(output);
+    if (std::exchange(skips_output_, false))
+        return GST_FLOW_OK;
     if (std::exchange(owes_segment_, false))
         return aggregator_class().finish_buffer(base(), buffer.release());
     session().attempt([&] { session().send(std::move(buffer)); });

@@ -59,6 +59,11 @@ private:
     void carry_side_information(const Cast& cast, GstBuffer* output);
     void drain();
 
+    // In mixer_rehearsal.cpp.
+    void negotiate_early();
+    void rehearse();
+    bool is_overdue_filler(const Cast& cast, GstBuffer* output) const;
+
     const Pads& pads_;
     Factory create_;
     std::unique_ptr<MixEffectBase> effect_;
@@ -69,6 +74,10 @@ private:
     std::map<std::string, Owned<GstPad>> unused_; // Pads that were released before any link.
     Owned<GstCaps> output_caps_;
     Owned<GstTagList> sent_tags_;
+    std::vector<GstVideoInfo> rehearsed_; // The inputs that the kernels were last built for.
+    bool has_shown_input_ = false;
+    GstClockTime ready_time_ = 0; // Live frames that start before this running time are overdue.
+    bool skips_output_ = false;
     Frame target_;
     bool owes_segment_ = true; // Which only the base class can push, along with a buffer.
     std::jthread link_watch_;
