@@ -182,35 +182,45 @@ class Blend : public MixEffect<BlendSettings> {
                geometry.place == Rectangle{0, 0, out.width, out.height};
     }
 
-    /// The inputs that can be seen, with no frames as yet. The others are never uploaded.
-    std::vector<std::pair<const Input*, Layer>> visible(std::span<const Input> inputs,
-                                                        const Frame& out, double seconds) const
+    Layer layer_of(const Input& input, const Frame& out, double seconds) const
     {
-        std::vector<std::pair<const Input*, Layer>> shown;
-        shown.reserve(inputs.size());
+        const auto& pad = input.as<PadSettings>();
+        const Geometry geometry = geometry_of(input, out.info);
+        return {.picture = {},
+                .mask = {},
+                .crop = geometry.crop,
+                .place = geometry.place,
+                .operation = operation_of(pad, out),
+                .alpha = pad.alpha,
+                .fade = pad.faded_in(seconds),
+                .feather = pad.feather};
+    }
+
+    /// Fills layers_ with the inputs that can be seen. The others are never uploaded.
+    void gather_layers(Recorder& run, std::span<const Input> inputs, const Frame& out,
+                       double seconds)
+    {
         const Rectangle whole{0, 0, out.width, out.height};
-        for (const Input& input : inputs) {
-            const auto& pad = input.as<PadSettings>();
-            const Geometry geometry = geometry_of(input, out.info);
-            const Layer layer{.picture = {},
-                              .mask = {},
-                              .crop = geometry.crop,
-                              .place = geometry.place,
-                              .operation = operation_of(pad, out),
-                              .alpha = pad.alpha,
-                              .fade = pad.faded_in(seconds),
-                              .feather = pad.feather};
-            if (!input.feed->has_picture() || layer.alpha * layer.fade == 0 ||
-                layer.place.within(whole).is_empty())
+        layers_.clear();
+        solids_.clear();
+        for (auto next = inputs.rbegin(); next != inputs.rend(); ++next) {
+            const Input& input = *next;
+            Layer& layer = layers_.emplace_back(layer_of(input, out, seconds));
+            const Rectangle box = layer.place.within(whole);
+            const auto hides = [&](const Rectangle& above) { return above.contains(box); };
+            if (!input.feed->has_picture() || layer.alpha * layer.fade == 0 || box.is_empty() ||
+                std::ranges::any_of(solids_, hides)) {
+                layers_.pop_back();
                 continue;
+            }
             if (layer.operation != Operation::average && !input.companion &&
                 layer.is_solid(input.feed->info()))
-                std::erase_if(shown, [&](const auto& below) {
-                    return layer.place.contains(below.second.place.within(whole));
-                });
-            shown.emplace_back(&input, layer);
+                solids_.push_back(box);
+            layer.picture = formats_.as_picture(run, input.feed->frame(), input.feed->serial());
+            if (Feed* mask = input.companion; mask && mask->has_picture())
+                layer.mask = formats_.as_mask(run, mask->frame(), mask->serial());
         }
-        return shown;
+        std::ranges::reverse(layers_);
     }
 
     void process(Recorder& run, std::span<const Input> inputs, const Frame& out,
@@ -218,6 +228,7 @@ class Blend : public MixEffect<BlendSettings> {
     {
         std::vector<const GstVideoInfo*> pictures;
         std::vector<const GstVideoInfo*> masks;
+        pictures.reserve(inputs.size());
         for (const Input& input : inputs) {
             pictures.push_back(&input.feed->info());
             if (input.companion)
@@ -225,18 +236,14 @@ class Blend : public MixEffect<BlendSettings> {
         }
         formats_.choose(pictures, masks, out.info);
 
-        std::vector<Layer> layers;
-        layers.reserve(inputs.size());
-        for (auto& [input, layer] : visible(inputs, out, seconds)) {
-            layer.picture = formats_.as_picture(run, input->feed->frame(), input->feed->serial());
-            if (Feed* mask = input->companion; mask && mask->has_picture())
-                layer.mask = formats_.as_mask(run, mask->frame(), mask->serial());
-            layers.push_back(std::move(layer));
-        }
-        mixer_.draw(run, formats_, layers,
+        gather_layers(run, inputs, out, seconds);
+        mixer_.draw(run, formats_, layers_,
                     {background_of(out), settings.mode == Mode::over, settings.linear_light}, out);
+        layers_.clear();
     }
 
+    std::vector<Layer> layers_; // These two are kept for their capacity.
+    std::vector<Rectangle> solids_;
     LayerFormats formats_;
     LayerMixer mixer_;
 };

@@ -3,15 +3,35 @@
 #include "lib/layer.cl"
 #include "lib/samples.cl"
 
-// Each layer has four parameters: its three planes and its mask's one.
+// Each layer has a parameter for each of PLANES planes, and with HAS_MASKS one for its mask. The
+// host pays for every parameter at every launch.
+#if PLANES == 1
+#define EACH_PLANE(of, n) of(first_##n)
+#define PLANES_OF(n) first_##n, 0, 0
+#elif PLANES == 2
+#define EACH_PLANE(of, n) of(first_##n) of(second_##n)
+#define PLANES_OF(n) first_##n, second_##n, 0
+#else
+#define EACH_PLANE(of, n) of(first_##n) of(second_##n) of(third_##n)
+#define PLANES_OF(n) first_##n, second_##n, third_##n
+#endif
+#if HAS_MASKS
+#define EACH_PARAMETER(of, n) EACH_PLANE(of, n) of(mask_##n)
+#define MASK_OF(n) mask_##n
+#else
+#define EACH_PARAMETER(of, n) EACH_PLANE(of, n)
+#define MASK_OF(n) 0
+#endif
 #define EACH_SLOT(of)                                                                              \
     of(0) of(1) of(2) of(3) of(4) of(5) of(6) of(7) of(8) of(9) of(10) of(11) of(12) of(13) of(14) \
         of(15)
-#define DECLARE_SLOT(n) , BYTES first_##n, BYTES second_##n, BYTES third_##n, BYTES mask_##n
-#define PASS_SLOT(n) , first_##n, second_##n, third_##n, mask_##n
+#define DECLARE_PARAMETER(name) , BYTES name
+#define PASS_PARAMETER(name) , name
+#define DECLARE_SLOT(n) EACH_PARAMETER(DECLARE_PARAMETER, n)
+#define PASS_SLOT(n) EACH_PARAMETER(PASS_PARAMETER, n)
 #define RETURN_SLOT(n)                                                                             \
     case n:                                                                                        \
-        return (slot){{first_##n, second_##n, third_##n}, mask_##n};
+        return (slot){{PLANES_OF(n)}, MASK_OF(n)};
 
 typedef struct {
     planes picture;

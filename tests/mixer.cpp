@@ -276,3 +276,18 @@ TEST(live_inputs_come_late_stall_join_and_leave)
     g_object_set(rig.element("valve"), "drop", FALSE, nullptr);
     await(1);
 }
+
+TEST_EACH(each_tile_finds_its_own_planes_and_mask, format, {"GRAY8", "YUY2", "NV12", "I420"})
+{
+    const std::string element = "oclblend mode=over sink_1::xpos=64 sink_2::xpos=128";
+    Feeds feeds{{"sink_0", grey(0.2, format)},
+                {"sink_1", grey(0.8, format)},
+                {"sink_2", grey(0.6, format)}};
+    for (const double middle : {0.8, 0.4}) {
+        const Image out = mixed(element, feeds);
+        CHECK_NEAR(out.luma(9, 9), 0.2, 0.01);
+        CHECK_NEAR(out.luma(73, 9), middle, 0.01);
+        CHECK_NEAR(out.luma(137, 9), 0.6, 0.01);
+        feeds.emplace_back("mask_1", grey(0.5, "GRAY8"));
+    }
+}

@@ -58,6 +58,7 @@ bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
 Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating)
 {
     Cast cast{std::move(pads), {}, {}};
+    cast.inputs.reserve(cast.pads.size());
     std::vector<MixerPad*> companions;
     for (const Owned<GstPad>& pad : cast.pads)
         if (MixerPad& own = MixerPad::of(pad.get());
@@ -67,7 +68,8 @@ Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating)
         MixerPad& own = MixerPad::of(pad.get());
         if (own.is_companion() || !own.follow_caps(is_negotiating))
             continue;
-        const auto found = std::ranges::find(companions, own.number(), &MixerPad::number);
+        const auto found = std::ranges::find_if(
+            companions, [&](const MixerPad* other) { return other->number() == own.number(); });
         cast.inputs.push_back({&own, found == companions.end() ? nullptr : *found, own.settings()});
     }
     if (!cast.inputs.empty())

@@ -155,13 +155,11 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
 std::vector<Owned<GstPad>> Mixer::sink_pads() const
 {
     std::vector<Owned<GstPad>> pads;
-    gst_element_foreach_sink_pad(
-        self(),
-        [](GstElement*, GstPad* pad, gpointer list) -> gboolean {
-            static_cast<decltype(pads)*>(list)->emplace_back(GST_PAD_CAST(gst_object_ref(pad)));
-            return TRUE;
-        },
-        &pads);
+    GST_OBJECT_LOCK(self());
+    pads.reserve(self()->numsinkpads);
+    for (const GList* pad = self()->sinkpads; pad; pad = pad->next)
+        pads.emplace_back(GST_PAD_CAST(gst_object_ref(pad->data)));
+    GST_OBJECT_UNLOCK(self());
     return pads;
 }
 

@@ -1,5 +1,6 @@
 #include "ops/layers.hpp"
 
+#include "video/format.hpp"
 #include "video/transfer.hpp"
 
 #include <algorithm>
@@ -143,11 +144,25 @@ Layer in_field(Layer layer, int parity)
 
 const Buffer no_buffer;
 
-void add_storage(std::vector<Argument>& arguments, const Layer& layer, const Buffer& no_mask)
+void add_planes(std::vector<Argument>& arguments, const Layer& layer, std::size_t count)
 {
-    for (const Plane& plane : layer.picture.planes)
+    for (const Plane& plane : std::span(layer.picture.planes).first(count))
         arguments.emplace_back(plane.storage);
+}
+
+void add_mask(std::vector<Argument>& arguments, const Layer& layer, const Buffer& no_mask)
+{
     arguments.emplace_back(layer.mask ? layer.mask->planes[0].storage : no_mask);
+}
+
+std::size_t most_planes(const LayerFormats& formats)
+{
+    std::size_t most = 0;
+    for (const KernelFormat& picture : formats.pictures()) {
+        const GstVideoFormatInfo& format = *gst_video_format_get_info(picture.format);
+        most = std::max<std::size_t>(most, has_packed_chroma(format) ? 2 : format.n_planes);
+    }
+    return most;
 }
 
 /// The smallest region that holds what `layers` cover of `frame`.
@@ -197,8 +212,11 @@ struct LayerMixer::Job {
         const Stretch down{0, double(crop.height) / place.height};
         const std::size_t slot = formats.slot_of(layer.picture);
         const KernelFormat& format = formats.pictures()[slot];
-        View picture(layer.picture.cropped(crop.x, crop.y, crop.width, crop.height), across, down,
-                     place, layer.crop, !format.smooth, run.traits());
+        std::optional<Frame> part; // Copying a frame takes a reference to each plane.
+        if (crop != Rectangle{0, 0, layer.picture.width, layer.picture.height})
+            part = layer.picture.cropped(crop.x, crop.y, crop.width, crop.height);
+        View picture(part ? *part : layer.picture, across, down, place, layer.crop, !format.smooth,
+                     run.traits());
         const KernelFormat own(layer.picture, format.smooth != 0);
         picture.is_direct &= int(own.cosited_x == format.cosited_x);
 
@@ -237,6 +255,7 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
         .file = "blend",
         .defines = {{"HAS_SECOND", formats.pictures().size() > 1},
                     {"HAS_MASKS", formats.mask().has_value()},
+                    {"PLANES", int(most_planes(formats))},
                     {"MAY_BE_PLAIN", formats.pictures().front().format == out.info.finfo->format &&
                                          !GST_VIDEO_INFO_HAS_ALPHA(&out.info) &&
                                          !style.in_linear_light},
@@ -321,7 +340,8 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
             sheets[index].mask.luma = {.scale = 0, .bias = 1, .span = 1, .zero = 0};
         }
         arguments.emplace_back(sheets[index]);
-        add_storage(arguments, layer, lacks_mask ? mask_row_ : no_buffer);
+        add_planes(arguments, layer, layer.picture.planes.size());
+        add_mask(arguments, layer, lacks_mask ? mask_row_ : no_buffer);
     }
     arguments.emplace_back(are_plain);
     job.run.launch_with(kernel, job.run.blocks(whole.width, (whole.height + 1) / 2), arguments);
@@ -334,6 +354,7 @@ void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Rect
 {
     const auto touching = [&](const Rectangle& box) {
         std::vector<const Layer*> found;
+        found.reserve(layers.size());
         for (const Layer& layer : layers)
             if (!layer.place.within(box).is_empty())
                 found.push_back(&layer);
@@ -368,11 +389,17 @@ void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Re
             into(out),     table_of(job, std::as_bytes(std::span(entries))),
             part.size(),   job.backdrop,
             into(carried), done == 0};
-        for (const Layer* layer : part)
-            add_storage(arguments, *layer, no_buffer);
+        const std::size_t planes = most_planes(job.formats);
+        const std::size_t slot_size = planes + (job.formats.mask() ? 1 : 0);
+        arguments.reserve(arguments.size() + slots * slot_size);
+        for (const Layer* layer : part) {
+            add_planes(arguments, *layer, planes);
+            if (job.formats.mask())
+                add_mask(arguments, *layer, no_buffer);
+        }
         // Setting an argument takes time, and a kernel keeps those that are null already.
         const std::size_t stale = std::max(std::exchange(filled_slots_, part.size()), part.size());
-        arguments.insert(arguments.end(), 4 * (stale - part.size()), no_buffer);
+        arguments.insert(arguments.end(), slot_size * (stale - part.size()), no_buffer);
         job.run.launch_with(job.kernel, job.run.blocks(out.width, (out.height + 1) / 2), arguments);
     }
 }
