@@ -78,7 +78,7 @@ install_headers('element/gstocl.h', 'element/gstoclflow.h', subdir: 'gstocl-1.0/
 foreach folder, names : {
   'device': ['context', 'devices', 'error', 'fence', 'storage'],
   'video': ['format', 'frame', 'recorder', 'source'],
-  'element': ['caps', 'delivery', 'effect', 'element', 'handles', 'log', 'properties', 'session', 'sharing'],
+  'element': ['caps', 'delivery', 'effect', 'element', 'handles', 'holding', 'log', 'properties', 'session', 'sharing', 'timing'],
 }
   foreach name : names
     install_headers(folder / name + '.hpp', subdir: 'gstocl-1.0' / folder)

@@ -14,7 +14,7 @@ GST_PLUGIN_PATH=$(folder_of libgstopencl.so):$stage/built
 export PKG_CONFIG_PATH LD_LIBRARY_PATH GST_PLUGIN_PATH
 sed -i "s|^prefix=|prefix=$stage|" "$(find "$stage" -name gstocl-1.0.pc)"
 meson setup built example >/dev/null
-ninja -C built >/dev/null
+ninja -C built
 
 read -ra flags < <(pkg-config --cflags gstocl-1.0)
 for header in "$(folder_of gstocl.h)"/*.h; do

@@ -36,7 +36,7 @@ std::string line_of(const std::string& text, const std::string& more = "")
 
 std::string example(const std::string& name, const std::string& more)
 {
-    return "oclkernel location=\"" EXAMPLES "/" + name + ".cl\" " + more;
+    return "oclkernel location=examples/kernels/" + name + ".cl " + more;
 }
 
 void check_refused(const std::string& line, const std::string& words)

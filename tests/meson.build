@@ -52,7 +52,6 @@ suite = executable(
   test_sources,
   dependencies: [common, opencl, test_dependencies],
   link_depends: fault_layer,
-  cpp_args: '-DEXAMPLES="@0@"'.format(meson.project_source_root() / 'examples/kernels'),
   override_options: ['optimization=0'],
   build_by_default: false,
 )

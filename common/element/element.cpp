@@ -149,10 +149,10 @@ bool Element::register_type(GstPlugin* plugin, GType parent, ElementInfo info,
     const auto* own = new Class{std::move(info), std::move(set_up_class), std::move(create),
                                 nullptr, base.instance_size};
     GTypeInfo type_info{};
-    type_info.class_size = Class::parent_room + sizeof(Class*);
+    type_info.class_size = Class::parent_room + sizeof(gpointer);
     type_info.class_init = Class::initialise;
     type_info.class_data = own;
-    type_info.instance_size = guint16(base.instance_size + sizeof(Element*));
+    type_info.instance_size = guint16(base.instance_size + sizeof(gpointer));
     type_info.instance_init = [](GTypeInstance* instance, gpointer type) {
         const Class& made = *Class::of(type);
         slot(instance) = made.create(GST_ELEMENT(instance), made.info);

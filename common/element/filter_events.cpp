@@ -118,7 +118,8 @@ bool Filter::sink_event(GstEvent* event)
         if (type == GST_EVENT_EOS)
             session().finish_stream();
     }
-    return pass_on(std::move(owned));
+    // The source pad stops first, and upstream would take a refusal then for an error.
+    return pass_on(std::move(owned)) || !gst_pad_is_active(base()->srcpad);
 }
 
 bool Filter::src_event(GstEvent* event)

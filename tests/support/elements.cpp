@@ -16,7 +16,7 @@ const std::map<std::string, std::string> recipes{
     {"ocltonemap", "@ local=0.5"},
     {"oclbloom", "@ threshold=0.3 intensity=0.5"},
     {"oclconvolve", "@ matrix=\"0 -1 0; -1 5 -1; 0 -1 0\""},
-    {"oclkernel", "@ location=\"" EXAMPLES "/emboss.cl\" args=depth=1"},
+    {"oclkernel", "@ location=examples/kernels/emboss.cl args=depth=1"},
     {"oclscharr", "@ gain=2"},
     {"oclssao", "oclupload ! tee name=tested_split ! queue ! tested.depth "
                 "tested_split. ! queue ! tested.sink @ strength=0.1"},
