@@ -6,7 +6,7 @@ import gi
 import numpy as np
 
 gi.require_version("Gst", "1.0")
-from gi.repository import Gst
+from gi.repository import Gst  # noqa: E402
 
 Gst.init(None)
 pipeline = Gst.parse_launch(
