@@ -88,7 +88,9 @@ void Delivery::work() noexcept
         lock.lock();
         --unfinished_;
         unpushed_buffers_ -= has_buffer ? 1 : 0;
-        has_room_.notify_all();
+        // Waking upstream for every frame costs a fifth of a small frame's time on a CPU.
+        if (unfinished_ <= depth / 2)
+            has_room_.notify_all();
     }
 }
 
