@@ -245,18 +245,20 @@ TEST(live_inputs_come_late_stall_join_and_leave)
     Rig rig(live("black") + " ! oclblend name=mix mode=over ! appsink name=out0 " + live("white") +
             " ! valve name=valve drop=true drop-mode=forward-sticky-events ! mix.sink_1");
     GstClockTime next = 0;
-    const auto await = [&](double luma) {
+    // Fillers that fell due while the kernels were built are skipped, so the start may have gaps.
+    const auto await = [&](double luma, bool is_start = false) {
         for (int steady = 0, frame = 0; steady < 5; ++frame) {
             const Owned<GstSample> sample = rig.pull_sample();
             const GstBuffer* buffer = gst_sample_get_buffer(sample.get());
             CHECK(frame < 300, "no ", luma);
             // GstAggregator goes back to 0 if it timed out before the very first buffer.
-            CHECK(buffer->pts == 0 || buffer->pts == next, buffer->pts, " ", next);
+            CHECK(buffer->pts == 0 || buffer->pts == next || (is_start && buffer->pts > next),
+                  buffer->pts, " ", next);
             next = buffer->pts + buffer->duration;
             steady += int(std::abs(image_of(sample.get()).luma(9, 9) - luma) < 0.01);
         }
     };
-    await(0);
+    await(0, true);
     g_object_set(rig.element("valve"), "drop", FALSE, nullptr);
     await(1);
     g_object_set(rig.element("valve"), "drop", TRUE, nullptr);
