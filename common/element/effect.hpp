@@ -96,7 +96,7 @@ public:
     virtual void set_settings(std::any snapshot) = 0;
 };
 
-template <class SettingsType> class Effect : public EffectBase {
+template <class SettingsType, class Base = EffectBase> class Effect : public Base {
 public:
     using Settings = SettingsType;
 

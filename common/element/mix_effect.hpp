@@ -3,7 +3,7 @@
 // time calls it.
 #pragma once
 
-#include "element/element.hpp"
+#include "element/effect.hpp"
 
 namespace ocl {
 
@@ -63,18 +63,7 @@ public:
     virtual void set_settings(std::any snapshot) = 0;
 };
 
-template <class SettingsType> class MixEffect : public MixEffectBase {
-public:
-    using Settings = SettingsType;
-
-    void set_settings(std::any snapshot) final
-    {
-        settings = std::any_cast<Settings>(std::move(snapshot));
-    }
-
-protected:
-    Settings settings; // As they stand for the current frame.
-};
+template <class Settings> using MixEffect = Effect<Settings, MixEffectBase>;
 
 /// The two kinds of sink pad. Names that end in "_%u" are request pads, and a companion belongs to
 /// the input with its number. Other names are pads that are always there.
