@@ -33,6 +33,7 @@ common_sources = files(
   'element/tracking.cpp',
   'ops/camera_path.cpp',
   'ops/gaussian.cpp',
+  'ops/layer.cpp',
   'ops/layer_formats.cpp',
   'ops/layers.cpp',
   'ops/flo_file.cpp',

@@ -1,5 +1,6 @@
 // oclconvert: any format, colorimetry, size and direction to any other.
 #include "element/effect.hpp"
+#include "element/metas.hpp"
 #include "elements.hpp"
 #include "ops/resample.hpp"
 #include "ops/tone_mapper.hpp"
@@ -63,6 +64,19 @@ std::array<int, 2> border_around(const GstVideoInfo& picture, const GstVideoInfo
             side(frame.height, 1 / ratio, fields << frame.finfo->h_sub[1])};
 }
 
+Point moved(Point at, const GstVideoInfo& from, const GstVideoInfo& to,
+            const Resampler::Options& how)
+{
+    std::array shares{at.real() / from.width, at.imag() / from.height};
+    if (how.turn.transposes)
+        std::swap(shares[0], shares[1]);
+    const auto along = [&](int axis, int pixels) {
+        return std::lerp(how.border[axis], pixels - how.border[axis],
+                         how.turn.flips[axis] ? 1 - shares[axis] : shares[axis]);
+    };
+    return {along(0, to.width), along(1, to.height)};
+}
+
 class Convert : public Effect<ConvertSettings> {
     Turn turn() const
     {
@@ -107,12 +121,12 @@ class Convert : public Effect<ConvertSettings> {
         Picture output = stream.allocate(input);
         if (in.height == 1 || to.height == 1)
             in.interlaced = output.frame.interlaced = false;
-        const std::vector<Frame> sources = in.fields();
-        const std::vector<Frame> targets = output.frame.fields();
-        options.border[1] /= int(targets.size());
-        for (std::size_t field = 0; field < targets.size(); ++field)
-            convert(stream.run(), sources[field], targets[field], moves ? &options : nullptr);
-        move_regions(input, from, output.buffer.get(), to);
+        if (moves)
+            move_regions(input, output.buffer.get(), to,
+                         [&](Point at) { return moved(at, from, to, options); });
+        options.border[1] /= output.frame.interlaced ? 2 : 1;
+        for (const FieldPair& field : field_pairs(in, output.frame))
+            convert(stream.run(), field.in, field.out, moves ? &options : nullptr);
         stream.send(std::move(output.buffer));
     }
 
@@ -122,38 +136,9 @@ class Convert : public Effect<ConvertSettings> {
             return mapper_.draw(run, in, out);
         if (same_tones(in.info, out.info))
             return resampler_.draw(run, in, out, *move);
-        const Frame moved = frame_between(run, in.info, out);
-        resampler_.draw(run, in, moved, *move);
-        mapper_.draw(run, moved, out);
-    }
-
-    /// The base has scaled the regions of interest, but knows of no turn or border.
-    void move_regions(GstBuffer* input, const GstVideoInfo& from, GstBuffer* output,
-                      const GstVideoInfo& to) const
-    {
-        const auto next = [](GstBuffer* buffer, gpointer* position) {
-            return reinterpret_cast<GstVideoRegionOfInterestMeta*>(gst_buffer_iterate_meta_filtered(
-                buffer, position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));
-        };
-        const Resampler::Options options = options_for(from, to);
-        gpointer read = nullptr;
-        gpointer written = nullptr;
-        while (auto* after = next(output, &written)) {
-            const auto* before = next(input, &read);
-            const auto place = [&](bool is_down, int pixels, guint& start, guint& length) {
-                const bool was_down = is_down != options.turn.transposes;
-                const int old_pixels = was_down ? from.height : from.width;
-                const double old_start = was_down ? before->y : before->x;
-                const double old_length = was_down ? before->h : before->w;
-                const double scale = double(pixels - 2 * options.border[is_down]) / old_pixels;
-                const double offset =
-                    options.turn.flips[is_down] ? old_pixels - old_start - old_length : old_start;
-                start = options.border[is_down] + std::lround(scale * std::max(offset, 0.0));
-                length = std::lround(scale * old_length);
-            };
-            place(false, to.width, after->x, after->w);
-            place(true, to.height, after->y, after->h);
-        }
+        const Frame between = frame_between(run, in.info, out);
+        resampler_.draw(run, in, between, *move);
+        mapper_.draw(run, between, out);
     }
 
     void observe(Stream& stream, GstEvent* event) override

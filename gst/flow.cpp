@@ -3,6 +3,7 @@
 #include "element/flow_meta.hpp"
 #include "elements.hpp"
 #include "ops/flo_file.hpp"
+#include "video/transfer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -39,14 +40,6 @@ Properties flow_properties()
         text(&S::location, "location",
              "Writes each frame's flow as a Middlebury file, such as flow-%05d.flo"),
     };
-}
-
-/// The signal of paper white, 203 nits in HDR.
-double white_of(const GstVideoInfo& info)
-{
-    if (!is_hdr(info))
-        return 1;
-    return info.colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ? 0.58 : 0.75;
 }
 
 class OpticalFlow : public Effect<FlowSettings> {
@@ -92,17 +85,15 @@ class OpticalFlow : public Effect<FlowSettings> {
         const double full_speed = settings.max_motion > 0 ? std::max(settings.max_motion, 1e-6)
                                                           : std::max(peak_speed_, 2.0);
         const int arrow_size = std::max(16, int(std::bit_floor(unsigned(in.height) / 30)));
-        const std::vector<Frame> sources = in.fields();
-        const std::vector<Frame> targets = out.fields();
-        for (std::size_t field = 0; field < targets.size(); ++field) {
+        const float white = white_signal(out.info);
+        for (const auto& [source, target, first_row, row_step] : field_pairs(in, out)) {
             if (settings.view == View::color)
-                run.draw({.file = "flow_wheel", .most_lanes = 8}, targets[field], flow.layout,
-                         flow.vectors, flow.patches, full_speed, white_of(out.info), field,
-                         targets.size());
+                run.draw({.file = "flow_wheel", .most_lanes = 8}, target, flow.layout, flow.vectors,
+                         flow.patches, full_speed, white, first_row, row_step);
             else
-                run.draw({.file = "flow_arrows", .most_lanes = 8}, targets[field],
-                         sources.at(field), flow.layout, flow.vectors, flow.patches, arrow_size,
-                         full_speed, white_of(out.info), field, targets.size());
+                run.draw({.file = "flow_arrows", .most_lanes = 8}, target, source, flow.layout,
+                         flow.vectors, flow.patches, arrow_size, full_speed, white, first_row,
+                         row_step);
         }
     }
 

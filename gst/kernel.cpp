@@ -37,11 +37,7 @@ class UserFilter : public Effect<KernelSettings> {
             warn(stream.element(),
                  {error.kind, std::string("The last good kernel goes on. ") + error.what()});
         }
-        const GstClockTime time =
-            stream.segment().format == GST_FORMAT_TIME
-                ? gst_segment_to_stream_time(&stream.segment(), GST_FORMAT_TIME,
-                                             GST_BUFFER_PTS(input))
-                : GST_CLOCK_TIME_NONE;
+        const GstClockTime time = times_of(stream.segment(), GST_BUFFER_PTS(input)).stream_time;
         time_ = GST_CLOCK_TIME_IS_VALID(time) ? double(time) / GST_SECOND : 0;
         Effect::receive(stream, input);
         ++frame_;

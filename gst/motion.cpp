@@ -3,6 +3,7 @@
 #include "element/tracking.hpp"
 #include "elements.hpp"
 #include "ops/moving_regions.hpp"
+#include "video/transfer.hpp"
 
 namespace ocl {
 namespace {
@@ -140,13 +141,12 @@ class Motion : public Effect<MotionSettings> {
         regions.resize(most_regions); // Tables of one size are recycled.
         const Buffer boxes = stream.run().table(regions);
         const int thickness = 2 * (1 + in.height / 1000);
-        const double green = is_hdr(stream.output_info()) ? 0.58 : 1; // 203 nits in PQ.
+        const float green = white_signal(stream.output_info());
+
         Picture output = stream.allocate(input);
-        const std::vector<Frame> sources = in.fields();
-        const std::vector<Frame> targets = output.frame.fields();
-        for (std::size_t field = 0; field < targets.size(); ++field)
-            stream.run().draw({"motion_outline"}, targets[field], sources.at(field), boxes, count,
-                              thickness, green, field, targets.size());
+        for (const auto& [source, target, first_row, row_step] : field_pairs(in, output.frame))
+            stream.run().draw({"motion_outline"}, target, source, boxes, count, thickness, green,
+                              first_row, row_step);
         return std::move(output.buffer);
     }
 

@@ -1,5 +1,6 @@
 // oclstabilize: steadies a shaking camera, in one pass.
 #include "element/effect.hpp"
+#include "element/metas.hpp"
 #include "element/tracking.hpp"
 #include "elements.hpp"
 
@@ -86,12 +87,15 @@ class Stabilize : public Effect<StabilizeSettings> {
         const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
 
         Picture output = stream.allocate(frame.buffer.get());
-        const std::vector<Frame> sources = in.fields();
-        const std::vector<Frame> targets = output.frame.fields();
-        for (std::size_t field = 0; field < targets.size(); ++field)
-            stream.run().draw({.file = "stabilize", .most_lanes = 8}, targets[field],
-                              sources.at(field), source.displacement(),
-                              double(field) - 0.5 * (in.height - 1), targets.size());
+        for (const FieldPair& field : field_pairs(in, output.frame))
+            stream.run().draw({.file = "stabilize", .most_lanes = 8}, field.out, field.in,
+                              source.displacement(), field.first_row - 0.5 * (in.height - 1),
+                              field.row_step);
+        const Point centre(0.5 * in.width, 0.5 * in.height);
+        move_regions(frame.buffer.get(), output.buffer.get(), stream.output_info(),
+                     [move = source.inverse(), centre](Point at) {
+                         return centre + move.factor * (at - centre) + move.shift;
+                     });
         stream.send(std::move(output.buffer));
     }
 

@@ -62,13 +62,12 @@ class Warp : public Effect<WarpSettings> {
         const Kernel kernel{
             "warp", {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}}};
         const std::array global{float(flow.global.u), float(flow.global.v)};
-        const std::vector<Frame> sources = stream.import(input).fields();
+        const Frame in = stream.import(input);
         Picture output = stream.allocate(input);
-        const std::vector<Frame> targets = output.frame.fields();
-        for (std::size_t field = 0; field < targets.size(); ++field)
-            stream.run().draw(kernel, targets[field], sources.at(field), flow.layout, flow.vectors,
-                              flow.patches, settings.amount, settings.mode == Mode::dense, global,
-                              field, targets.size());
+        for (const auto& [source, target, first_row, row_step] : field_pairs(in, output.frame))
+            stream.run().draw(kernel, target, source, flow.layout, flow.vectors, flow.patches,
+                              settings.amount, settings.mode == Mode::dense, global, first_row,
+                              row_step);
         stream.send(std::move(output.buffer));
     }
 

@@ -1,6 +1,7 @@
 // Negotiation: what may stand on the other side of an element, and which of that to choose.
 #pragma once
 
+#include "device/error.hpp"
 #include "element/handles.hpp"
 
 #include <gst/video/video.h>
@@ -29,6 +30,13 @@ Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter);
 /// the peer of `source_pad` names it.
 Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideoInfo& wanted,
                             GstCaps* input);
+
+/// For a stream whose fields come in buffers or planes of their own.
+inline Error separate_fields()
+{
+    return {Error::Kind::format,
+            "Separate fields are not supported. Put `deinterlace` before this element."};
+}
 
 /// Whether the same bytes mean the same picture.
 bool same_pixels(const GstVideoInfo& one, const GstVideoInfo& other);

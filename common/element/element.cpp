@@ -1,6 +1,7 @@
 #include "element/element.hpp"
 
 #include "element/log.hpp"
+#include "element/timing.hpp"
 
 namespace ocl {
 namespace {
@@ -223,11 +224,9 @@ void Element::set_flushing(bool flushing)
 
 void Element::sync_properties(const GstSegment& segment, GstClockTime timestamp)
 {
-    if (segment.format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(timestamp)) {
-        const GstClockTime time = gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, timestamp);
-        if (GST_CLOCK_TIME_IS_VALID(time))
-            gst_object_sync_values(GST_OBJECT(self_), time);
-    }
+    if (const GstClockTime time = times_of(segment, timestamp).stream_time;
+        GST_CLOCK_TIME_IS_VALID(time))
+        gst_object_sync_values(GST_OBJECT(self_), time);
     if (const auto common = common_.snapshot_after(common_version_))
         session_->run().set_access(std::any_cast<const CommonSettings&>(*common).access);
 }

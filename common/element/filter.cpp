@@ -13,12 +13,10 @@ void EffectBase::receive(Stream& stream, GstBuffer* input)
     if (is_idle(stream.input_info(), stream.output_info()))
         return stream.send(stream.unchanged(input));
 
-    const std::vector<Frame> sources = stream.import(input).fields();
+    const Frame in = stream.import(input);
     Picture output = stream.allocate(input);
-    const std::vector<Frame> targets = output.frame.fields();
-    // Only a frame one row high, on either side, has fewer fields than the other.
-    for (std::size_t field = 0; field < targets.size(); ++field)
-        process(stream.run(), sources[std::min(field, sources.size() - 1)], targets[field]);
+    for (const FieldPair& field : field_pairs(in, output.frame))
+        process(stream.run(), field.in, field.out);
     stream.send(std::move(output.buffer));
 }
 
@@ -150,9 +148,7 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
         }
         session().set_output(output);
         if (declared.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
-            throw Error(
-                Error::Kind::format,
-                "Separate fields are not supported. Put `deinterlace` before this element.");
+            throw separate_fields();
         if (!changes_.tones && (is_hdr(declared) || is_hdr(output_info())) &&
             declared.colorimetry.transfer != output_info().colorimetry.transfer)
             throw Error(Error::Kind::format, "This element cannot convert between SDR, PQ and HLG. "
@@ -195,10 +191,7 @@ void Filter::refresh_settings(GstClockTime timestamp)
 
 void Filter::restart_after_gap(GstBuffer* input)
 {
-    if (segment().format != GST_FORMAT_TIME)
-        return;
-    const GstClockTime now =
-        gst_segment_to_running_time(&segment(), GST_FORMAT_TIME, GST_BUFFER_PTS(input));
+    const GstClockTime now = times_of(segment(), GST_BUFFER_PTS(input)).running_time;
     if (!GST_CLOCK_TIME_IS_VALID(now))
         return;
     // An effect that sets the frame rate has to fill a pause, so it judges gaps itself.

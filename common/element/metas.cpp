@@ -1,5 +1,7 @@
 #include "element/metas.hpp"
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 
 namespace ocl {
@@ -22,6 +24,16 @@ Fate fate_of(GType api, bool keeps_colours)
             return Fate::drop;
     }
     return fate;
+}
+
+/// The start and length of the pixels that lie between these places, and in the frame.
+std::pair<guint, guint> span_of(const std::array<double, 4>& places, int pixels)
+{
+    const auto inside = [&](double at) {
+        return guint(std::lround(std::clamp<double>(at, 0, pixels)));
+    };
+    const auto [low, high] = std::ranges::minmax(places);
+    return {inside(low), inside(high) - inside(low)};
 }
 
 } // namespace
@@ -50,6 +62,39 @@ void carry_over(GstBuffer* from, const GstVideoInfo& from_info, GstBuffer* to,
             GstVideoMetaTransform scale{&before, &after};
             transform(to, meta, from, gst_video_meta_transform_scale_get_quark(), &scale);
         }
+    }
+}
+
+void move_regions(GstBuffer* from, GstBuffer* to, const GstVideoInfo& to_info,
+                  const std::function<Point(Point)>& place)
+{
+    const GType api = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
+    while (GstMeta* stale = gst_buffer_get_meta(to, api))
+        gst_buffer_remove_meta(to, stale);
+
+    gpointer position = nullptr;
+    while (GstMeta* meta = gst_buffer_iterate_meta_filtered(from, &position, api)) {
+        const auto& old = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
+        std::array<double, 4> across{};
+        std::array<double, 4> down{};
+        for (const int corner : {0, 1, 2, 3}) {
+            const Point at =
+                place({old.x + double(corner & 1) * old.w, old.y + double(corner >> 1) * old.h});
+            across[corner] = at.real();
+            down[corner] = at.imag();
+        }
+        const auto [x, width] = span_of(across, to_info.width);
+        const auto [y, height] = span_of(down, to_info.height);
+        if (width == 0 || height == 0)
+            continue;
+
+        GstVideoRegionOfInterestMeta* region =
+            gst_buffer_add_video_region_of_interest_meta_id(to, old.roi_type, x, y, width, height);
+        region->id = old.id;
+        region->parent_id = old.parent_id;
+        for (const GList* param = old.params; param; param = param->next)
+            gst_video_region_of_interest_meta_add_param(
+                region, gst_structure_copy(GST_STRUCTURE(param->data)));
     }
 }
 

@@ -141,9 +141,8 @@ Frame LayerFormats::converted(Recorder& run, const Frame& frame, std::uint64_t s
         return result;
     }
     // HDR in an SDR output gets a fixed curve, which has no history to keep for each input.
-    const std::vector<Frame> targets = result.fields();
-    for (std::size_t field = 0; field < targets.size(); ++field)
-        tone_mapper_.draw(run, frame.fields()[field], targets[field], {.peak = 1000});
+    for (const FieldPair& field : field_pairs(frame, result))
+        tone_mapper_.draw(run, field.in, field.out, {.peak = 1000});
     return result;
 }
 

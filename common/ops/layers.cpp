@@ -12,9 +12,6 @@ namespace {
 
 constexpr std::size_t slots = 16;
 
-/// Regions start at multiples of this, which keeps vectors aligned and the chequer in step.
-constexpr int grain = 16;
-
 struct Footprints {
     float start, step, size;
     int taps;
@@ -93,11 +90,7 @@ struct Backdrop {
         const auto grey = [&](float code) {
             return (code * float(1 << (info.finfo->depth[0] - 8)) - luma.zero) / luma.span;
         };
-        // In HDR, white is that of graphics: 203 nits (ITU-R BT.2408).
-        const TransferKind kind = transfer_of(info);
-        const float white = kind == TransferKind::pq    ? 0.580689F
-                            : kind == TransferKind::hlg ? 0.75F
-                                                        : 1;
+        const float white = white_signal(info);
         if (style.background == Background::checker)
             squares = {white * grey(80), white * grey(160)};
         if (style.background == Background::white)
@@ -112,35 +105,6 @@ struct Backdrop {
     float least_alpha = 0;
     Tones curve;
 };
-
-/// The rows of a box that lie in one field.
-Rectangle rows_in_field(Rectangle box, int parity)
-{
-    const int end = (box.y + box.height - parity + 1) >> 1;
-    box.y = (box.y - parity + 1) >> 1;
-    box.height = end - box.y;
-    return box;
-}
-
-Frame field_of(Frame frame, int parity)
-{
-    frame.interlaced = true;
-    const std::vector<Frame> fields = frame.fields();
-    return fields[std::min<std::size_t>(parity, fields.size() - 1)];
-}
-
-Layer in_field(Layer layer, int parity)
-{
-    const int own = (parity + layer.crop.y - layer.place.y) & 1;
-    if (layer.mask && layer.mask->height == layer.picture.height)
-        layer.mask = field_of(*layer.mask, own);
-    layer.place = rows_in_field(layer.place, parity);
-    if (layer.crop.height > 1) {
-        layer.picture = field_of(layer.picture, own);
-        layer.crop = rows_in_field(layer.crop, own);
-    }
-    return layer;
-}
 
 const Buffer no_buffer;
 
@@ -165,34 +129,7 @@ std::size_t most_planes(const LayerFormats& formats)
     return most;
 }
 
-/// The smallest region that holds what `layers` cover of `frame`.
-Rectangle region_around(std::span<const Layer> layers, const Rectangle& frame)
-{
-    int left = frame.width;
-    int top = frame.height;
-    int right = 0;
-    int bottom = 0;
-    for (const Layer& layer : layers) {
-        const Rectangle box = layer.place.within(frame);
-        if (box.is_empty())
-            continue;
-        left = std::min(left, GST_ROUND_DOWN_N(box.x, grain));
-        top = std::min(top, GST_ROUND_DOWN_N(box.y, grain));
-        right = std::max(right, GST_ROUND_UP_N(box.x + box.width, grain));
-        bottom = std::max(bottom, GST_ROUND_UP_N(box.y + box.height, grain));
-    }
-    return Rectangle{left, top, right - left, bottom - top}.within(frame);
-}
-
 } // namespace
-
-Rectangle Rectangle::within(const Rectangle& other) const
-{
-    const int left = std::max(x, other.x);
-    const int top = std::max(y, other.y);
-    return {left, top, std::min(x + width, other.x + other.width) - left,
-            std::min(y + height, other.y + other.height) - top};
-}
 
 struct LayerMixer::Job {
     Recorder& run;
@@ -308,7 +245,7 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
 
     // Some drivers compile a kernel at its first launch, which must not wait for a layer to move.
     if (!std::exchange(has_launched_, true))
-        launch(job, {}, Rectangle{0, 0, grain, grain}.within(whole));
+        launch(job, {}, Rectangle{0, 0, region_grain, region_grain}.within(whole));
 
     const Layer& lower = layers.front();
     const Layer& upper = layers[sheets.size() - 1];
@@ -361,7 +298,7 @@ void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Rect
         return found;
     };
     const std::vector<const Layer*> own = touching(region);
-    const int half = GST_ROUND_DOWN_N(region.height / 2, grain);
+    const int half = GST_ROUND_DOWN_N(region.height / 2, region_grain);
     const Rectangle upper{region.x, region.y, region.width, half};
     const Rectangle lower{region.x, region.y + half, region.width, region.height - half};
     if (own.size() <= slots || half == 0 ||

@@ -76,6 +76,20 @@ int Frame::plane_width(int plane) const
 
 int Frame::pixel_bytes(int plane) const { return info.finfo->pixel_stride[plane == 0 ? 0 : 1]; }
 
+std::vector<FieldPair> field_pairs(const Frame& in, const Frame& out)
+{
+    const std::vector<Frame> sources = in.fields();
+    std::vector<Frame> targets = out.fields();
+    const int count = int(targets.size());
+    std::vector<FieldPair> pairs;
+    pairs.reserve(count);
+    // Only a frame one row high, on either side, has fewer fields than the other.
+    for (int field = 0; field < count; ++field)
+        pairs.push_back({field == 0 ? sources.front() : sources.back(), std::move(targets[field]),
+                         field, count});
+    return pairs;
+}
+
 GstVideoInfo with_aligned_rows(GstVideoInfo info)
 {
     constexpr int alignment = 64;

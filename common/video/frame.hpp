@@ -54,6 +54,16 @@ struct Frame {
     int pixel_bytes(int plane) const;
 };
 
+/// A field of an input and the same field of the output, or two progressive frames.
+struct FieldPair {
+    Frame in;
+    Frame out;
+    int first_row; // In the whole frame,
+    int row_step;  // and the distance there between its rows.
+};
+
+std::vector<FieldPair> field_pairs(const Frame& in, const Frame& out);
+
 /// The same picture, with every row and plane aligned for vector access.
 GstVideoInfo with_aligned_rows(GstVideoInfo info);
 

@@ -185,12 +185,10 @@ void Recorder::launch_with(const Kernel& kernel, Range range, std::span<const Ar
 
 void Recorder::copy(const Frame& in, const Frame& out)
 {
-    const std::vector<Frame> sources = in.fields();
-    const std::vector<Frame> targets = out.fields();
-    if (sources.size() != targets.size())
+    if (in.fields().size() != out.fields().size())
         return draw({"copy"}, out, in);
-    for (std::size_t index = 0; index < sources.size(); ++index)
-        draw({"copy"}, targets[index], sources[index]);
+    for (const FieldPair& field : field_pairs(in, out))
+        draw({"copy"}, field.out, field.in);
 }
 
 Buffer Recorder::scratch(std::size_t bytes)

@@ -127,6 +127,12 @@ TransferKind transfer_of(const GstVideoInfo& info)
     }
 }
 
+float white_signal(const GstVideoInfo& info)
+{
+    const TransferKind kind = transfer_of(info);
+    return kind == TransferKind::pq ? 0.580689F : kind == TransferKind::hlg ? 0.75F : 1;
+}
+
 Tones::Tones(const GstVideoInfo& info, double white)
     : shape(float(shape_of(info))),
       top(float((transfer_of(info) == TransferKind::pq ? 10000 : 1000) / white))

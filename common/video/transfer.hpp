@@ -15,6 +15,9 @@ constexpr double reference_white = 203;
 enum class TransferKind { bt1886, srgb, power, logarithm, pq, hlg };
 TransferKind transfer_of(const GstVideoInfo& info);
 
+/// The signal that graphics give white: 1, or in HDR that of 203 nits.
+float white_signal(const GstVideoInfo& info);
+
 /// The run-time half.
 struct Tones {
     explicit Tones(const GstVideoInfo& info, double white = reference_white);

@@ -1,0 +1,59 @@
+// One picture in a mix: where it goes and how it weighs. Plain values.
+#pragma once
+
+#include "video/frame.hpp"
+
+#include <optional>
+#include <span>
+
+namespace ocl {
+
+struct Rectangle {
+    int x = 0;
+    int y = 0;
+    int width = 0;
+    int height = 0;
+
+    bool is_empty() const { return width <= 0 || height <= 0; }
+    std::int64_t area() const { return is_empty() ? 0 : std::int64_t{width} * height; }
+    Rectangle within(const Rectangle& other) const;
+    bool contains(const Rectangle& other) const { return other.within(*this) == other; }
+    bool operator==(const Rectangle&) const = default;
+};
+
+/// What a layer of weight w and colour p does to the colour c and the weight W of those below it.
+enum class Operation {
+    average,  // c = (W c + w p) / (W + w), and W grows by w.
+    over,     // Porter and Duff's.
+    dissolve, // c = (1 - w) c + w p, whatever W is.
+    source,   // It replaces them, alpha included.
+    add,      // The colour of `over`, and the sum of the weights.
+};
+
+struct Layer {
+    Frame picture;
+    std::optional<Frame> mask; // Its luma, stretched over the whole picture.
+    Rectangle crop;            // The part of the picture that is shown,
+    Rectangle place;           // and where in the output.
+    Operation operation = Operation::average;
+    double alpha = 1;
+    double fade = 1; // Like alpha, but it also holds back Operation::source.
+    double feather = 0;
+
+    /// Whether its weight is 1 all over, given the picture's format.
+    bool is_solid(const GstVideoInfo& info) const
+    {
+        return !GST_VIDEO_INFO_HAS_ALPHA(&info) && !mask && alpha * fade == 1 && feather == 0;
+    }
+};
+
+/// The rows of a layer that land in the output's top field (0) or its bottom field (1).
+Layer in_field(Layer layer, int parity);
+
+/// Regions start at multiples of this, which keeps vectors aligned and the chequer in step.
+constexpr int region_grain = 16;
+
+/// The smallest region that holds what `layers` cover of `frame`.
+Rectangle region_around(std::span<const Layer> layers, const Rectangle& frame);
+
+} // namespace ocl
