@@ -8,10 +8,8 @@
         global const float *restrict name##_patches
 #define WITH_FLOW(name) name, name##_vectors, name##_patches
 
-// At the pixels of a place, at any position for each lane, and at one pixel. The first is several
-// times faster than the second.
+// At the pixels of a place, and at one pixel.
 #define read_flow(flow, at) read_motion(WITH_FLOW(flow), at)
-#define gather_flow(flow, x, y) gather_motion(WITH_FLOW(flow), x, y)
 #define flow_of_pixel(flow, x, y) motion_of_pixel(WITH_FLOW(flow), x, y)
 // From 0, where the pictures give no evidence for the vector, to 1.
 #define read_confidence(flow, at) read_patch_confidence(WITH_FLOW(flow), at)
@@ -86,15 +84,6 @@ INLINE motion read_motion(FLOW(flow), place at)
 {
     return (motion){read_pixels_moved(flow_vectors, flow, at),
                     read_pixels_moved(flow_vectors + flow.vectors.plane, flow, at)};
-}
-
-INLINE motion gather_motion(FLOW(flow), real x, real y)
-{
-    const float step = 1 << flow.shift;
-    x = (x + 0.5f) * (1.0f / step) - 0.5f;
-    y = (y + 0.5f) * (1.0f / step) - 0.5f;
-    return (motion){step * gather_bilinear(flow_vectors, flow.vectors, x, y),
-                    step * gather_bilinear(flow_vectors + flow.vectors.plane, flow.vectors, x, y)};
 }
 
 INLINE float2 motion_of_pixel(FLOW(flow), int x, int y)

@@ -93,14 +93,6 @@ INLINE uint row_offset(layout frame, int plane, int y)
     return frame.offset[plane] + (uint)y * (uint)frame.stride[plane];
 }
 
-// Each lane's column and the row, held inside the frame.
-INLINE whole columns_of(place at, layout frame)
-{
-    return whole_within(at.x + at.shift + LANE_INDEX, 0, frame.width - 1);
-}
-
-INLINE int row_of(place at, layout frame) { return clamp(at.y, 0, frame.height - 1); }
-
 // Whether the block at x, and `reach` pixels on either side of it, can be read as vectors.
 INLINE bool is_inside(layout frame, int x, int reach)
 {
