@@ -138,8 +138,8 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
     if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
         info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
         gst_event_unref(event);
-        throw Error(Error::Kind::format,
-                    "Separate fields are not supported. Put `deinterlace` before this element.");
+        session().delivery().fail(separate_fields());
+        return false;
     }
 
     const std::vector<Owned<GstPad>> pads = sink_pads();

@@ -217,6 +217,8 @@ void MixerPad::advance(Session& session)
     flush();
     session_ = &session;
     is_fresh_ = false;
+    if (!is_known(pad_->info)) // Its caps were refused, and upstream has pushed regardless.
+        return;
     GstBuffer* chosen = gst_video_aggregator_pad_get_current_buffer(pad_);
     if (chosen)
         show(is_gap(chosen) ? nullptr : chosen, pad_->info);
