@@ -176,6 +176,17 @@ TEST_EACH(neighbours_on_different_devices_give_the_right_pixels, driver, with_po
           expected_edges("oclsobel device=cpu ! oclscharr device=cpu ! oclsobel device=cpu"));
 }
 
+TEST_EACH(a_neighbours_context_is_ignored_for_another_device, driver, with_pocl())
+{
+    g_setenv("OCL_ICD_VENDORS", "pocl.icd", TRUE);
+    g_setenv("POCL_DEVICES", "pthread pthread", TRUE);
+    const Rig rig("oclsobel name=in0 device=0 ! appsink name=out0 "
+                  "oclsobel name=in1 device=1 ! appsink name=out1");
+    const std::vector<ocl::Device> devices = ocl::survey_devices().devices;
+    CHECK(rig.context(0).device().id == devices.at(0).id);
+    CHECK(rig.context(1).device().id == devices.at(1).id);
+}
+
 TEST(the_cache_survives_cold_starts_at_once_and_damage)
 {
     const std::string expected = expected_edges();

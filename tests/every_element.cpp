@@ -1,82 +1,26 @@
 // What holds for every element of the plugin. A new one is covered by being registered; it needs a
 // recipe, in support/elements.cpp, only if it does no work by default, or cannot run alone.
 #include "support/elements.hpp"
-#include "support/rig.hpp"
 
 using namespace test;
 
-namespace {
-
-/// A few frames with some motion.
-std::vector<Image> clip(const std::string& format = "NV12", int width = 70, int height = 46,
-                        const std::string& more = "")
-{
-    std::vector<Image> frames;
-    for (const double shift : {0.0, 1.5, 2.0})
-        frames.push_back(Image::scene(caps(format, width, height, more), shift));
-    return frames;
-}
-
-void check_same(const std::vector<Image>& frames, const std::vector<Image>& expected,
-                int tolerance = 0)
-{
-    CHECK(!expected.empty());
-    CHECK_EQUAL(frames.size(), expected.size());
-    for (std::size_t index = 0; index < frames.size(); ++index)
-        CHECK(difference(frames[index], expected[index]) <= tolerance,
-              difference(frames[index], expected[index]), " in frame ", index, " of ",
-              frames[index].caps());
-}
-
-void push_all(Rig& rig, const std::vector<Image>& frames)
-{
-    for (const Image& frame : frames)
-        CHECK_EQUAL(rig.push(frame), GST_FLOW_OK);
-}
-
-double mean_luma_difference(const Image& one, const Image& other)
-{
-    double sum = 0;
-    for (int y = 0; y < one.height(); ++y)
-        for (int x = 0; x < one.width(); ++x)
-            sum += std::abs(one.luma(x, y) - other.luma(x, y));
-    return 255 * sum / one.width() / one.height();
-}
-
-} // namespace
-
 TEST(the_plugin_has_elements) { CHECK(elements().size() >= 4); }
-
-TEST_EACH(formats_agree_and_are_kept, element, elements())
-{
-    const std::vector<Image> expected =
-        run(line_of(element), clip("NV12", 70, 46, "colorimetry=bt709"));
-    for (const std::string& format :
-         is_full_run() ? all_formats() : std::vector<std::string>{"RGBA"}) {
-        const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
-            gst_video_format_get_info(gst_video_format_from_string(format.c_str())));
-        const std::vector<Image> frames =
-            run(line_of(element), clip(format, 70, 46, is_yuv ? "colorimetry=bt709" : ""));
-        CHECK_EQUAL(frames.size(), expected.size());
-        CHECK_EQUAL(frames.back().info().finfo->name, format);
-        CHECK(mean_luma_difference(frames.back(), expected.back()) < 2.5, format, " ",
-              mean_luma_difference(frames.back(), expected.back()));
-    }
-}
 
 TEST_EACH(a_flat_frame_stays_flat_at_any_size, element, elements())
 {
     constexpr Colour red{0.8, 0.1, 0.1, 1};
-    const auto result = [&](int width, int height) {
-        return run(line_of(element), std::vector(2, Image::flat(caps("NV12", width, height), red)))
-            .back();
-    };
-    const Colour expected = result(64, 64).colour(32, 32);
-    for (const auto& [width, height] :
-         {std::pair{1, 1}, {2, 1}, {3, 3}, {8, 8}, {200, 16}, {321, 241}, {854, 5}}) {
-        const Image out = result(width, height);
-        CHECK(out.width() == width && out.height() == height, out.caps());
-        CHECK(difference(out, Image::flat(out.caps(), expected)) <= 1, out.caps());
+    for (const std::string& format : formats_to_try({"NV12"}, {"NV12", "I420", "YUY2", "RGB"})) {
+        const auto result = [&](int width, int height) {
+            const Image flat = Image::flat(caps(format, width, height), red);
+            return run(line_of(element), std::vector(2, flat)).back();
+        };
+        const Colour expected = result(64, 64).colour(32, 32);
+        for (const auto& [width, height] :
+             {std::pair{1, 1}, {2, 1}, {3, 3}, {8, 8}, {270, 16}, {321, 241}, {854, 5}}) {
+            const Image out = result(width, height);
+            CHECK(out.width() == width && out.height() == height, out.caps());
+            CHECK(difference(out, Image::flat(out.caps(), expected)) <= 1, out.caps());
+        }
     }
 }
 

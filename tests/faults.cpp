@@ -114,6 +114,56 @@ TEST_EACH(a_failed_call_gives_one_error_or_none, element, elements())
     CHECK(short_run(line).has_ended);
 }
 
+TEST_EACH(a_failed_event_gives_one_error, element, elements())
+{
+    Faults& faults = install_layer();
+    {
+        // ocldownload has no work of its own on frames in system memory.
+        Rig rig((element == "ocldownload" ? "oclsobel" : line_of(element)) + " ! ocldownload");
+        push_all(rig, clip());
+        faults.aborts = true;
+        GstFlowReturn flow = GST_FLOW_OK;
+        for (int frame = 0; frame < 2000 && flow == GST_FLOW_OK; ++frame)
+            flow = rig.push(clip().front());
+        CHECK_EQUAL(flow, GST_FLOW_ERROR);
+        const auto is_ours = [](const std::string& text) { return contains(text, " with CL_"); };
+        CHECK_EQUAL(std::ranges::count_if(rig.messages(GST_MESSAGE_ERROR), is_ours), 1);
+    }
+    faults.aborts = false;
+    CHECK(short_run(line_of(element)).has_ended);
+}
+
+TEST(loading_the_plugin_calls_no_driver)
+{
+    const Faults& faults = install_layer();
+    for (const std::string& element : elements())
+        CHECK(Owned<GstElement>(gst_element_factory_make(element.c_str(), nullptr)));
+    CHECK_EQUAL(faults.calls.load(), 0);
+}
+
+TEST_EACH(kernels_are_built_before_the_first_frame_and_no_wait_spins, element, elements())
+{
+    g_setenv("GST_OCL_AS_GPU", "1", TRUE);
+    Faults& faults = install_layer();
+    Rig rig(line_of(element));
+    std::atomic<int> builds_at_caps = -1;
+    static Faults& seen = faults;
+    const Owned<GstPad> out(gst_element_get_static_pad(rig.element("tested"), "src"));
+    const auto note = [](GstPad*, GstPadProbeInfo* info, gpointer builds) {
+        if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+            *static_cast<std::atomic<int>*>(builds) = seen.builds.load();
+        return GST_PAD_PROBE_OK;
+    };
+    gst_pad_add_probe(out.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note, &builds_at_caps,
+                      nullptr);
+    for (int round = 0; round < 10; ++round)
+        for (const Image& frame : clip())
+            rig.push(frame.caps(), rig.pooled(frame));
+    rig.pull();
+    CHECK_EQUAL(faults.builds.load(), builds_at_caps.load());
+    CHECK_EQUAL(faults.waits.load(), 0);
+}
+
 TEST_EACH(late_commands_and_junk_in_new_buffers_change_nothing, element, elements())
 {
     Faults& faults = install_layer();

@@ -49,21 +49,16 @@ private:
 /// Moves one of the element's own numbers to a random value, often an end of its range.
 void turn_a_knob(GstElement* element, Dice& dice)
 {
-    guint count = 0;
-    g_autofree GParamSpec** properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
-    std::vector<GParamSpec*> knobs;
-    for (GParamSpec* property : std::span(properties, count))
-        if (G_IS_PARAM_SPEC_DOUBLE(property) && (property->flags & GST_PARAM_CONTROLLABLE))
-            knobs.push_back(property);
+    const std::vector<GParamSpecDouble*> knobs = knobs_of(element);
     if (knobs.empty())
         return;
-    GParamSpec* knob = knobs[dice.between(0, int(knobs.size()) - 1)];
-    const GParamSpecDouble& range = *G_PARAM_SPEC_DOUBLE(knob);
+    const GParamSpecDouble& knob = *knobs[dice.between(0, int(knobs.size()) - 1)];
     const double share = std::clamp(dice.between(-0.2, 1.2), 0.0, 1.0);
-    g_object_set(element, knob->name, std::lerp(range.minimum, range.maximum, share * share),
-                 nullptr);
+    g_object_set(element, knob.parent_instance.name,
+                 std::lerp(knob.minimum, knob.maximum, share * share), nullptr);
 }
+
+const bool soaks = g_getenv("GST_OCL_TEST_SOAK") != nullptr;
 
 struct Footprint {
     long kibibytes;
@@ -113,8 +108,7 @@ TEST_EACH(sobel_follows_its_formula_at_any_size_layout_and_gain, seed, seeds(1, 
 {
     Dice dice(seed);
     for (int round = 0; round < 60; ++round) {
-        const std::string format = dice.one_of(
-            is_full_run() ? all_formats() : std::vector<std::string>{"GRAY8", "NV12", "RGBA"});
+        const std::string format = dice.one_of(formats_to_try({"GRAY8", "NV12", "RGBA"}));
         const Image in =
             Image::noise(caps(format, dice.between(1, 100), dice.between(1, 12)), round);
         const double gain = dice.between(0, 30) / 8.0;
@@ -166,10 +160,58 @@ TEST_EACH(seeks_states_caps_and_properties_at_random_do_no_harm, element, elemen
     CHECK(rig.pull_sample());
 }
 
-TEST_EACH(memory_and_threads_stay_flat, element,
-          is_full_run() ? elements() : std::vector<std::string>{"oclsobel"})
+TEST_EACH(pads_requested_and_released_at_random_do_no_harm, seed, seeds(2, 30))
 {
-    const bool soaks = g_getenv("GST_OCL_TEST_SOAK") != nullptr;
+    Dice dice(seed);
+    Rig rig("videotestsrc pattern=white ! " + caps("NV12", 70, 46) +
+            " ! oclblend name=mix mode=over ! " + caps("NV12", 70, 46) +
+            " ! appsink name=out0 max-buffers=2 drop=true");
+    GstElement* mixer = rig.element("mix");
+    std::vector<std::pair<GstElement*, Owned<GstPad>>> guests;
+    const auto dismiss = [&](int index) {
+        const auto [source, pad] = std::move(guests[index]);
+        guests.erase(guests.begin() + index);
+        // Its thread may be waiting in the pad, and must not find it unlinked.
+        gst_pad_send_event(pad.get(), gst_event_new_flush_start());
+        gst_element_set_state(source, GST_STATE_NULL);
+        gst_element_release_request_pad(mixer, pad.get());
+        gst_bin_remove(GST_BIN(rig.pipeline()), source);
+    };
+
+    rig.pull();
+    for (int step = 0; step < (is_full_run() ? 400 : 80); ++step) {
+        const int action = dice.between(0, 3);
+        if (action <= 1 && guests.size() < 20) {
+            const std::string line = "videotestsrc ! capsfilter caps=" +
+                                     caps("NV12", dice.between(1, 120), dice.between(1, 80));
+            GstElement* source = gst_parse_bin_from_description(line.c_str(), TRUE, nullptr);
+            GstPad* pad = gst_element_request_pad_simple(
+                mixer, dice.between(0, 3) == 0 ? "mask_%u" : "sink_%u");
+            gst_bin_add(GST_BIN(rig.pipeline()), source);
+            gst_pad_link(GST_PAD(source->srcpads->data), pad);
+            gst_element_sync_state_with_parent(source);
+            guests.emplace_back(source, pad);
+        } else if (action == 2 && !guests.empty()) {
+            dismiss(dice.between(0, int(guests.size()) - 1));
+        } else if (!guests.empty() &&
+                   g_str_has_prefix(GST_PAD_NAME(guests[0].second.get()), "sink")) {
+            g_object_set(guests[0].second.get(), "xpos", dice.between(-99, 99), "width",
+                         dice.between(0, 200), "zorder", dice.between(0, 9), nullptr);
+        }
+        g_usleep(dice.between(0, 2000));
+    }
+    while (!guests.empty())
+        dismiss(0);
+
+    const Image white = Image::flat(caps("NV12", 70, 46), {1, 1, 1, 1});
+    for (int frame = 0; difference(rig.pull(), white) != 0; ++frame)
+        CHECK(frame < 100, "a released pad still shows");
+    CHECK(rig.messages(GST_MESSAGE_ERROR).empty(), rig.messages(GST_MESSAGE_ERROR).front());
+}
+
+TEST_EACH(memory_and_threads_stay_flat, element,
+          is_full_run() || soaks ? elements() : std::vector<std::string>{"oclsobel"})
+{
     const Image frame = Image::scene(caps("NV12", 32, 16));
     const Owned<GstBuffer> buffer = frame.buffer();
     Rig rig(line_of(element) + " ! fakesink name=out0");

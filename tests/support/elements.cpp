@@ -1,7 +1,5 @@
 #include "support/elements.hpp"
 
-#include <gst/gst.h>
-
 #include <algorithm>
 #include <map>
 #include <span>
@@ -63,6 +61,57 @@ std::string line_of(const std::string& element, const std::string& properties,
     g_autoptr(GString) renamed = g_string_new(line.c_str());
     g_string_replace(renamed, "tested", name.c_str(), 0);
     return renamed->str;
+}
+
+std::vector<GParamSpecDouble*> knobs_of(GstElement* element)
+{
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+    std::vector<GParamSpecDouble*> knobs;
+    for (GParamSpec* property : std::span(properties, count))
+        if (G_IS_PARAM_SPEC_DOUBLE(property) && (property->flags & GST_PARAM_CONTROLLABLE))
+            knobs.push_back(G_PARAM_SPEC_DOUBLE(property));
+    return knobs;
+}
+
+std::vector<std::string> formats_to_try(std::vector<std::string> quick,
+                                        std::vector<std::string> full)
+{
+    return std::move(is_full_run() ? full : quick);
+}
+
+std::vector<Image> clip(const std::string& format, int width, int height, const std::string& more)
+{
+    std::vector<Image> frames;
+    for (const double shift : {0.0, 1.5, 2.0})
+        frames.push_back(Image::scene(caps(format, width, height, more), shift));
+    return frames;
+}
+
+void check_same(const std::vector<Image>& frames, const std::vector<Image>& expected, int tolerance)
+{
+    CHECK(!expected.empty());
+    CHECK_EQUAL(frames.size(), expected.size());
+    for (std::size_t index = 0; index < frames.size(); ++index)
+        CHECK(difference(frames[index], expected[index]) <= tolerance,
+              difference(frames[index], expected[index]), " in frame ", index, " of ",
+              frames[index].caps());
+}
+
+void push_all(Rig& rig, const std::vector<Image>& frames)
+{
+    for (const Image& frame : frames)
+        CHECK_EQUAL(rig.push(frame), GST_FLOW_OK);
+}
+
+double mean_luma_difference(const Image& one, const Image& other)
+{
+    double sum = 0;
+    for (int y = 0; y < one.height(); ++y)
+        for (int x = 0; x < one.width(); ++x)
+            sum += std::abs(one.luma(x, y) - other.luma(x, y));
+    return 255 * sum / one.width() / one.height();
 }
 
 } // namespace test

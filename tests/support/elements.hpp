@@ -1,8 +1,7 @@
 // The plugin's elements, for tests that run over them all.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "support/rig.hpp"
 
 namespace test {
 
@@ -15,5 +14,21 @@ std::vector<std::string> modes_of(const std::string& element);
 /// element has the given name, and the names of any others start with that.
 std::string line_of(const std::string& element, const std::string& properties = "",
                     const std::string& name = "tested");
+
+/// The element's real numbers that can change while it plays.
+std::vector<GParamSpecDouble*> knobs_of(GstElement* element);
+
+/// One list for a quick run, and one for `--full`.
+std::vector<std::string> formats_to_try(std::vector<std::string> quick,
+                                        std::vector<std::string> full = all_formats());
+
+/// A few frames with some motion.
+std::vector<Image> clip(const std::string& format = "NV12", int width = 70, int height = 46,
+                        const std::string& more = "");
+void push_all(Rig& rig, const std::vector<Image>& frames);
+void check_same(const std::vector<Image>& frames, const std::vector<Image>& expected,
+                int tolerance = 0);
+/// In 8-bit codes.
+double mean_luma_difference(const Image& one, const Image& other);
 
 } // namespace test

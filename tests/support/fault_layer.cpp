@@ -159,6 +159,31 @@ void add_limits()
     };
 }
 
+void add_watches()
+{
+    layer.clCreateKernel = [](cl_program program, const char* name, cl_int* status) {
+        ++faults.builds;
+        return Hook<&Table::clCreateKernel>::fallible(program, name, status);
+    };
+    layer.clFinish = [](cl_command_queue queue) {
+        ++faults.waits;
+        return driver.clFinish(queue);
+    };
+    layer.clWaitForEvents = [](cl_uint count, const cl_event* events) {
+        ++faults.waits;
+        const cl_int status = Hook<&Table::clWaitForEvents>::fallible(count, events);
+        return faults.aborts ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
+    };
+    layer.clGetEventInfo = [](cl_event event, cl_event_info name, size_t size, void* value,
+                              size_t* used) {
+        const cl_int status =
+            Hook<&Table::clGetEventInfo>::fallible(event, name, size, value, used);
+        if (faults.aborts && name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+            *static_cast<cl_int*>(value) = CL_OUT_OF_RESOURCES;
+        return status;
+    };
+}
+
 } // namespace
 
 extern "C" test::Faults* gst_ocl_test_faults() { return &faults; }
@@ -181,9 +206,8 @@ cl_int clInitLayer(cl_uint entries, const Table* target, cl_uint* own_entries, c
     make_fallible<&Table::clGetPlatformInfo, &Table::clGetDeviceIDs, &Table::clCreateContext,
                   &Table::clCreateCommandQueue, &Table::clEnqueueFillBuffer, &Table::clCreateImage,
                   &Table::clCreateProgramWithSource, &Table::clCreateProgramWithBinary,
-                  &Table::clBuildProgram, &Table::clGetProgramInfo, &Table::clCreateKernel,
-                  &Table::clGetKernelInfo, &Table::clGetKernelArgInfo, &Table::clSetKernelArg,
-                  &Table::clWaitForEvents, &Table::clGetEventInfo, &Table::clFlush,
+                  &Table::clBuildProgram, &Table::clGetProgramInfo, &Table::clGetKernelInfo,
+                  &Table::clGetKernelArgInfo, &Table::clSetKernelArg, &Table::clFlush,
                   &Table::clEnqueueReadBuffer, &Table::clEnqueueWriteBuffer,
                   &Table::clEnqueueCopyBuffer, &Table::clEnqueueCopyBufferRect,
                   &Table::clEnqueueFillImage, &Table::clEnqueueCopyImage,
@@ -194,6 +218,7 @@ cl_int clInitLayer(cl_uint entries, const Table* target, cl_uint* own_entries, c
     count<-1, &Table::clReleaseContext, &Table::clReleaseCommandQueue, &Table::clReleaseMemObject,
           &Table::clReleaseProgram, &Table::clReleaseKernel, &Table::clReleaseEvent>();
     add_limits();
+    add_watches();
     layer.clCreateBuffer = create_buffer;
     *own_entries = sizeof layer / sizeof(void*);
     *own = &layer;

@@ -11,6 +11,9 @@ struct Faults {
     std::atomic<bool> delays = false;   // Commands start up to 2 ms late.
     std::atomic<bool> is_small = false; // The device has an embedded GPU's limits.
     std::atomic<bool> poisons = false;  // New buffers are full of ones, which as floats are NaN.
+    std::atomic<int> builds = 0;        // Of kernels.
+    std::atomic<int> waits = 0;         // Calls in which NVIDIA's driver would spin a core.
+    std::atomic<bool> aborts = false;   // Commands are accepted, and their events report a failure.
     std::atomic<int> references = 0;    // To OpenCL objects, taken and not yet released.
 };
 

@@ -100,7 +100,7 @@ GstElement* Rig::element(const std::string& name) const
     return Owned<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline()), name.c_str())).get();
 }
 
-ocl::Context& Rig::context() const { return *context_at(source_pad()); }
+ocl::Context& Rig::context(int input) const { return *context_at(source_pad(input)); }
 
 void Rig::set_caps(const std::string& caps, int input)
 {

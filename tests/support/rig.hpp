@@ -24,8 +24,8 @@ public:
     GstElement* element(const std::string& name) const;
     GstPad* source_pad(int input = 0) const { return inputs_.at(input).pad.get(); }
 
-    /// The context of the first of our elements.
-    ocl::Context& context() const;
+    /// The context of the first of our elements after an input.
+    ocl::Context& context(int input = 0) const;
 
     /// Sends caps if they are new. A buffer with no timestamp gets the next at its caps' rate.
     GstFlowReturn push(const std::string& caps, Owned<GstBuffer> buffer, int input = 0);
