@@ -1,38 +1,49 @@
-"""tools/bench --sweep: every element in each mode, format, size and memory, worst first."""
+"""tools/bench --sweep: every element in each mode, format, size and route, worst first."""
 
 import functools
 import itertools
 import random
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from benchmarks.harness import BUILD, HD, UHD, Bench, Size, caps
+from benchmarks.elements import TWO_INPUTS, job, modes_of, working_elements
+from benchmarks.harness import BUILD, HD, UHD, Bench, Size, looped
 
-MEMORIES = ("device", "pool", "foreign")
-BYTES_A_PIXEL = {
-    1.0: "GRAY8",
-    1.5: "NV12 NV21 I420 YV12",
-    2.0: "GRAY16_LE Y42B YUY2 UYVY",
-    3.0: "Y444 P010_10LE I420_10LE RGB BGR",
-    4.0: "I422_10LE RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR",
-    8.0: "RGBA64_LE",
+ROUTES = ("device", "pool", "foreign", "app", "gst-launch")
+SMALL: Size = (320, 240)
+LIGHT = ("oclsobel", "oclscharr", "oclconvert", "oclblend")
+
+# By bytes a pixel. After the colon is FFmpeg's name.
+FORMAT_TABLE = {
+    1.0: "GRAY8:gray",
+    1.5: "NV12:nv12 NV21:nv21 I420:yuv420p YV12:yuv420p",
+    2.0: "GRAY16_LE:gray16le GRAY16_BE:gray16be Y42B:yuv422p YUY2:yuyv422 UYVY:uyvy422",
+    3.0: "Y444:yuv444p P010_10LE:p010le I420_10LE:yuv420p10le RGB:rgb24 BGR:bgr24",
+    4.0: "I422_10LE:yuv422p10le RGBA:rgba BGRA:bgra ARGB:argb ABGR:abgr "
+    "RGBx:rgb0 BGRx:bgr0 xRGB:0rgb xBGR:0bgr",
+    8.0: "RGBA64_LE:rgba64le",
 }
-FORMATS = {name: size for size, names in BYTES_A_PIXEL.items() for name in names.split()}
+FORMATS = {
+    pair.split(":")[0]: (size, pair.split(":")[1])
+    for size, pairs in FORMAT_TABLE.items()
+    for pair in pairs.split()
+}
 
-# For the elements that do no work as they are. "@" is the element with its mode.
-TWO_INPUTS = "capsfilter name=in0 ! e. capsfilter name=in1 ! e.{} @ name=e"
-RECIPES = {
-    "oclblend": TWO_INPUTS.format(""),
-    "oclssao": TWO_INPUTS.format("depth"),
-    "oclconvert": "@ video-direction=horiz",
-    "ocltonemap": "@ local=0.5",
-    "oclconvolve": '@ matrix="1 2 1; 2 4 2; 1 2 1"',
-    "oclkernel": f"@ location={BUILD.parent}/examples/kernels/vignette.cl",
-    "oclwarp": "oclflow preset=fast view=none ! @",
-    "oclinterpolate": "@ rate=0.5",
+# The same work as an element's recipe in its default mode.
+STOCK_PEERS = {
+    "oclconvert": "videoflip video-direction=horiz",
+    "oclblend": TWO_INPUTS.format("").replace("@", "compositor sink_1::alpha=0.5"),
+}
+FFMPEG_PEERS = {
+    "oclsobel": "sobel=planes=1",
+    "oclscharr": "scharr=planes=1",
+    "oclblur": "gblur=sigma=3",
+    "oclbilateral": "bilateral=sigmaS=3:sigmaR=0.1",
+    "oclconvolve": "convolution=" + ":".join(["1 2 1 2 4 2 1 2 1"] * 3 + ["0 0 0 0 1 0 0 0 0"]),
+    "oclkernel": "vignette",
+    "oclstabilize": "deshake",
 }
 
 
@@ -42,33 +53,23 @@ class Case:
     mode: str
     video_format: str
     size: Size
-    memory: str
+    route: str
 
+    @property
+    def frame_bytes(self) -> int:
+        return int(FORMATS[self.video_format][0] * self.size[0] * self.size[1])
 
-def inspect(name: str) -> str:
-    return subprocess.check_output(["gst-inspect-1.0", "--no-colors", name], text=True)
-
-
-def modes_of(element: str) -> list[str]:
-    """The defaults, then each other value of each of its enums."""
-    properties = inspect(element).partition("Element Properties")[2]
-    pattern = (
-        r'^  ([\w-]+) *:.*\n(?: {5,}.*\n)*? +Enum "GstOcl\w+" Default: \d+, "(.*)"\n((?: +\(.*\n)+)'
-    )
-    return [""] + [
-        f"{name}={value}"
-        for name, default, values in re.findall(pattern, properties, re.MULTILINE)
-        for value in re.findall(r"\): (\S+)", values)
-        if value != default and name != "access"
-    ]
+    def cells(self) -> str:
+        name = f"{self.element} {self.mode}".strip()
+        return f"| {name} | {self.video_format} | {self.size[0]}x{self.size[1]} | {self.route} "
 
 
 def cases_of(element: str, sizes: list[Size], quick: bool) -> Iterator[Case]:
     modes = modes_of(element)
-    for mode, video_format, size, memory in itertools.product(modes, FORMATS, sizes, MEMORIES):
-        changes = (mode != "") + (video_format != "NV12") + (size != HD) + (memory != "device")
+    for mode, video_format, size, route in itertools.product(modes, FORMATS, sizes, ROUTES):
+        changes = (mode != "") + (video_format != "NV12") + (size != HD) + (route != "device")
         if changes <= 1 or not quick:
-            yield Case(element, mode, video_format, size, memory)
+            yield Case(element, mode, video_format, size, route)
 
 
 @functools.cache
@@ -78,33 +79,68 @@ def limits(frame_bytes: int) -> list[float]:
     return [float(word) for word in output.split()]
 
 
-def measure(bench: Bench, case: Case) -> tuple[float, float]:
-    """Our time and the limit, which counts one frame in and one out."""
-    line = RECIPES.get(case.element, "@").replace("@", f"{case.element} {case.mode}")
-    inputs = [caps(case.video_format, case.size)]
-    if "name=in1" in line:
-        inputs.append(caps("GRAY16_LE", case.size) if "depth" in line else inputs[0])
-    copy, link = limits(int(FORMATS[case.video_format] * case.size[0] * case.size[1]))
-    time = bench.pipeline(line, *inputs, memory=case.memory)
-    return time, copy if case.memory == "device" else link
+def limit(case: Case) -> float:
+    """It counts one frame in and one out."""
+    return limits(case.frame_bytes)[case.route != "device"]
+
+
+def measure(bench: Bench, case: Case) -> float:
+    work = job(case.element, case.video_format, case.size, case.mode)
+    if case.route == "gst-launch":
+        return bench.launched(*work)
+    return bench.pipeline(*work, memory=case.route)
+
+
+@functools.cache
+def peer(bench: Bench, element: str, video_format: str, size: Size) -> float | None:
+    """On the CPU, from system memory to system memory, with any conversion that it needs."""
+    if element in STOCK_PEERS:
+        inputs = job(element, video_format, size)[1:]
+        return bench.gstreamer(f"{STOCK_PEERS[element]} ! {inputs[0]}", *inputs)
+    if element in FFMPEG_PEERS:
+        name = FORMATS[video_format][1]
+        graph = f"{looped(name, size)},{FFMPEG_PEERS[element]},format={name}"
+        return bench.ffmpeg(graph, 60_000_000 // (size[0] * size[1]))
+    return None
+
+
+def broken_bounds(times: dict[Case, float], on_gpu: bool) -> Iterator[tuple[Case, str]]:
+    def cost(case: Case) -> float:
+        return times[case] / case.frame_bytes
+
+    for case, time in times.items():
+        if (nv12 := replace(case, video_format="NV12")) in times and cost(case) > 2 * cost(nv12):
+            yield case, f"{cost(case) / cost(nv12):.1f} times NV12's time a byte, for 2"
+        if case.size[0] % 2 and (ratio := cost(case) / cost(replace(case, size=HD))) > 1.3:
+            yield case, f"{ratio:.1f} times 1080p's time a pixel, for 1.3"
+        if case.element not in LIGHT:
+            continue
+        most = {(SMALL, "device"): 25.0 if on_gpu else 100.0}
+        if on_gpu:
+            most |= {(UHD, "device"): 2 * limit(case), (UHD, "pool"): 1.3 * limit(case)}
+        if time > (bound := most.get((case.size, case.route), time)):
+            yield case, f"{time:.0f} us, for {bound:.0f}"
 
 
 def sweep(bench: Bench, elements: list[str], quick: bool) -> None:
     odd = (random.randrange(1001, 2000, 2), random.randrange(601, 1100, 2))
-    sizes = [(320, 240), (1366, 768), HD, UHD, odd]
-    every = set(re.findall(r"^ +(ocl\w+):", inspect("opencl"), re.MULTILINE))
-    chosen = elements or sorted(every - {"oclupload", "ocldownload"})
-    cases = [case for element in chosen for case in cases_of(element, sizes, quick)]
+    sizes = [SMALL, (1366, 768), HD, UHD, odd]
+    cases = [c for name in elements or working_elements() for c in cases_of(name, sizes, quick)]
 
-    results = []
+    times, rows = {}, []
     for index, case in enumerate(cases, 1):
         print(f"\r{index} of {len(cases)}", end="", file=sys.stderr)
-        results.append((*measure(bench, case), case))
+        time = times[case] = measure(bench, case)
+        other = None if case.mode else peer(bench, case.element, case.video_format, case.size)
+        against = f"{other:,.0f} ({other / time:.1f}x)" if other else ""
+        ratio = time / limit(case)
+        cells = f"| {time:,.0f} | {limit(case):,.0f} | {ratio:.1f} | {against} |"
+        rows.append((ratio, case.cells() + cells))
 
     print(f"\nDevice: {bench.device}. The limit is a copy kernel, or from the host the link.\n")
-    print("| element | format | size | memory | us | limit | ratio |\n" + "|---" * 7 + "|")
-    for time, limit, case in sorted(results, key=lambda result: -result[0] / result[1]):
-        print(
-            f"| {case.element} {case.mode} | {case.video_format} | {case.size[0]}x{case.size[1]} "
-            f"| {case.memory} | {time:,.0f} | {limit:,.0f} | {time / limit:.1f} |"
-        )
+    print("| element | format | size | route | us | limit | ratio | peer |\n" + "|---" * 8 + "|")
+    for _, row in sorted(rows, reverse=True):
+        print(row)
+    print("\n| element | format | size | route | beyond its bound |\n" + "|---" * 5 + "|")
+    for case, excess in broken_bounds(times, bench.on_gpu):
+        print(f"{case.cells()}| {excess} |")

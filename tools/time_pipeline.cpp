@@ -1,9 +1,11 @@
 // Times a pipeline for tools/bench. It feeds the elements named in0, in1, ... with frames of noise,
-// each from a thread of its own, and stops the clock when the last frame's pixels are there.
+// each from a thread of its own, and stops the clock when the last frame's pixels are there. With
+// --memory=app they are appsrcs, and the sink is an appsink.
 #include "element/gstoclflow.h"
 #include "element/handles.hpp"
 
 #include <gst/video/video.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <chrono>
@@ -33,6 +35,8 @@ struct Options {
     int copies = 1;
     gboolean live = FALSE;
     gboolean maps_flow = FALSE;
+
+    bool uses(const char* kind) const { return g_strcmp0(memory, kind) == 0; }
 };
 
 [[noreturn]] void quit(const char* message, const char* detail = "")
@@ -80,10 +84,15 @@ void fill(GstBuffer* buffer, const Options& options, int index)
 class Source {
 public:
     Source(GstElement* entry, const char* caps, const Options& options)
-        : options_(options), caps_(gst_caps_from_string(caps)),
+        : options_(options), entry_(entry), caps_(gst_caps_from_string(caps)),
           pad_(gst_pad_new("src", GST_PAD_SRC))
     {
         gst_video_info_from_caps(&info_, caps_.get());
+        if (options.uses("app")) {
+            g_object_set(entry, "caps", caps_.get(), "format", GST_FORMAT_TIME, "block", TRUE,
+                         "max-bytes", guint64{2 * info_.size}, nullptr);
+            return;
+        }
         const Owned<GstPad> sink(gst_element_get_static_pad(entry, "sink"));
         gst_pad_link_full(pad_.get(), sink.get(), GST_PAD_LINK_CHECK_NOTHING);
         gst_pad_set_query_function(pad_.get(),
@@ -120,15 +129,25 @@ public:
             GST_BUFFER_DURATION(buffer) = step;
             GST_BUFFER_OFFSET(buffer) =
                 std::chrono::nanoseconds(due.time_since_epoch()).count() + step;
-            flow = gst_pad_push(pad_.get(), buffer);
+            flow = push(buffer);
         }
-        gst_pad_push_event(pad_.get(), gst_event_new_eos());
+        if (options_.uses("app"))
+            g_signal_emit_by_name(entry_, "end-of-stream", &flow);
+        else
+            gst_pad_push_event(pad_.get(), gst_event_new_eos());
         if (pool_)
             gst_buffer_pool_set_active(pool_.get(), FALSE);
     }
 
 private:
-    bool uses(const char* memory) const { return g_strcmp0(options_.memory, memory) == 0; }
+    GstFlowReturn push(GstBuffer* buffer)
+    {
+        if (!options_.uses("app"))
+            return gst_pad_push(pad_.get(), buffer);
+        GstFlowReturn flow = GST_FLOW_OK;
+        g_signal_emit_by_name(entry_, "push-buffer", Owned<GstBuffer>(buffer).get(), &flow);
+        return flow;
+    }
 
     void prepare_frames()
     {
@@ -138,7 +157,7 @@ private:
             gst_query_get_n_allocation_pools(query.get()) > 0)
             gst_query_parse_nth_allocation_pool(query.get(), 0, &pool, nullptr, nullptr, nullptr);
         pool_.reset(pool);
-        if (!pool || uses("foreign"))
+        if (!pool || options_.uses("foreign"))
             pool_.reset(gst_video_buffer_pool_new());
         GstStructure* config = gst_buffer_pool_get_config(pool_.get());
         gst_buffer_pool_config_set_params(config, caps_.get(), guint(info_.size), 0, 0);
@@ -151,7 +170,7 @@ private:
             gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
             fill(frames_.emplace_back(buffer).get(), options_, index);
         }
-        if (uses("device"))
+        if (options_.uses("device"))
             return;
         // A pool would hand out a long clip's frames in another order once some are held back.
         if (count > source_frames)
@@ -166,7 +185,7 @@ private:
     /// camera or a decoder would, so that it must be uploaded again.
     GstBuffer* next_frame(guint64 index)
     {
-        if (uses("device"))
+        if (options_.uses("device"))
             return gst_buffer_copy(frames_[index % frames_.size()].get());
         GstBuffer* buffer = nullptr;
         if (clip_.empty()) {
@@ -182,6 +201,7 @@ private:
     }
 
     const Options& options_;
+    GstElement* entry_;
     Owned<GstCaps> caps_;
     Owned<GstPad> pad_;
     Owned<GstBufferPool> pool_;
@@ -199,13 +219,21 @@ struct Sink {
     Reading first = {};
     Reading last = {};
 
+    static GstFlowReturn pull(GstElement* sink, Sink* self)
+    {
+        g_autoptr(GstSample) sample = nullptr;
+        g_signal_emit_by_name(sink, "pull-sample", &sample);
+        receive(sink, gst_sample_get_buffer(sample), nullptr, self);
+        return GST_FLOW_OK;
+    }
+
     static void receive(GstElement* /*sink*/, GstBuffer* buffer, GstPad* /*pad*/, Sink* self)
     {
         if (self->is_over)
             return;
         const std::chrono::duration<double> spent = Clock::now() - self->first.wall;
         const bool ends = ++self->frames >= warm_frames && spent.count() >= self->options.seconds;
-        if (ends || self->frames <= 0 || g_strcmp0(self->options.memory, "device") != 0) {
+        if (ends || self->frames <= 0 || !self->options.uses("device")) {
             GstMapInfo map;
             gst_buffer_map(buffer, &map, GST_MAP_READ);
             gst_buffer_unmap(buffer, &map);
@@ -247,8 +275,12 @@ Result time_pipeline(const char* line, const Options& options, std::latch& all_w
     }
     Sink sink{options};
     const Owned<GstElement> end(gst_bin_get_by_name(GST_BIN(pipeline), "out"));
-    g_object_set(end.get(), "signal-handoffs", TRUE, "enable-last-sample", FALSE, nullptr);
-    g_signal_connect(end.get(), "handoff", G_CALLBACK(Sink::receive), &sink);
+    g_object_set(end.get(), options.uses("app") ? "emit-signals" : "signal-handoffs", TRUE, "sync",
+                 FALSE, "enable-last-sample", FALSE, nullptr);
+    if (options.uses("app"))
+        g_signal_connect(end.get(), "new-sample", G_CALLBACK(Sink::pull), &sink);
+    else
+        g_signal_connect(end.get(), "handoff", G_CALLBACK(Sink::receive), &sink);
 
     std::vector<std::jthread> threads;
     if (gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
@@ -281,7 +313,8 @@ int main(int count, char** words)
     Options options;
     const std::vector<GOptionEntry> entries{
         {"caps", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.caps, "Of the next input", "CAPS"},
-        {"memory", 0, 0, G_OPTION_ARG_STRING, &options.memory, "device, pool or foreign", "KIND"},
+        {"memory", 0, 0, G_OPTION_ARG_STRING, &options.memory, "device, pool, foreign or app",
+         "KIND"},
         {"pixels", 0, 0, G_OPTION_ARG_FILENAME, &options.pixels, "Raw frames, in place of noise",
          "FILE"},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "How long to run", "S"},
@@ -293,8 +326,9 @@ int main(int count, char** words)
     };
     g_autoptr(GOptionContext) parser = g_option_context_new("PIPELINE");
     g_option_context_set_summary(
-        parser, "Prints microseconds a frame, the cores in use and the late frames. The "
-                "pipeline ends in `fakesink name=out`.");
+        parser,
+        "Prints microseconds a frame, the cores in use, the late frames and the most resident "
+        "kilobytes. The pipeline ends in a sink named out.");
     g_option_context_add_main_entries(parser, entries.data(), nullptr);
     g_option_context_add_group(parser, gst_init_get_option_group());
     g_autoptr(GError) error = nullptr;
@@ -312,6 +346,8 @@ int main(int count, char** words)
         worst = {std::max(worst.microseconds, result.microseconds),
                  std::max(worst.cores, result.cores), worst.late_frames + result.late_frames};
     }
-    g_print("%f %f %d\n", worst.microseconds, worst.cores, worst.late_frames);
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    g_print("%f %f %d %ld\n", worst.microseconds, worst.cores, worst.late_frames, usage.ru_maxrss);
     return 0;
 }

@@ -6,6 +6,7 @@ A peer that is not on this machine gives None, and is left out of the table.
 import functools
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -101,6 +102,21 @@ def number_from(text: str | None) -> float | None:
     return float(text.split()[0]) if text else None
 
 
+def with_ends(line: str) -> str:
+    if "name=in0" not in line:
+        line = f"capsfilter name=in0 ! {line}"
+    return line if "name=out" in line else f"{line} ! fakesink name=out"
+
+
+def playing_time(line: str) -> float:
+    """Microseconds from when gst-launch-1.0 starts to play until the stream ends."""
+    log = subprocess.check_output(
+        ["gst-launch-1.0", *shlex.split(line)], text=True, env=os.environ | {"LC_ALL": "C"}
+    )
+    minutes, seconds = re.findall(r"Execution ended after 0:(\d+):(\S+)", log)[0]
+    return 1e6 * (60 * int(minutes) + float(seconds))
+
+
 class Bench:
     def __init__(self, seconds: float, with_peers: bool) -> None:
         self.seconds = seconds
@@ -116,10 +132,10 @@ class Bench:
     def _time_pipeline(self, line: str, inputs: Sequence[str], *options: str) -> list[str | Path]:
         given = [word for text in inputs for word in ("--caps", text)]
         program = BUILD / "tools/time-pipeline"
-        if "name=in0" not in line:
-            line = f"capsfilter name=in0 ! {line}"
-        if "name=out" not in line:
-            line += " ! fakesink name=out"
+        line = with_ends(line)
+        if "--memory=app" in options:
+            line = line.replace("capsfilter name=in", "appsrc name=in")
+            line = line.replace("fakesink name=out", "appsink name=out")
         return [program, *given, f"--seconds={self.seconds}", *options, line]
 
     def pipeline(
@@ -132,9 +148,9 @@ class Bench:
     ) -> float:
         """Our elements. `inputs` are caps, for the elements named in0, in1, ... or the first.
 
-        `memory` is where frames come from: "device" (they also stay there), "pool" (ours) or
-        "foreign". They hold noise, or the raw frames in the file `pixels`. With `maps_flow` the
-        sink also maps each frame's flow.
+        `memory` is where frames come from: "device" (they also stay there), "pool" (ours),
+        "foreign" or "app" (appsrc, and they go to appsink). They hold noise, or the raw frames in
+        the file `pixels`. With `maps_flow` the sink also maps each frame's flow.
         """
         if memory == "device" and "name=out" not in line:
             line += " ! video/x-raw(memory:OpenCL)"
@@ -142,10 +158,31 @@ class Bench:
         command = self._time_pipeline(line, inputs, *options, *["--map-flow"] * maps_flow)
         return float(subprocess.check_output(command, text=True).split()[0])
 
+    def launched(self, line: str, *inputs: str) -> float:
+        """Our elements in gst-launch-1.0, on one frame of noise in foreign memory, repeated."""
+
+        def each(count: int) -> float:
+            text = with_ends(line)
+            for index, frames in enumerate(inputs):
+                text = text.replace(
+                    f"capsfilter name=in{index}",
+                    f"videotestsrc pattern=snow num-buffers=1 ! {frames} "
+                    f"! identity drop-allocation=true ! imagefreeze num-buffers={count} ! {frames}",
+                )
+            return playing_time(text) / count
+
+        return each(max(40, int(1e6 * self.seconds / each(20))))
+
+    def footprint(self, line: str, *inputs: str) -> tuple[float, float]:
+        """As pipeline(), and the most megabytes that the process held."""
+        command = self._time_pipeline(line, inputs, "--memory=pool")
+        words = subprocess.check_output(command, text=True).split()
+        return float(words[0]), int(words[3]) / 1024
+
     def live(self, line: str, frames: str, copies: int = 1) -> tuple[float, int]:
         """Percent of a core, and late frames, in three seconds of frames at their own rate."""
         options = ["--memory=pool", "--live", "--seconds=3", f"--copies={copies}"]
-        _, cores, late = subprocess.check_output(
+        _, cores, late, _ = subprocess.check_output(
             self._time_pipeline(line, [frames], *options), text=True
         ).split()
         return 100 * float(cores), int(late)

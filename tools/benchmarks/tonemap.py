@@ -7,18 +7,26 @@ from .harness import HD, UHD, Bench, Row, caps, looped
 PQ = "colorimetry=bt2100-pq"
 HLG = "colorimetry=bt2100-hlg"
 AS_PQ = "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
+ZSCALE_HABLE = (
+    "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0,"
+    "zscale=t=bt709:m=bt709:r=tv,format=yuv420p"
+)
+OPENCL_HABLE = "tonemap_opencl=tonemap=hable:t=bt709:m=bt709:p=bt709:format=nv12"
 
 
 def gpu_rows(bench: Bench) -> Iterator[Row]:
     hdr, sdr = caps("P010_10LE", UHD, PQ), caps("NV12", UHD)
-    mapper = "tonemap_opencl=tonemap=hable:t=bt709:m=bt709:p=bt709:format=nv12"
     yield Row(
         "ocltonemap 4K HDR10 P010 to NV12, on the device",
         bench.pipeline("ocltonemap", hdr, memory="device"),
-        {"FFmpeg": bench.ffmpeg(f"{looped('p010', UHD, upload=True)},{AS_PQ},{mapper}", 3000)},
+        {
+            "FFmpeg": bench.ffmpeg(
+                f"{looped('p010', UHD, upload=True)},{AS_PQ},{OPENCL_HABLE}", 3000
+            )
+        },
         "75 us",
     )
-    graph = f"{looped('p010', UHD)},{AS_PQ},hwupload,{mapper},hwdownload,format=nv12"
+    graph = f"{looped('p010', UHD)},{AS_PQ},hwupload,{OPENCL_HABLE},hwdownload,format=nv12"
     yield Row(
         "the same, host to host",
         bench.pipeline("ocltonemap", hdr),
@@ -42,10 +50,6 @@ def gpu_rows(bench: Bench) -> Iterator[Row]:
 
 
 def cpu_rows(bench: Bench) -> Iterator[Row]:
-    chain = (
-        "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0,"
-        "zscale=t=bt709:m=bt709:r=tv,format=yuv420p"
-    )
     for name, colorimetry, tags in (
         ("HDR10", PQ, AS_PQ),
         ("HLG", HLG, AS_PQ.replace("smpte2084", "arib-std-b67")),
@@ -53,7 +57,7 @@ def cpu_rows(bench: Bench) -> Iterator[Row]:
         yield Row(
             f"ocltonemap 1080p {name} to I420",
             bench.pipeline("ocltonemap", caps("I420_10LE", HD, colorimetry)),
-            {"FFmpeg": bench.ffmpeg(f"{looped('yuv420p10le', HD)},{tags},{chain}", 40)},
+            {"FFmpeg": bench.ffmpeg(f"{looped('yuv420p10le', HD)},{tags},{ZSCALE_HABLE}", 40)},
             "4x",
         )
     for sigma in (16, 256):
