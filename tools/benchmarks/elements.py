@@ -32,7 +32,7 @@ def modes_of(element: str) -> list[str]:
     """The defaults, then each other value of each of its enums."""
     properties = inspect(element).partition("Element Properties")[2]
     pattern = (
-        r'^  ([\w-]+) *:.*\n(?: {5,}.*\n)*? +Enum "GstOcl\w+" Default: \d+, "(.*)"\n((?: +\(.*\n)+)'
+        r'^  ([\w-]+) *:.*\n(?: {5}.*\n)*? +Enum "GstOcl\w+" Default: \d+, "(.*)"\n((?: +\(.*\n)+)'
     )
     return [""] + [
         f"{name}={value}"
