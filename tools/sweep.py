@@ -129,15 +129,15 @@ def sweep(bench: Bench, elements: list[str], quick: bool) -> None:
 
     times, rows = {}, []
     for index, case in enumerate(cases, 1):
-        print(f"\r{index} of {len(cases)}", end="", file=sys.stderr)
         time = times[case] = measure(bench, case)
         other = None if case.mode else peer(bench, case.element, case.video_format, case.size)
         against = f"{other:,.0f} ({other / time:.1f}x)" if other else ""
         ratio = time / limit(case)
         cells = f"| {time:,.0f} | {limit(case):,.0f} | {ratio:.1f} | {against} |"
         rows.append((ratio, case.cells() + cells))
+        print(f"{index} of {len(cases)} {rows[-1][1]}", file=sys.stderr)
 
-    print(f"\nDevice: {bench.device}. The limit is a copy kernel, or from the host the link.\n")
+    print(f"Device: {bench.device}. The limit is a copy kernel, or from the host the link.\n")
     print("| element | format | size | route | us | limit | ratio | peer |\n" + "|---" * 8 + "|")
     for _, row in sorted(rows, reverse=True):
         print(row)

@@ -13,7 +13,7 @@ RECIPES = {
     "oclconvert": "@ video-direction=horiz",
     "ocltonemap": "@ local=0.5",
     "oclconvolve": '@ matrix="1 2 1; 2 4 2; 1 2 1"',
-    "oclkernel": f"@ location={TOP}/examples/kernels/vignette.cl",
+    "oclkernel": f"@ location={TOP}/examples/kernels/vignette.cl args=strength=1,tint=0,0,0",
     "oclwarp": "oclflow preset=fast view=none ! @",
     "oclinterpolate": "@ rate=0.5",
 }
