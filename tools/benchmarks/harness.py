@@ -162,12 +162,12 @@ class Bench:
         """Our elements in gst-launch-1.0, on one frame of noise in foreign memory, repeated."""
 
         def each(count: int) -> float:
-            text = with_ends(line)
+            text = with_ends(line).replace("name=out", f"name=out num-buffers={count}")
             for index, frames in enumerate(inputs):
                 text = text.replace(
                     f"capsfilter name=in{index}",
                     f"videotestsrc pattern=snow num-buffers=1 ! {frames} "
-                    f"! identity drop-allocation=true ! imagefreeze num-buffers={count} ! {frames}",
+                    f"! identity drop-allocation=true ! imagefreeze ! {frames}",
                 )
             return playing_time(text) / count
 
