@@ -48,12 +48,9 @@ INLINE slot slot_at(int index EACH_SLOT(DECLARE_SLOT))
 
 INLINE int lowest_bit(uint set) { return 31 - clz(set & -set); }
 
-INLINE void lay_block(SHAPE(out), int format, global const layer* own, planes bytes, tones curve,
-                      int x, int y, bool direct, const real* covers, const pixel* below,
-                      pixel* result)
+INLINE void lay_block(SHAPE(out), int format, global const layer* own, tones curve,
+                      const pixel* rows, const real* covers, const pixel* below, pixel* result)
 {
-    pixel rows[2];
-    read_view(format, &own->picture, bytes, x, y, direct, rows);
     EACH_ROW (row) {
         pixel p = to_mixed(WITH_SHAPE(out), format, own->picture.frame, curve, rows[row]);
         p.alpha = !HAS_ALPHA(out_format) && own->operation == REPLACE ? 1.0f : rows[row].alpha;
@@ -67,15 +64,28 @@ INLINE void lay(SHAPE(out), int format, global const layer* own, planes bytes, t
                 real covers[STRIP][2], int cover_bits, pixel below[STRIP][2], int below_bits,
                 pixel result[STRIP][2])
 {
-#define LAY_BLOCK(direct)                                                                          \
-    lay_block(WITH_SHAPE(out), format, own, bytes, curve, r.x + n * LANES, r.y, direct,            \
-              covers[n & cover_bits], below[n & below_bits], result[n])
+#define LAY_BLOCK(read)                                                                            \
+    {                                                                                              \
+        pixel rows[2];                                                                             \
+        read;                                                                                      \
+        lay_block(WITH_SHAPE(out), format, own, curve, rows, covers[n & cover_bits],               \
+                  below[n & below_bits], result[n]);                                               \
+    }
+#define READ(direct) read_view(format, &own->picture, bytes, r.x + n * LANES, r.y, direct, rows)
     EACH_OF_STRIP (n, r.direct_from, r.direct_to)
-        LAY_BLOCK(true);
-    if (!is_all_direct(r))
+        LAY_BLOCK(READ(true))
+    if (fits_in_lines(&own->picture) && r.direct_from == r.direct_to) {
+        strip_codes codes;
+        read_strip(format, &own->picture, bytes, r.x + r.from * LANES, r.y, r.to - r.from, codes);
+        EACH_OF_STRIP (n, r.from, r.to)
+            LAY_BLOCK(EACH_ROW (row) rows[row] =
+                          pixel_in_strip(format, own->picture.frame, codes, n - r.from, row))
+    } else if (!is_all_direct(r)) {
         EACH_OF_STRIP (n, r.from, r.to)
             if (!is_direct_at(r, n))
-                LAY_BLOCK(false);
+                LAY_BLOCK(READ(false))
+    }
+#undef READ
 #undef LAY_BLOCK
 }
 

@@ -31,6 +31,7 @@ kernel_files = files(
   'lib/layer.cl',
   'lib/memory.cl',
   'lib/view.cl',
+  'lib/view_strip.cl',
   'lib/move.cl',
   'lib/read.cl',
   'lib/resample_across.cl',

@@ -1,6 +1,6 @@
 // One layer of blend.cl: where it lies, its shape, and what it does to the layers below it.
 #include "lib/transfer.cl"
-#include "lib/view.cl"
+#include "lib/view_strip.cl"
 
 // As Operation in common/ops/layers.hpp.
 enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
@@ -22,10 +22,6 @@ typedef struct {
     float least_alpha;
     tones curve;
 } backdrop;
-
-// A work-item keeps the running result of a strip, which is two rows of some blocks. A CPU's is
-// long, so that each layer's set-up is paid seldom.
-enum { STRIP = WIDE_CORES ? 32 : 1 };
 
 #if WIDE_CORES
 #define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP * LANES)

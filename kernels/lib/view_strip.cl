@@ -1,0 +1,127 @@
+// view.cl's averages for a strip of blocks at once. Gathering from a frame costs a CPU far more
+// than loading from it, so this sums each row's samples down into a line, and gathers from that.
+#include "lib/view.cl"
+
+// A work-item keeps the running result of a strip, which is two rows of some blocks. A CPU's is
+// long, so that each layer's set-up is paid seldom.
+enum { STRIP = WIDE_CORES ? 32 : 1 };
+
+enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP + 2) * LONGEST_STEP };
+
+INLINE bool fits_in_lines(global const view* seen)
+{
+    return WIDE_CORES && seen->across.step <= LONGEST_STEP;
+}
+
+// LANES of a component's own samples.
+INLINE real run_of_codes(FRAME(frame), int component, int x, int y, bool inside)
+{
+    const int plane = PLANE_OF(frame_format, component);
+    y = clamp(y, 0, component_height(WITH_SHAPE(frame), component) - 1);
+#define LOAD(from)                                                                                 \
+    LANED(load_codes)                                                                              \
+    (frame_format, component, from, row_start(frame, plane, y), x, 0,                              \
+     component_width(WITH_SHAPE(frame), component), inside)
+    return ON_PLANE(plane, LOAD);
+#undef LOAD
+}
+
+// Colours count by their alpha.
+INLINE real weighed_codes(FRAME(frame), int component, int x, int y, bool inside)
+{
+    const real codes = run_of_codes(WITH_FRAME(frame), component, x, y, inside);
+    return HAS_ALPHA(frame_format) && component < 3
+               ? codes * run_of_codes(WITH_FRAME(frame), 3, x, y, inside)
+               : codes;
+}
+
+// Two rows at a time, so that more loads are under way at once.
+INLINE void sum_down(FRAME(frame), int component, axis down, int x, int y, int runs, real* line)
+{
+    const float top = down.start + down.step * y;
+    const int upper = floored(top).s0;
+    const int last = component_width(WITH_SHAPE(frame), component) - LANES;
+    NOT_UNROLLED
+    for (int j = 0; j < down.taps; j += 2) {
+        const real weights[] = {overlap(top - upper, top - upper + down.size, j),
+                                overlap(top - upper, top - upper + down.size, j + 1)};
+        NOT_UNROLLED
+        for (int run = 0, column = x; run < runs; ++run, column += LANES) {
+#define TAP(n, inside)                                                                             \
+    weights[n] * weighed_codes(WITH_FRAME(frame), component, column, upper + j + n, inside)
+            line[run] = (j ? line[run] : 0.0f) + (column >= 0 && column <= last
+                                                      ? TAP(0, true) + TAP(1, true)
+                                                      : TAP(0, false) + TAP(1, false));
+#undef TAP
+        }
+    }
+}
+
+// The mean code of one component, in `rows` rows of the blocks from (x, y) on. Where it is
+// `paired`, one vector of means serves two blocks.
+INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, axis across,
+                          axis down, int x, int y, int blocks, real means[STRIP][2])
+{
+    const int spacing = paired ? 2 : 1;
+    const int count = (blocks + spacing - 1) / spacing;
+#define START(n) (across.start + across.step * to_real(x + spacing * ((n)*LANES + LANE_INDEX)))
+    const int first = floored(START(0)).s0;
+    const int runs = (floored(START(count)).s0 - first + across.taps + LANES - 1) / LANES;
+    real lines[2][LINE_RUNS];
+    NOT_UNROLLED
+    for (int row = 0; row < rows; ++row)
+        sum_down(WITH_FRAME(frame), component, down, first, y + row, runs, lines[row]);
+
+    NOT_UNROLLED
+    for (int n = 0; n < count; ++n) {
+        const whole left = floored(START(n));
+        const real from = START(n) - to_real(left);
+        const bits index = as_bits(left - first);
+        real sums[2] = {0.0f, 0.0f};
+        NOT_UNROLLED
+        for (size_t i = 0; i < across.taps; ++i) {
+            const real width = overlap(from, from + across.size, (int)i);
+#define FETCH(digit) ((const float*)lines[row] + index.s##digit)[i]
+            EACH_ROW (row)
+                if (row < rows)
+                    sums[row] += width * (real)(EACH_LANE(FETCH));
+#undef FETCH
+        }
+        EACH_ROW (row) {
+            const real mean = sums[row < rows ? row : 0] * (1 / (across.size * down.size));
+            means[spacing * n][row] = paired ? interleave(mean.lo, mean.lo) : mean;
+            if (paired)
+                means[2 * n + 1][row] = interleave(mean.hi, mean.hi);
+        }
+    }
+#undef START
+}
+
+// By component, block and row.
+typedef real strip_codes[4][STRIP][2];
+
+INLINE void read_strip(int format, global const view* seen, planes bytes, int x, int y, int blocks,
+                       strip_codes codes)
+{
+    UNROLLED
+    for (int component = 0; component < 4; ++component) {
+        const bool is_halved = is_chroma(format, component) && HALVED_X(format);
+        const bool paired = is_halved && PAIRS_CHROMA(format);
+        if (component == 3 ? HAS_ALPHA(format) : component == 0 || MODEL_OF(format) != GREY)
+            average_strip(
+                AS_FRAME(format, *seen, bytes), component, paired,
+                paired && HALVED_Y(format) ? 1 : 2, is_halved ? seen->chroma_across : seen->across,
+                is_halved ? seen->chroma_down : seen->down, x, y, blocks, codes[component]);
+    }
+}
+
+INLINE pixel pixel_in_strip(SHAPE(frame), strip_codes codes, int n, int row)
+{
+    const real scale = HAS_ALPHA(frame_format) ? quotient(1.0f, codes[3][n][row] + 1e-20f) : 1.0f;
+#define COLOUR(component) decode(WITH_SHAPE(frame), component, codes[component][n][row] * scale)
+    const bool is_grey = MODEL_OF(frame_format) == GREY;
+    return (pixel){COLOUR(0), is_grey ? (real)0.0f : COLOUR(1), is_grey ? (real)0.0f : COLOUR(2),
+                   HAS_ALPHA(frame_format) ? decode(WITH_SHAPE(frame), 3, codes[3][n][row])
+                                           : (real)1.0f};
+#undef COLOUR
+}
