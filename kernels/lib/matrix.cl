@@ -18,10 +18,18 @@ INLINE float weight_at(constant float* weights, int dx, int dy)
     return weights[(dy + ROWS / 2) * COLUMNS + dx + COLUMNS / 2];
 }
 
+// For DRAW. No block of a row that reaches a zero border is inside.
+INLINE int matrix_reach(layout out)
+{
+    const int y = 2 * get_global_id(1);
+    return ZERO_BORDER && (y <= ROWS / 2 || y + 1 + ROWS / 2 >= out.height) ? out.width
+                                                                            : COLUMNS / 2;
+}
+
 // `value`, or `black` in the lanes that the border hides.
 INLINE real bordered(layout in, place at, int dx, int dy, real value, float black)
 {
-    if (!ZERO_BORDER)
+    if (!ZERO_BORDER || at.inside)
         return value;
     const whole x = at.x + at.shift + dx + LANE_INDEX;
     const int last = at.y + dy >= 0 && at.y + dy < in.height ? in.width - 1 : -1;
