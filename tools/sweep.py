@@ -7,15 +7,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from benchmarks.elements import TWO_INPUTS, job, modes_of, working_elements
-from benchmarks.harness import BUILD, HD, UHD, Bench, Size, looped, playing_time
+from benchmarks.elements import TWO_INPUTS, job, modes_of, pixels_for, working_elements
+from benchmarks.harness import BUILD, HD, UHD, Bench, Size, looped
 
 ROUTES = ("device", "pool", "foreign", "app", "gst-launch")
 SMALL: Size = (320, 240)
 LIGHT = ("oclsobel", "oclscharr", "oclconvert", "oclblend")
-FOLLOW_MOTION = ("oclflow", "oclwarp", "oclstabilize", "oclinterpolate", "oclmotion")
+
 
 # By bytes a pixel. After the colon is FFmpeg's name.
 FORMAT_TABLE = {
@@ -86,20 +85,11 @@ def limit(case: Case) -> float:
     return limits(case.frame_bytes)[case.route != "device"]
 
 
-@functools.lru_cache(maxsize=1)
-def panning(bench: Bench, frames: str) -> Path:
-    """Raw frames of a moving pattern. Noise would look like a cut at every frame."""
-    path = Path(bench.folder.name, "panning.raw")
-    source = f"videotestsrc pattern=circular horizontal-speed=3 num-buffers=8 ! {frames}"
-    playing_time(f"{source} ! filesink location={path}")
-    return path
-
-
 def measure(bench: Bench, case: Case) -> float:
     work = job(case.element, case.video_format, case.size, case.mode)
     if case.route == "gst-launch":
         return bench.launched(*work)
-    pixels = panning(bench, work[1]) if case.element in FOLLOW_MOTION else None
+    pixels = pixels_for(bench, case.element, work[1])
     return bench.pipeline(*work, memory=case.route, pixels=pixels)
 
 

@@ -5,7 +5,6 @@
 #include "element/handles.hpp"
 
 #include <gst/video/video.h>
-#include <sys/resource.h>
 
 #include <atomic>
 #include <chrono>
@@ -56,6 +55,17 @@ struct Reading {
         return double(now.tv_sec) + double(now.tv_nsec) / 1e9;
     }
 };
+
+/// Not from getrusage(), whose peak includes that of the process that started this one.
+long most_kilobytes()
+{
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word && word != "VmHWM:";) {
+    }
+    long kilobytes = 0;
+    status >> kilobytes;
+    return kilobytes;
+}
 
 gsize frames_in_file(const Options& options, gsize frame_size)
 {
@@ -346,8 +356,6 @@ int main(int count, char** words)
         worst = {std::max(worst.microseconds, result.microseconds),
                  std::max(worst.cores, result.cores), worst.late_frames + result.late_frames};
     }
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    g_print("%f %f %d %ld\n", worst.microseconds, worst.cores, worst.late_frames, usage.ru_maxrss);
+    g_print("%f %f %d %ld\n", worst.microseconds, worst.cores, worst.late_frames, most_kilobytes());
     return 0;
 }

@@ -2,8 +2,9 @@
 
 import re
 import subprocess
+from pathlib import Path
 
-from .harness import TOP, Size, caps
+from .harness import TOP, Bench, Size, caps, playing_time
 
 # For the elements that do no work as they are. "@" is the element with its mode.
 TWO_INPUTS = "capsfilter name=in0 ! e. capsfilter name=in1 ! e.{} @ name=e"
@@ -17,6 +18,7 @@ RECIPES = {
     "oclwarp": "oclflow preset=fast view=none ! @",
     "oclinterpolate": "@ rate=0.5",
 }
+FOLLOW_MOTION = ("oclflow", "oclwarp", "oclstabilize", "oclinterpolate", "oclmotion")
 
 
 def inspect(name: str) -> str:
@@ -49,3 +51,13 @@ def job(element: str, video_format: str, size: Size, mode: str = "") -> list[str
     if "name=in1" in line:
         inputs.append(caps("GRAY16_LE" if "depth" in line else video_format, size))
     return [line, *inputs]
+
+
+def pixels_for(bench: Bench, element: str, frames: str) -> Path | None:
+    """Raw frames of a moving pattern, for the elements to which noise is a cut at every frame."""
+    if element not in FOLLOW_MOTION:
+        return None
+    path = Path(bench.folder.name, "panning.raw")
+    source = f"videotestsrc pattern=circular horizontal-speed=3 num-buffers=8 ! {frames}"
+    playing_time(f"{source} ! filesink location={path}")
+    return path

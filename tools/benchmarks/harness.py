@@ -129,8 +129,11 @@ class Bench:
         self.device = found[1].replace("\\", "") if found else "unknown"
         self.on_gpu = "is-gpu=(boolean)true" in log
 
-    def _time_pipeline(self, line: str, inputs: Sequence[str], *options: str) -> list[str | Path]:
+    def _time_pipeline(
+        self, line: str, inputs: Sequence[str], *options: str, pixels: Path | None = None
+    ) -> list[str | Path]:
         given = [word for text in inputs for word in ("--caps", text)]
+        given += [f"--pixels={pixels}"] if pixels else []
         program = BUILD / "tools/time-pipeline"
         line = with_ends(line)
         if "--memory=app" in options:
@@ -154,8 +157,8 @@ class Bench:
         """
         if memory == "device" and "name=out" not in line:
             line += " ! video/x-raw(memory:OpenCL)"
-        options = [f"--memory={memory}", *([f"--pixels={pixels}"] if pixels else [])]
-        command = self._time_pipeline(line, inputs, *options, *["--map-flow"] * maps_flow)
+        options = [f"--memory={memory}", *["--map-flow"] * maps_flow]
+        command = self._time_pipeline(line, inputs, *options, pixels=pixels)
         return float(subprocess.check_output(command, text=True).split()[0])
 
     def launched(self, line: str, *inputs: str) -> float:
@@ -173,9 +176,9 @@ class Bench:
 
         return each(max(40, int(1e6 * self.seconds / each(20))))
 
-    def footprint(self, line: str, *inputs: str) -> tuple[float, float]:
+    def footprint(self, line: str, *inputs: str, pixels: Path | None) -> tuple[float, float]:
         """As pipeline(), and the most megabytes that the process held."""
-        command = self._time_pipeline(line, inputs, "--memory=pool")
+        command = self._time_pipeline(line, inputs, "--memory=pool", pixels=pixels)
         words = subprocess.check_output(command, text=True).split()
         return float(words[0]), int(words[3]) / 1024
 
@@ -191,8 +194,9 @@ class Bench:
         """Other GStreamer elements, fed in the same way from the pool that they offer."""
         if not self.with_peers:
             return None
-        options = ["--memory=pool", *([f"--pixels={pixels}"] if pixels else [])]
-        return number_from(output_of(self._time_pipeline(line, inputs, *options)))
+        return number_from(
+            output_of(self._time_pipeline(line, inputs, "--memory=pool", pixels=pixels))
+        )
 
     def ffmpeg(self, graph: str, frames: int = 300) -> float | None:
         """The slope between a short and a long run of a filter graph that has its own sources."""
