@@ -87,6 +87,22 @@ TEST_EACH(the_pipelines_run, page,
     }
 }
 
+TEST_EACH(python_reads_the_flow, example,
+          !g_getenv("GST_OCL_TEST_BARE") ? std::vector<std::string>{"docs/examples/read_flow.py"}
+                                         : std::vector<std::string>{})
+{
+    const std::string video = temporary_file("in.mp4");
+    CHECK_EQUAL(
+        launch(join("videotestsrc pattern=circular horizontal-speed=3 num-buffers=3 ! ",
+                    caps("I420", 320, 240), " ! jpegenc ! qtmux ! filesink location=", video)),
+        "");
+    const Output output = shell(join("/usr/bin/python3 ", example, " ", video));
+    CHECK(output.succeeded && output.text.starts_with("0.0% of the picture moves"), output.text);
+    CHECK(g_regex_match_simple(R"(\n(9\d|100)\.\d% of the picture moves)", output.text.c_str(), {},
+                               {}),
+          output.text);
+}
+
 TEST(the_guide_shows_the_example_as_it_is)
 {
     const std::string guide = contents("docs/writing-an-element.md");
