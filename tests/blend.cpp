@@ -445,3 +445,12 @@ TEST(fields_stay_apart_under_a_progressive_logo)
         CHECK_NEAR(out.value(0, 4, y), expected, 0.003);
     }
 }
+
+TEST(a_cropped_layer_over_fields_reads_nothing_past_its_chroma)
+{
+    const auto all_red = [](int, int) { return red; };
+    const Image video = Image::paint(caps("NV12", 64, 48, "interlace-mode=interleaved"), all_red);
+    const Image logo = Image::paint(caps("NV12", 32, 30), all_red);
+    const Image out = stacked("oclblend mode=over sink_1::crop-left=2", {video, logo});
+    CHECK_EQUAL(difference(out, video), 0);
+}

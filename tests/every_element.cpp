@@ -113,6 +113,24 @@ TEST_EACH(interlaced_video_and_its_pixel_shape_come_through, element, elements()
           out.caps());
 }
 
+// GStreamer lays this out a row of chroma short of what the bottom field needs.
+TEST_EACH(interlaced_p010_stays_within_its_buffer, element,
+          is_full_run() ? elements() : std::vector<std::string>{"oclblend", "oclsobel"})
+{
+    const std::string format = caps("P010_10LE", 64, 46, "interlace-mode=interleaved");
+    const Image flat = Image::paint(format, [](int, int) { return Colour{0.5, 0.5, 0.5, 1}; });
+    Rig rig(line_of(element));
+    push_all(rig, std::vector(3, flat));
+    const Owned<GstSample> sample = rig.pull_sample();
+    GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+    gsize room = 0;
+    CHECK(gst_buffer_get_sizes(buffer, nullptr, &room) >= flat.info().size);
+    CHECK(room >= gsize{128} * (46 + 24), room);
+    const Image out(format, buffer);
+    for (int y = 0; y < 23; ++y)
+        CHECK_EQUAL(out.code(1, 9, y), 512);
+}
+
 TEST_EACH(nothing_is_allocated_once_running, element, elements())
 {
     Rig rig(line_of(element) + " ! fakesink name=out0");

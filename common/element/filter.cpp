@@ -274,12 +274,12 @@ HeldFrame Filter::hold(GstBuffer* input)
     GstVideoInfo layout = input_;
     gst_video_info_set_interlaced_format(&layout, input_.finfo->format, input_.interlace_mode,
                                          input_.width, input_.height);
-    const Buffer storage = run().context().allocate(layout.size);
+    const Buffer storage = run().context().allocate(room_for(layout));
     // The frame may be passed on as it is, and a sink may write its padding out.
     if (has_padding(layout))
         storage->discard_to_zeros();
     Owned<GstBuffer> copy(gst_buffer_new());
-    gst_buffer_append_memory(copy.get(), new_memory(storage));
+    gst_buffer_append_memory(copy.get(), new_memory(storage, layout.size));
     gst_buffer_add_video_meta_full(copy.get(), GST_VIDEO_FRAME_FLAG_NONE, layout.finfo->format,
                                    layout.width, layout.height, layout.finfo->n_planes,
                                    layout.offset, layout.stride);

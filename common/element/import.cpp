@@ -73,26 +73,25 @@ Frame whole_frame(GstBuffer* buffer, GstVideoInfo info)
 {
     const gsize size = gst_buffer_get_size(buffer);
     const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
-    if (!meta) {
-        if (size < info.size)
-            drop("it is truncated, at " + std::to_string(size) + " of " +
-                 std::to_string(info.size) + " bytes");
-        return Frame::over(nullptr, info);
+    if (!meta && size < info.size)
+        drop("it is truncated, at " + std::to_string(size) + " of " + std::to_string(info.size) +
+             " bytes");
+    if (meta) {
+        if (meta->format != info.finfo->format || meta->n_planes != info.finfo->n_planes ||
+            meta->width == 0 || meta->height == 0 ||
+            std::max(meta->width, meta->height) > 4 * largest_side)
+            drop("its video meta does not match the caps");
+        info.width = int(meta->width);
+        info.height = int(meta->height);
+        for (guint plane = 0; plane < meta->n_planes; ++plane) {
+            info.offset[plane] = std::min(meta->offset[plane], size);
+            info.stride[plane] = meta->stride[plane];
+        }
     }
 
-    if (meta->format != info.finfo->format || meta->n_planes != info.finfo->n_planes ||
-        meta->width == 0 || meta->height == 0 ||
-        std::max(meta->width, meta->height) > 4 * largest_side)
-        drop("its video meta does not match the caps");
-    info.width = int(meta->width);
-    info.height = int(meta->height);
-    for (guint plane = 0; plane < meta->n_planes; ++plane) {
-        info.offset[plane] = std::min(meta->offset[plane], size);
-        info.stride[plane] = meta->stride[plane];
-    }
     Frame frame = Frame::over(nullptr, info);
-    // Other layouts than GStreamer's own may lack the last chroma row of the second field.
-    if (frame.interlaced && !has_room(frame, size))
+    // A layout may lack the last chroma row of the second field.
+    if (frame.interlaced && !has_room(frame, meta ? size : info.size))
         frame.chroma_height = GST_VIDEO_INFO_COMP_HEIGHT(&info, 1);
     for (int index = 0; index < frame.plane_count(); ++index) {
         const std::int64_t stride = std::abs(std::int64_t{frame.planes[index].stride});

@@ -113,9 +113,9 @@ GstAllocator* allocator()
 
 } // namespace
 
-GstMemory* new_memory(Buffer storage)
+GstMemory* new_memory(Buffer storage, std::size_t size)
 {
-    const gsize size = storage->size();
+    size = std::min(size, storage->size());
     return view(std::move(storage), nullptr, 0, 0, size);
 }
 

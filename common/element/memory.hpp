@@ -8,7 +8,8 @@
 
 namespace ocl {
 
-GstMemory* new_memory(Buffer storage);
+/// The first `size` bytes of the storage, or all of it.
+GstMemory* new_memory(Buffer storage, std::size_t size = SIZE_MAX);
 
 /// Storage that is worked out only if someone asks for it, and then once. Thread-safe.
 class DeferredStorage {

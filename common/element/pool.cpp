@@ -61,7 +61,7 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** result,
     GstVideoInfo& info = state.info;
     Buffer storage;
     try {
-        storage = state.context->allocate(info.size);
+        storage = state.context->allocate(room_for(info));
     } catch (...) {
         const Error error = current_error();
         const Error cause = error.kind == Error::Kind::device ? state.context->fail(error) : error;
@@ -76,7 +76,7 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** result,
         storage->discard_to_zeros();
 
     *result = gst_buffer_new();
-    gst_buffer_append_memory(*result, new_memory(std::move(storage)));
+    gst_buffer_append_memory(*result, new_memory(std::move(storage), info.size));
     if (state.adds_meta) {
         GstVideoMeta* meta = gst_buffer_add_video_meta_full(
             *result, GST_VIDEO_FRAME_FLAG_NONE, info.finfo->format, info.width, info.height,

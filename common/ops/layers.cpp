@@ -254,6 +254,7 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
     const KernelLayout coded(job.out);
     const auto is_coded_alike = [&](const Sheet& sheet) {
         return sheet.picture.luma.span == coded.luma.span &&
+               sheet.picture.chroma_height >= coded.chroma_height &&
                (sheet.picture.red_weight == coded.red_weight ||
                 !GST_VIDEO_INFO_IS_YUV(&job.out.info));
     };

@@ -14,7 +14,7 @@ Frame Frame::over(const Buffer& storage, const GstVideoInfo& info)
     frame.height = info.height;
     frame.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&info);
     frame.chroma_height = GST_VIDEO_INFO_COMP_HEIGHT(&info, 1);
-    // GStreamer's layout gives both fields of 4:2:0 the same number of chroma rows.
+    // Kernels write the same number of chroma rows to both fields of 4:2:0. See room_for().
     if (frame.interlaced && info.finfo->h_sub[1] != 0)
         frame.chroma_height = GST_ROUND_UP_2(frame.chroma_height);
     for (int index = 0; index < frame.plane_count(); ++index) {
@@ -34,10 +34,13 @@ Frame Frame::cropped(int x, int y, int crop_width, int crop_height) const
     Frame part = *this;
     part.width = crop_width;
     part.height = crop_height;
-    part.chroma_height = GST_VIDEO_SUB_SCALE(halved_y, crop_height);
+    // A bottom field may be a row of chroma short.
+    const int chroma_y = std::clamp(chroma_height - 1, 0, y >> halved_y);
+    part.chroma_height =
+        std::min(GST_VIDEO_SUB_SCALE(halved_y, crop_height), chroma_height - chroma_y);
     for (int index = 0; index < plane_count(); ++index) {
         const std::int64_t column = index == 0 ? x : x >> halved_x;
-        const std::int64_t row = index == 0 ? y : y >> halved_y;
+        const std::int64_t row = index == 0 ? y : chroma_y;
         part.planes[index].offset += row * planes[index].stride + column * pixel_bytes(index);
     }
     return part;
@@ -88,6 +91,13 @@ std::vector<FieldPair> field_pairs(const Frame& in, const Frame& out)
         pairs.push_back({field == 0 ? sources.front() : sources.back(), std::move(targets[field]),
                          field, count});
     return pairs;
+}
+
+std::size_t room_for(const GstVideoInfo& info)
+{
+    const int last = int(info.finfo->n_planes) - 1;
+    const int rows = Frame::over(nullptr, info).plane_height(last);
+    return std::max(info.size, info.offset[last] + gsize(info.stride[last]) * rows);
 }
 
 GstVideoInfo with_aligned_rows(GstVideoInfo info)

@@ -64,6 +64,10 @@ struct FieldPair {
 
 std::vector<FieldPair> field_pairs(const Frame& in, const Frame& out);
 
+/// The bytes that a kernel may write for a frame. GStreamer's layout of interlaced P010 can be a
+/// row of chroma short of that.
+std::size_t room_for(const GstVideoInfo& info);
+
 /// The same picture, with every row and plane aligned for vector access.
 GstVideoInfo with_aligned_rows(GstVideoInfo info);
 
