@@ -248,6 +248,28 @@ TEST(regions_follow_the_picture)
     CHECK(region && region->x == 8 && region->y == 4 && region->w == 6 && region->h == 10);
 }
 
+TEST(a_small_region_keeps_a_pixel)
+{
+    const Image in = Image::noise(caps("NV12", 64, 32));
+    Rig rig("oclconvert ! " + caps("NV12", 8, 4));
+    Owned<GstBuffer> buffer = in.buffer();
+    gst_buffer_add_video_region_of_interest_meta(buffer.get(), "dot", 17, 30, 2, 2);
+    rig.push(in.caps(), std::move(buffer));
+    const Owned<GstSample> sample = rig.pull_sample();
+    const auto* region =
+        gst_buffer_get_video_region_of_interest_meta(gst_sample_get_buffer(sample.get()));
+    CHECK(region && region->x == 2 && region->y == 3 && region->w == 1 && region->h == 1);
+}
+
+TEST(a_derived_side_of_subsampled_video_is_even)
+{
+    const Image upright = Image::scene(caps("NV12", 54, 96));
+    const Image out = run("oclconvert ! video/x-raw,height=80", upright);
+    CHECK(out.width() == 46 && out.info().par_n == out.info().par_d, out.caps());
+    CHECK_EQUAL(run("oclconvert ! video/x-raw,width=24", upright).height(), 42);
+    CHECK_EQUAL(run("oclconvert", Image::scene(caps("NV12", 45, 33))).width(), 45);
+}
+
 TEST(fields_are_scaled_apart)
 {
     const std::string woven = "interlace-mode=interleaved";

@@ -83,9 +83,9 @@ Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted, boo
 }
 
 /// Sets a field that is absent, and fixates one that is not.
-int settle(GstStructure* structure, const char* field, double wanted)
+int settle(GstStructure* structure, const char* field, double wanted, int unit)
 {
-    int value = int(std::clamp<double>(std::round(wanted), 1, largest_side));
+    int value = int(std::clamp<double>(unit * std::round(wanted / unit), unit, largest_side));
     if (!gst_structure_has_field(structure, field))
         gst_structure_set(structure, field, G_TYPE_INT, value, nullptr);
     gst_structure_fixate_field_nearest_int(structure, field, value);
@@ -100,7 +100,8 @@ void settle_fraction(GstStructure* structure, const char* field, int numerator, 
     gst_structure_fixate_field_nearest_fraction(structure, field, numerator, denominator);
 }
 
-void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted)
+void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted,
+                     const GstVideoFormatInfo& format)
 {
     constexpr const char* pixel_shape = "pixel-aspect-ratio";
     int width = 0;
@@ -114,8 +115,13 @@ void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted)
         gst_structure_get_fraction(trial.get(), pixel_shape, &shape_n, &shape_d);
         const double aspect =
             double(wanted.width) * wanted.par_n / wanted.par_d / wanted.height * shape_d / shape_n;
-        width = settle(structure, "width", aspect * (has_height ? height : wanted.height));
-        height = settle(structure, "height", width / aspect);
+        // A side that changes takes whole samples of chroma, which encoders insist on.
+        const double wide = aspect * (has_height ? height : wanted.height);
+        width = settle(structure, "width", wide,
+                       std::lround(wide) == wanted.width ? 1 : 1 << format.w_sub[1]);
+        const double tall = width / aspect;
+        height = settle(structure, "height", tall,
+                        std::lround(tall) == wanted.height ? 1 : 1 << format.h_sub[1]);
         // Rounding a derived side is no reason for odd-shaped pixels.
         if (std::abs(width - aspect * height) <= std::max(1.0, aspect)) {
             settle_fraction(structure, pixel_shape, shape_n, shape_d);
@@ -241,7 +247,7 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
 
     gst_structure_set(structure, "format", G_TYPE_STRING, gst_video_format_to_string(best.format),
                       nullptr);
-    settle_geometry(structure, wanted);
+    settle_geometry(structure, wanted, *gst_video_format_get_info(best.format));
     if (is_said("framerate"))
         settle_fraction(structure, "framerate", wanted.fps_n, wanted.fps_d);
     settle_colour(structure, best.format, wanted, given);

@@ -26,14 +26,15 @@ Fate fate_of(GType api, bool keeps_colours)
     return fate;
 }
 
-/// The start and length of the pixels that lie between these places, and in the frame.
+/// The start and length of the pixels that lie between these places: at least one, unless they miss
+/// the frame.
 std::pair<guint, guint> span_of(const std::array<double, 4>& places, int pixels)
 {
-    const auto inside = [&](double at) {
-        return guint(std::lround(std::clamp<double>(at, 0, pixels)));
-    };
     const auto [low, high] = std::ranges::minmax(places);
-    return {inside(low), inside(high) - inside(low)};
+    if (high <= 0 || low >= pixels)
+        return {0, 0};
+    const long start = std::lround(std::clamp<double>(low, 0, pixels - 1));
+    return {start, std::lround(std::clamp<double>(high, double(start + 1), pixels)) - start};
 }
 
 } // namespace
