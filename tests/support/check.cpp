@@ -33,21 +33,33 @@ std::vector<Case> cases;
 std::filesystem::path scratch_folder;
 int current_case = 0;
 
+/// GStreamer keeps the type finders that decodebin loads, and their caps, until the process ends.
+void excuse_type_finders()
+{
+    g_autolist(GstObject) finders = gst_type_find_factory_get_list();
+    for (const GList* finder = finders; finder; finder = finder->next) {
+        GST_OBJECT_FLAG_SET(finder->data, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+        if (GstCaps* caps = gst_type_find_factory_get_caps(GST_TYPE_FIND_FACTORY(finder->data)))
+            GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    }
+}
+
 /// Asks GStreamer's leaks tracer, if it is on. Threads may take a moment to let go.
 void check_for_leaks()
 {
     g_autolist(GstObject) tracers = gst_tracing_get_active_tracers();
     for (int tries = 0; tracers; ++tries) {
+        excuse_type_finders();
+        g_usleep(50000); // The tracer also cannot list an object that is being freed.
         GstStructure* found = nullptr;
         g_signal_emit_by_name(tracers->data, "get-live-objects", &found);
         const guint count =
             gst_value_list_get_size(gst_structure_get_value(found, "live-objects-list"));
-        g_autofree char* text = count > 0 && tries == 50 ? gst_structure_to_string(found) : nullptr;
+        g_autofree char* text = count > 0 && tries == 10 ? gst_structure_to_string(found) : nullptr;
         // The list takes over its objects' references, so freeing it would free them twice.
         if (count == 0)
             return gst_structure_free(found);
         CHECK(!text, text);
-        g_usleep(10000);
     }
 }
 
