@@ -34,6 +34,7 @@ test_sources = files(
   'streaming.cpp',
   'support/check.cpp',
   'support/elements.cpp',
+  'support/glib_locks.cpp',
   'support/image.cpp',
   'support/journal.cpp',
   'support/motion.cpp',
