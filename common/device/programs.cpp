@@ -9,7 +9,8 @@
 namespace ocl {
 namespace {
 
-constexpr const char* build_options = "-cl-std=CL1.2 -cl-denorms-are-zero -cl-no-signed-zeros -w";
+// OpenCL C 1.2 is the default. Asked for it by name, PoCL 7 declares no image functions.
+constexpr const char* build_options = "-cl-denorms-are-zero -cl-no-signed-zeros -w";
 constexpr std::size_t digest_length = 64;
 
 std::string digest(std::string_view bytes)
