@@ -29,7 +29,7 @@ INLINE bits encode(SHAPE(frame), coding range, real value)
 #else
     // Clamped to 0..1, which a GPU does for free as it multiplies.
     const float top = is_byte ? 255.0f : frame.top_code;
-    const float per_code = is_byte ? 1.0f / 255 : native_recip(top);
+    const float per_code = is_byte ? 1.0f / 255 : 1.0f / top;
     const whole code = nearest(top * unit(value * (range.span * per_code) + range.zero * per_code));
 #endif
     return is_byte ? as_bits(code)
