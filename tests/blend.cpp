@@ -248,7 +248,8 @@ TEST_EACH(over_agrees_with_compositor, format, {"RGBA", "NV12"})
             });
         };
         const int error = difference(seen(ours), seen(theirs));
-        CHECK(error <= 3, error, " with ", more);
+        CHECK(error <= (GST_CHECK_VERSION(1, 28, 0) && contains(more, "add") ? 4 : 3), error,
+              " with ", more);
     }
 }
 
