@@ -279,6 +279,19 @@ TEST(live_inputs_come_late_stall_join_and_leave)
     await(1);
 }
 
+TEST_EACH(a_live_input_that_sends_nothing_holds_up_no_other, source, {"appsrc", "valve"})
+{
+    const std::string silent = std::string(source) == "appsrc"
+                                   ? "appsrc is-live=true format=time"
+                                   : live("black") + " ! valve drop=true";
+    stacked("oclblend", {grey(0)}); // Builds the program.
+    Rig rig(live("white num-buffers=10") +
+            " ! oclblend name=mix ignore-inactive-pads=true ! appsink name=out0 " + silent +
+            " ! mix.");
+    const std::vector<Image> frames = rig.finish();
+    CHECK(std::ranges::any_of(frames, [](const Image& frame) { return frame.luma(9, 9) > 0.99; }));
+}
+
 TEST_EACH(each_tile_finds_its_own_planes_and_mask, format, {"GRAY8", "YUY2", "NV12", "I420"})
 {
     const std::string element = "oclblend mode=over sink_1::xpos=64 sink_2::xpos=128";

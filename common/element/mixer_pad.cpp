@@ -20,6 +20,22 @@ bool is_known(const GstVideoInfo& info)
     return info.finfo && GST_VIDEO_INFO_FORMAT(&info) != GST_VIDEO_FORMAT_UNKNOWN;
 }
 
+/// A live appsrc queues its frames, yet says that it can hold none. Beside a source with any latency
+/// the aggregator would then cease to be live, and wait for every input.
+GstPadProbeReturn lift_empty_limit(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer /*data*/)
+{
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
+        return GST_PAD_PROBE_OK;
+    gboolean is_live = FALSE;
+    GstClockTime least = 0;
+    GstClockTime most = 0;
+    gst_query_parse_latency(query, &is_live, &least, &most);
+    if (most == 0)
+        gst_query_set_latency(query, is_live, least, GST_CLOCK_TIME_NONE);
+    return GST_PAD_PROBE_OK;
+}
+
 GstVideoAggregatorPadClass* pad_class()
 {
     return static_cast<GstVideoAggregatorPadClass*>(
@@ -86,6 +102,9 @@ MixerPad::MixerPad(GstVideoAggregatorPad* pad, const Class& type)
     : pad_(pad), is_companion_(!type.pads),
       settings_(type.properties(), type.pads ? type.pads->defaults : std::any())
 {
+    const auto answers =
+        GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PULL);
+    gst_pad_add_probe(GST_PAD_CAST(pad), answers, lift_empty_limit, nullptr, nullptr);
 }
 
 void MixerPad::take_over_from(const MixerPad& earlier)
