@@ -30,4 +30,7 @@ subdir('gst')
 subdir('tools')
 subdir('tests')
 
+# Before Meson 1.7, `all` builds the tests as well.
+alias_target('product', plugin, tools)
+
 install_subdir('examples/kernels', install_dir: get_option('datadir') / 'gst-opencl')

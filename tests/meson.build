@@ -50,7 +50,7 @@ fault_layer = shared_module(
   build_by_default: false,
 )
 
-# Only tools/test and `meson test` build this. Unoptimised, since it is mostly compiled and waited for.
+# Unoptimised, since it is mostly compiled and waited for.
 suite = executable(
   'suite',
   test_sources,

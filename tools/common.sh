@@ -27,6 +27,6 @@ build_plugin() {
         gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav gstreamer1.0-x
     BUILD=$(realpath -m "${BUILD:-build}")
     [ -e "$BUILD/build.ninja" ] || meson setup "$BUILD" ${MESON_OPTIONS:+"$MESON_OPTIONS"} >/dev/null
-    ninja -C "$BUILD" all "$@"
+    ninja -C "$BUILD" product "$@"
     export GST_PLUGIN_PATH=$BUILD/gst
 }
