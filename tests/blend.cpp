@@ -248,6 +248,7 @@ TEST_EACH(over_agrees_with_compositor, format, {"RGBA", "NV12"})
             });
         };
         const int error = difference(seen(ours), seen(theirs));
+        // From 1.28, compositor rounds its sums down, to almost 4 codes below the formula.
         CHECK(error <= (GST_CHECK_VERSION(1, 28, 0) && contains(more, "add") ? 4 : 3), error,
               " with ", more);
     }

@@ -20,8 +20,8 @@ bool is_known(const GstVideoInfo& info)
     return info.finfo && GST_VIDEO_INFO_FORMAT(&info) != GST_VIDEO_FORMAT_UNKNOWN;
 }
 
-/// A live appsrc queues its frames, yet says that it can hold none. Beside a source with any latency
-/// the aggregator would then cease to be live, and wait for every input.
+/// A live appsrc queues its frames, yet says that it can hold none. Beside a source with any
+/// latency the aggregator would then cease to be live, and wait for every input.
 GstPadProbeReturn lift_empty_limit(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer /*data*/)
 {
     GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
