@@ -24,7 +24,13 @@ Buffer buffer_of(GstMemory* memory)
 
 Storage& storage(GstMemory* memory) { return *buffer_of(memory); }
 
-Use use_of(const GstMapInfo* map) { return (map->flags & GST_MAP_WRITE) ? Use::write : Use::read; }
+/// Other libraries add flags past the enum's range, and C++ may not load such a value as the enum.
+Use use_of(const GstMapInfo* map)
+{
+    guint flags = 0;
+    std::memcpy(&flags, &map->flags, sizeof flags);
+    return (flags & GST_MAP_WRITE) ? Use::write : Use::read;
+}
 
 /// There is no bus here, so the next frame of any element on this context posts the error.
 void report(GstMemory* memory) noexcept

@@ -215,10 +215,11 @@ void Image::write_at(GstVideoFrame& frame, int left, int top) const
     each_sample(*this, [&](int component, int x, int y) {
         guint8* sample = sample_at(frame, component, x + (left >> format.w_sub[component]),
                                    y + (top >> format.h_sub[component]));
+        // By bytes, as an odd stride leaves 16-bit samples unaligned.
+        const int stored = code(component, x, y) << format.shift[component];
+        sample[0] = guint8(stored);
         if (format.bits > 8)
-            GST_WRITE_UINT16_LE(sample, code(component, x, y) << format.shift[component]);
-        else
-            *sample = guint8(code(component, x, y));
+            sample[1] = guint8(stored >> 8);
     });
 }
 
