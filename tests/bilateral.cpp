@@ -48,9 +48,12 @@ TEST_EACH(colour_follows_the_weights_of_luma_and_alpha, format,
 {
     for (const auto& [width, height] : {std::pair{1, 1}, {3, 2}, {67, 13}}) {
         const Image in = Image::noise(caps(format, width, height));
-        const double error =
-            colour_difference(run("oclbilateral sigma=2 range=0.1", in), exact(in, 2, 0.1, 3));
-        CHECK(error <= 4, error, " in ", in.caps());
+        const Image out = run("oclbilateral sigma=2 range=0.1", in);
+        const Image expected = exact(in, 2, 0.1, 3);
+        // A CPU's weights are within 6%. On noise that is up to two codes of a component.
+        const int code = 1 << (in.info().finfo->depth[0] - 8);
+        CHECK(difference(out, expected) <= 2 * code, difference(out, expected), " in ", in.caps());
+        CHECK(psnr(out, expected) >= 48, psnr(out, expected), " dB in ", in.caps());
     }
 }
 

@@ -121,11 +121,13 @@ TEST_EACH(interlaced_p010_stays_within_its_buffer, element,
     const Image flat = Image::paint(format, [](int, int) { return Colour{0.5, 0.5, 0.5, 1}; });
     Rig rig(line_of(element));
     push_all(rig, std::vector(3, flat));
+    rig.end(0);
     const Owned<GstSample> sample = rig.pull_sample();
     GstBuffer* buffer = gst_sample_get_buffer(sample.get());
     gsize room = 0;
     CHECK(gst_buffer_get_sizes(buffer, nullptr, &room) >= flat.info().size);
-    CHECK(room >= gsize{128} * (46 + 24), room);
+    const bool passes_its_input_on = element == "ocldownload" || element == "oclmotion";
+    CHECK(passes_its_input_on || room >= gsize{128} * (46 + 24), room);
     const Image out(format, buffer);
     for (int y = 0; y < 23; ++y)
         CHECK_EQUAL(out.code(1, 9, y), 512);

@@ -114,6 +114,6 @@ TEST(a_damaged_cache_file_is_built_again)
         const std::string damaged = mutated(sound, random);
         std::ofstream(path) << damaged;
         CHECK_EQUAL(shell(line).text, expected);
-        CHECK(join(std::ifstream(path).rdbuf()) != damaged);
+        CHECK(damaged == sound || join(std::ifstream(path).rdbuf()) != damaged);
     }
 }

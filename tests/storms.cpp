@@ -93,9 +93,13 @@ TEST_EACH(a_chain_equals_its_links_run_one_by_one, seed, seeds(4, 200))
     std::string chain = "identity";
     std::vector<Image> expected = frames;
     for (int link = dice.between(2, 4); link > 0; --link) {
-        const std::string line = line_of(dice.one_of(elements()), "", join("link", link));
+        const std::string element = dice.one_of(elements());
+        const std::string line = line_of(element, "", join("link", link));
         expected = run(line, expected);
-        chain += dice.one_of({" ! ", " ! queue ! ", " ! tee ! "}) + line;
+        // GStreamer cannot link a tee straight to a mixer's request pad.
+        chain += dice.one_of({" ! ", " ! queue ! ", " ! tee ! identity ! "}) + line;
+        if (element == "oclflow")
+            break; // Later links would use its meta, which they lack when run alone.
     }
     const std::vector<Image> results = run(chain, frames, dice.layout());
     CHECK_EQUAL(results.size(), expected.size());
