@@ -159,7 +159,22 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
     return is_accepted;
 }
 
-bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* query)
+bool Mixer::sink_query_pre_queue(GstAggregatorPad* pad, GstQuery* query)
+{
+    if (!GST_QUERY_IS_SERIALIZED(query))
+        return answer_input(pad, query);
+    return MixerPad::of(pad).queued_query().ask(query, [&](GstQuery* token) {
+        return aggregator_class().sink_query_pre_queue(base(), pad, token) != 0;
+    });
+}
+
+bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* token)
+{
+    return MixerPad::of(pad).queued_query().answer(
+        token, [&](GstQuery* query) { return answer_input(pad, query); });
+}
+
+bool Mixer::answer_input(GstAggregatorPad* pad, GstQuery* query)
 {
     if (answer(query))
         return true;

@@ -38,7 +38,9 @@ private:
     bool stop();
     GstFlowReturn flush();
     bool sink_event(GstAggregatorPad* pad, GstEvent* event);
-    bool sink_query(GstAggregatorPad* pad, GstQuery* query);
+    bool sink_query_pre_queue(GstAggregatorPad* pad, GstQuery* query);
+    bool sink_query(GstAggregatorPad* pad, GstQuery* token);
+    bool answer_input(GstAggregatorPad* pad, GstQuery* query);
     bool src_event(GstEvent* event);
     bool src_query(GstQuery* query);
     GstFlowReturn update_src_caps(GstCaps* allowed, GstCaps** chosen);

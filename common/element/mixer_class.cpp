@@ -138,6 +138,7 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
         return MixerPad::of(pad).note_buffer(buffer);
     };
     methods.sink_event = virtual_method<&Mixer::sink_event>;
+    methods.sink_query_pre_queue = virtual_method<&Mixer::sink_query_pre_queue>;
     methods.sink_query = virtual_method<&Mixer::sink_query>;
     methods.src_event = virtual_method<&Mixer::src_event>;
     methods.src_query = virtual_method<&Mixer::src_query>;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "element/mix_effect.hpp"
+#include "element/queued_query.hpp"
 
 #include <gst/video/gstvideoaggregator.h>
 
@@ -19,6 +20,7 @@ public:
     GstPad* pad() const { return GST_PAD_CAST(pad_); }
     bool is_companion() const { return is_companion_; }
     std::any settings() const { return settings_.snapshot(); }
+    QueuedQuery& queued_query() { return queued_query_; }
 
     /// Whether it has ever been linked. Thread-safe.
     bool was_used() const { return was_used_; }
@@ -80,6 +82,7 @@ private:
     GstVideoAggregatorPad* pad_;
     bool is_companion_;
     SettingsStore settings_;
+    QueuedQuery queued_query_;
     Owned<GstTagList> tags_;
     GstVideoInfo arriving_{};           // The caps of the buffers that note_buffer() now sees.
     Held lasting_;                      // What stays if the stream ends here.
