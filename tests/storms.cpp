@@ -175,7 +175,9 @@ TEST_EACH(pads_requested_and_released_at_random_do_no_harm, seed, seeds(2, 30))
     const auto dismiss = [&](int index) {
         const auto [source, pad] = std::move(guests[index]);
         guests.erase(guests.begin() + index);
-        // Its thread may be waiting in the pad, and must not find it unlinked.
+        // Its thread may be waiting in the pad, and must not find it unlinked. The flush can fail
+        // an event on its way there, which the departing source would report as an error.
+        gst_element_set_bus(source, nullptr);
         gst_pad_send_event(pad.get(), gst_event_new_flush_start());
         gst_element_set_state(source, GST_STATE_NULL);
         gst_element_release_request_pad(mixer, pad.get());
