@@ -285,7 +285,7 @@ TEST_EACH(a_live_input_that_sends_nothing_holds_up_no_other, source, {"appsrc", 
                                    ? "appsrc is-live=true format=time"
                                    : live("black") + " ! valve drop=true";
     stacked("oclblend", {grey(0)}); // Builds the program.
-    Rig rig(live("white num-buffers=10") +
+    Rig rig(live("white num-buffers=45") +
             " ! oclblend name=mix ignore-inactive-pads=true ! appsink name=out0 " + silent +
             " ! mix.");
     const std::vector<Image> frames = rig.finish();

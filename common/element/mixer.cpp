@@ -86,12 +86,14 @@ bool Mixer::start()
     ready_time_ = 0;
     owes_segment_ = true;
     watch_links();
+    watch_latency();
     return aggregator_class().start(base());
 }
 
 bool Mixer::stop()
 {
     link_watch_ = {};
+    latency_watch_ = {};
     stop_session();
     effect_ = nullptr;
     target_ = {};

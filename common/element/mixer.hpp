@@ -55,6 +55,7 @@ private:
     static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
     bool await_returning_pads();
     void watch_links();
+    void watch_latency();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
@@ -83,6 +84,7 @@ private:
     Frame target_;
     bool owes_segment_ = true; // Which only the base class can push, along with a buffer.
     std::jthread link_watch_;
+    std::jthread latency_watch_;
 };
 
 } // namespace ocl

@@ -71,6 +71,15 @@ GType mixer_type()
     return type;
 }
 
+/// False if a stop cut the sleep short.
+bool sleep_through(std::chrono::milliseconds time, const std::stop_token& stop)
+{
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+    return !stop.stop_requested();
+}
+
 } // namespace
 
 bool register_mixer(GstPlugin* plugin, ElementInfo info, Pads pads, std::any defaults,
@@ -211,13 +220,9 @@ void Mixer::watch_links()
         const auto is_fed = [](const Owned<GstPad>& pad) {
             return gst_pad_has_current_caps(pad.get()) != 0;
         };
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any sleep;
-        for (int waited = 0;;) {
-            sleep.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+        for (int waited = 0; sleep_through(std::chrono::seconds(1), stop);) {
             const auto unlinked = std::ranges::find_if_not(pads, is_used);
-            if (stop.stop_requested() || unlinked == pads.end())
+            if (unlinked == pads.end())
                 return;
             const bool is_stuck = std::ranges::any_of(pads, is_fed) && !expects_new_pads(self()) &&
                                   !GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(base()));
@@ -231,6 +236,17 @@ void Mixer::watch_links()
                 return;
             }
         }
+    });
+}
+
+/// The aggregator is not live until every source has told its latency, and asks again only when
+/// data comes. A source that is slow to answer, and then silent, would hold up the others.
+void Mixer::watch_latency()
+{
+    latency_watch_ = std::jthread([this](const std::stop_token& stop) {
+        while (sleep_through(std::chrono::milliseconds(100), stop) &&
+               !gst_pad_has_current_caps(base()->srcpad))
+            gst_aggregator_get_latency(base());
     });
 }
 
