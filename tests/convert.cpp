@@ -91,6 +91,24 @@ void send_orientation(Rig& rig, const char* orientation)
                                              GST_TAG_IMAGE_ORIENTATION, orientation, nullptr)));
 }
 
+using Region = std::array<guint, 4>; // Left, top, width and height.
+
+/// Where a region of a 64x32 frame ends up.
+Region region_after(const std::string& line, const Region& before)
+{
+    const Image in = Image::noise(caps("NV12", 64, 32));
+    Rig rig(line);
+    Owned<GstBuffer> buffer = in.buffer();
+    const auto [x, y, width, height] = before;
+    gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", x, y, width, height);
+    rig.push(in.caps(), std::move(buffer));
+    const Owned<GstSample> sample = rig.pull_sample();
+    const auto* region =
+        gst_buffer_get_video_region_of_interest_meta(gst_sample_get_buffer(sample.get()));
+    CHECK(region);
+    return {region->x, region->y, region->w, region->h};
+}
+
 } // namespace
 
 TEST_EACH(scaling_follows_the_formula, format, formats_to_try())
@@ -237,28 +255,14 @@ TEST(auto_follows_the_tag_and_uses_it_up)
 
 TEST(regions_follow_the_picture)
 {
-    const Image in = Image::noise(caps("NV12", 64, 32));
-    Rig rig("oclconvert video-direction=90r ! " + caps("NV12", 16, 32));
-    Owned<GstBuffer> buffer = in.buffer();
-    gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", 8, 4, 20, 12);
-    rig.push(in.caps(), std::move(buffer));
-    const Owned<GstSample> sample = rig.pull_sample();
-    const auto* region =
-        gst_buffer_get_video_region_of_interest_meta(gst_sample_get_buffer(sample.get()));
-    CHECK(region && region->x == 8 && region->y == 4 && region->w == 6 && region->h == 10);
+    const std::string line = "oclconvert video-direction=90r ! " + caps("NV12", 16, 32);
+    CHECK(region_after(line, {8, 4, 20, 12}) == (Region{8, 4, 6, 10}));
 }
 
 TEST(a_small_region_keeps_a_pixel)
 {
-    const Image in = Image::noise(caps("NV12", 64, 32));
-    Rig rig("oclconvert ! " + caps("NV12", 8, 4));
-    Owned<GstBuffer> buffer = in.buffer();
-    gst_buffer_add_video_region_of_interest_meta(buffer.get(), "dot", 17, 30, 2, 2);
-    rig.push(in.caps(), std::move(buffer));
-    const Owned<GstSample> sample = rig.pull_sample();
-    const auto* region =
-        gst_buffer_get_video_region_of_interest_meta(gst_sample_get_buffer(sample.get()));
-    CHECK(region && region->x == 2 && region->y == 3 && region->w == 1 && region->h == 1);
+    const std::string line = "oclconvert ! " + caps("NV12", 8, 4);
+    CHECK(region_after(line, {17, 30, 2, 2}) == (Region{2, 3, 1, 1}));
 }
 
 TEST(a_derived_side_of_subsampled_video_is_even)
