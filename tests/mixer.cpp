@@ -292,6 +292,21 @@ TEST_EACH(a_live_input_that_sends_nothing_holds_up_no_other, source, {"appsrc", 
     CHECK(std::ranges::any_of(frames, [](const Image& frame) { return frame.luma(9, 9) > 0.99; }));
 }
 
+TEST_EACH(a_camera_that_is_slow_to_start_is_not_taken_to_have_ended, beside, {"nothing", "still"})
+{
+    const std::string still =
+        join(" videotestsrc pattern=black num-buffers=1 ! ", caps("NV12", 8, 8), " ! mix.");
+    Rig rig(live("white") +
+            " ! valve name=valve drop=true drop-mode=forward-sticky-events"
+            " ! oclblend name=mix mode=over ignore-inactive-pads=true ! appsink name=out0" +
+            (std::string(beside) == "still" ? still : ""));
+    for (int frame = 0; frame < 5; ++frame)
+        CHECK(rig.pull().luma(20, 20) < 0.01);
+    g_object_set(rig.element("valve"), "drop", FALSE, nullptr);
+    for (int frame = 0; rig.pull().luma(20, 20) < 0.99; ++frame)
+        CHECK(frame < 1000, "the camera never shows");
+}
+
 TEST_EACH(each_tile_finds_its_own_planes_and_mask, format, {"GRAY8", "YUY2", "NV12", "I420"})
 {
     const std::string element = "oclblend mode=over sink_1::xpos=64 sink_2::xpos=128";

@@ -32,6 +32,12 @@ template <class... Value> bool narrow(Owned<GstCaps>& caps, const char* field, V
     return true;
 }
 
+bool moves(const Owned<GstPad>& pad)
+{
+    const MixerPad& own = MixerPad::of(pad.get());
+    return !own.is_still() && !own.is_companion();
+}
+
 /// The aggregator waits for every pad, but only moving pictures keep the output going.
 bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
 {
@@ -201,9 +207,6 @@ bool Mixer::src_event(GstEvent* event)
     std::vector<std::shared_ptr<void>> stand_ins;
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
         const std::vector<Owned<GstPad>> pads = sink_pads();
-        const auto moves = [](const Owned<GstPad>& pad) {
-            return !MixerPad::of(pad.get()).is_still() && !MixerPad::of(pad.get()).is_companion();
-        };
         if (std::ranges::any_of(pads, moves))
             for (const Owned<GstPad>& pad : pads)
                 if (MixerPad::of(pad.get()).is_still())
@@ -226,9 +229,8 @@ bool Mixer::answer_duration(GstQuery* query) const
     gst_query_parse_duration(query, &format, nullptr);
     gint64 longest = -1;
     for (const Owned<GstPad>& pad : sink_pads()) {
-        const MixerPad& own = MixerPad::of(pad.get());
         gint64 duration = -1;
-        if (own.is_companion() || own.is_still())
+        if (!moves(pad))
             continue;
         if (!gst_pad_peer_query_duration(pad.get(), format, &duration) || duration < 0)
             return false;
@@ -301,14 +303,26 @@ bool Mixer::decide_allocation(GstQuery* query)
 void Mixer::refresh_settings(GstClockTime timestamp)
 {
     sync_properties(GST_AGGREGATOR_PAD(base()->srcpad)->segment, timestamp);
-    if (auto snapshot = settings().snapshot_after(settings_version_)) {
+    if (auto snapshot = settings().snapshot_after(settings_version_))
         effect_->set_settings(std::move(*snapshot));
-        gst_aggregator_set_ignore_inactive_pads(base(), effect_->ignores_inactive_pads());
-    }
+}
+
+/// The base class ends the stream when every active pad has ended, even if there is none. So a
+/// camera that has yet to start is ignored only beside a moving picture that has.
+void Mixer::choose_whether_to_ignore_inactive_pads()
+{
+    const bool is_wanted = effect_->ignores_inactive_pads();
+    gst_aggregator_set_ignore_inactive_pads(base(), is_wanted);
+    const auto has_begun = [](const Owned<GstPad>& pad) {
+        return moves(pad) && !gst_aggregator_pad_is_inactive(GST_AGGREGATOR_PAD(pad.get()));
+    };
+    if (is_wanted && std::ranges::none_of(sink_pads(), has_begun))
+        gst_aggregator_set_ignore_inactive_pads(base(), FALSE);
 }
 
 GstFlowReturn Mixer::aggregate(gboolean timed_out)
 {
+    choose_whether_to_ignore_inactive_pads();
     const GstFlowReturn flow = aggregator_class().aggregate(base(), timed_out);
     // The base class sends the end of the stream next.
     if (flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR)
