@@ -23,6 +23,7 @@ common_sources = files(
   'element/mixer_class.cpp',
   'element/mixer_pad.cpp',
   'element/mixer_rehearsal.cpp',
+  'element/mixer_watch.cpp',
   'element/output_clock.cpp',
   'element/pool.cpp',
   'element/properties.cpp',

@@ -91,15 +91,13 @@ bool Mixer::start()
     has_shown_input_ = false;
     ready_time_ = 0;
     owes_segment_ = true;
-    watch_links();
-    watch_latency();
+    watch_ = std::jthread(std::bind_front(&Mixer::watch_start, this));
     return aggregator_class().start(base());
 }
 
 bool Mixer::stop()
 {
-    link_watch_ = {};
-    latency_watch_ = {};
+    watch_ = {};
     stop_session();
     effect_ = nullptr;
     target_ = {};

@@ -54,14 +54,16 @@ private:
     std::vector<Owned<GstPad>> sink_pads() const;
     static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
     bool await_returning_pads();
-    void watch_links();
-    void watch_latency();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
     void choose_whether_to_ignore_inactive_pads();
     void carry_side_information(const Cast& cast, GstBuffer* output);
     void drain();
+
+    // In mixer_watch.cpp.
+    void watch_start(const std::stop_token& stop);
+    Owned<GstPad> forgotten_pad() const;
 
     // In mixer_rehearsal.cpp.
     void negotiate_early();
@@ -84,8 +86,7 @@ private:
     bool skips_output_ = false;
     Frame target_;
     bool owes_segment_ = true; // Which only the base class can push, along with a buffer.
-    std::jthread link_watch_;
-    std::jthread latency_watch_;
+    std::jthread watch_;
 };
 
 } // namespace ocl

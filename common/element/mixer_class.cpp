@@ -14,30 +14,6 @@ GstElementClass& element_class()
 
 bool is_request(std::string_view name) { return name.ends_with("_%u"); }
 
-/// Whether the pipeline of `element` has a decoder, or the like, that has yet to add any pad.
-bool expects_new_pads(GstElement* element)
-{
-    Owned<GstElement> top(GST_ELEMENT(gst_object_ref(element)));
-    while (GstObject* parent = gst_element_get_parent(top.get()))
-        top.reset(GST_ELEMENT(parent));
-    if (!GST_IS_BIN(top.get()))
-        return false;
-
-    const GCompareFunc zero_if_pending = [](gconstpointer item, gconstpointer) {
-        auto* child = GST_ELEMENT(g_value_get_object(static_cast<const GValue*>(item)));
-        bool adds_pads = false;
-        for (GList* kind = gst_element_get_pad_template_list(child); kind; kind = kind->next)
-            adds_pads |= GST_PAD_TEMPLATE_PRESENCE(kind->data) == GST_PAD_SOMETIMES;
-        GST_OBJECT_LOCK(child);
-        const bool has_none = child->numsrcpads == 0;
-        GST_OBJECT_UNLOCK(child);
-        return adds_pads && has_none ? 0 : 1;
-    };
-    g_autoptr(GstIterator) children = gst_bin_iterate_recurse(GST_BIN(top.get()));
-    g_auto(GValue) found = G_VALUE_INIT;
-    return gst_iterator_find_custom(children, zero_if_pending, &found, nullptr);
-}
-
 /// The sink pads are children, so that `sink_0::alpha=0.5` works.
 void set_up_children(gpointer methods, gpointer /*data*/)
 {
@@ -69,15 +45,6 @@ GType mixer_type()
         return made;
     }();
     return type;
-}
-
-/// False if a stop cut the sleep short.
-bool sleep_through(std::chrono::milliseconds time, const std::stop_token& stop)
-{
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-    return !stop.stop_requested();
 }
 
 } // namespace
@@ -203,51 +170,6 @@ bool Mixer::await_returning_pads()
     std::unique_lock lock(unused_mutex_);
     pad_returned_.wait_for(lock, std::chrono::seconds(5), [&] { return unused_.empty(); });
     return true;
-}
-
-/// Unless it is live, the aggregator waits for ever for a pad that nothing feeds. No streaming
-/// thread can do the waiting, since it may be the one that would make the link.
-void Mixer::watch_links()
-{
-    const auto is_used = [](const Owned<GstPad>& pad) {
-        return MixerPad::of(pad.get()).was_used();
-    };
-    if (is_request(pads_.input) || std::ranges::all_of(sink_pads(), is_used))
-        return;
-    link_watch_ = std::jthread([this, is_used](const std::stop_token& stop) {
-        constexpr int patience = 3; // Seconds.
-        const std::vector<Owned<GstPad>> pads = sink_pads();
-        const auto is_fed = [](const Owned<GstPad>& pad) {
-            return gst_pad_has_current_caps(pad.get()) != 0;
-        };
-        for (int waited = 0; sleep_through(std::chrono::seconds(1), stop);) {
-            const auto unlinked = std::ranges::find_if_not(pads, is_used);
-            if (unlinked == pads.end())
-                return;
-            const bool is_stuck = std::ranges::any_of(pads, is_fed) && !expects_new_pads(self()) &&
-                                  !GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(base()));
-            waited = is_stuck ? waited + 1 : 0;
-            if (waited == patience) {
-                const char* name = GST_PAD_NAME(unlinked->get());
-                GST_ELEMENT_ERROR(self(), CORE, PAD,
-                                  ("The `%s` pad is not linked. Feed it with `... ! %s.%s`.", name,
-                                   GST_OBJECT_NAME(self()), name),
-                                  (nullptr));
-                return;
-            }
-        }
-    });
-}
-
-/// The aggregator is not live until every source has told its latency, and asks again only when
-/// data comes. A source that is slow to answer, and then silent, would hold up the others.
-void Mixer::watch_latency()
-{
-    latency_watch_ = std::jthread([this](const std::stop_token& stop) {
-        while (sleep_through(std::chrono::milliseconds(100), stop) &&
-               !gst_pad_has_current_caps(base()->srcpad))
-            gst_aggregator_get_latency(base());
-    });
 }
 
 // The base class numbers all its pads in one series, and here each kind has its own.
