@@ -121,6 +121,12 @@ TEST_EACH(a_failed_event_gives_one_error, element, elements())
         // ocldownload has no work of its own on frames in system memory.
         Rig rig((element == "ocldownload" ? "oclsobel" : line_of(element)) + " ! ocldownload");
         push_all(rig, clip());
+        // However long the message takes to reach the bus, it gets there first.
+        const auto dawdle = [](GstBus*, GstMessage*, gpointer) {
+            g_usleep(20000);
+            return GST_BUS_PASS;
+        };
+        gst_bus_set_sync_handler(GST_ELEMENT_BUS(rig.pipeline()), dawdle, nullptr, nullptr);
         faults.aborts = true;
         GstFlowReturn flow = GST_FLOW_OK;
         for (int frame = 0; frame < 2000 && flow == GST_FLOW_OK; ++frame)

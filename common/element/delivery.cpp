@@ -122,13 +122,17 @@ void Delivery::deliver(Parcel parcel)
     }
 }
 
+// The cause goes on the bus before upstream can learn of it and post an error that names none.
 void Delivery::fail(const Error& error)
 {
+    const std::scoped_lock one_at_a_time(failure_mutex_);
     std::unique_lock lock(mutex_);
-    const bool is_first = std::exchange(flow_, GST_FLOW_ERROR) != GST_FLOW_ERROR;
+    if (flow_ == GST_FLOW_ERROR)
+        return;
     lock.unlock();
-    if (is_first)
-        ocl::post(GST_PAD_PARENT(pad_), error);
+    ocl::post(GST_PAD_PARENT(pad_), error);
+    lock.lock();
+    flow_ = GST_FLOW_ERROR;
 }
 
 } // namespace ocl

@@ -30,4 +30,13 @@ inline Owned<GstBuffer> another_reference(GstBuffer* buffer)
     return Owned<GstBuffer>(gst_buffer_ref(buffer));
 }
 
+/// The outermost bin around `element`, or else the element itself.
+inline Owned<GstObject> pipeline_of(GstElement* element)
+{
+    Owned<GstObject> top(GST_OBJECT(gst_object_ref(element)));
+    while (GstObject* parent = gst_object_get_parent(top.get()))
+        top.reset(parent);
+    return top;
+}
+
 } // namespace ocl

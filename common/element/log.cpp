@@ -3,6 +3,8 @@
 #include "element/handles.hpp"
 
 #include <mutex>
+#include <optional>
+#include <utility>
 
 namespace ocl {
 namespace {
@@ -31,19 +33,22 @@ std::pair<GQuark, int> domain_and_code(Error::Kind kind)
     }
 }
 
-/// A failed context stops every element on it, and one of them speaks for its pipeline.
-bool is_new_to_pipeline(GstElement* element, const Error& error)
-{
-    Owned<GstObject> top(GST_OBJECT(gst_object_ref(element)));
-    while (GstObject* parent = gst_object_get_parent(top.get()))
-        top.reset(parent);
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    const bool is_new =
-        g_object_get_data(G_OBJECT(top.get()), "ocl-error") != GUINT_TO_POINTER(error.id);
-    g_object_set_data(G_OBJECT(top.get()), "ocl-error", GUINT_TO_POINTER(error.id));
-    return is_new;
-}
+/// A failed context stops every element on it. One of them speaks for its pipeline, and the others
+/// wait until it has.
+struct Speaker {
+    std::recursive_mutex turn;
+    std::optional<unsigned> last_error;
+
+    static Speaker& of(GstObject* pipeline)
+    {
+        static std::mutex mutex;
+        const std::scoped_lock lock(mutex);
+        if (!g_object_get_data(G_OBJECT(pipeline), "ocl-speaker"))
+            g_object_set_data_full(G_OBJECT(pipeline), "ocl-speaker", new Speaker,
+                                   [](gpointer own) { delete static_cast<Speaker*>(own); });
+        return *static_cast<Speaker*>(g_object_get_data(G_OBJECT(pipeline), "ocl-speaker"));
+    }
+};
 
 void post_as(GstMessageType type, GstElement* element, const Error& error)
 {
@@ -70,7 +75,10 @@ GstDebugCategory* timing_category()
 
 void post(GstElement* element, const Error& error)
 {
-    if (!is_new_to_pipeline(element, error))
+    const Owned<GstObject> pipeline = pipeline_of(element);
+    Speaker& speaker = Speaker::of(pipeline.get());
+    const std::scoped_lock turn(speaker.turn);
+    if (std::exchange(speaker.last_error, error.id) == error.id)
         return;
     post_as(error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, element,
             error);

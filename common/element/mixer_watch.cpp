@@ -12,9 +12,7 @@ using namespace std::chrono_literals;
 /// Whether the pipeline of `element` has a decoder, or the like, that has yet to add any pad.
 bool expects_new_pads(GstElement* element)
 {
-    Owned<GstElement> top(GST_ELEMENT(gst_object_ref(element)));
-    while (GstObject* parent = gst_element_get_parent(top.get()))
-        top.reset(GST_ELEMENT(parent));
+    const Owned<GstObject> top = pipeline_of(element);
     if (!GST_IS_BIN(top.get()))
         return false;
 
