@@ -197,6 +197,7 @@ TEST_EACH(a_small_device_gives_the_same_pixels, element, elements())
 TEST_EACH(oclgrind_finds_nothing, element,
           g_getenv("GST_OCL_TEST_OCLGRIND") ? elements() : std::vector<std::string>{})
 {
+    install_layer().takes_turns = true; // Oclgrind is not safe for threads.
     const std::string log = temporary_file("log");
     g_setenv("OCLGRIND_LOG", log.c_str(), TRUE);
     g_setenv("OCLGRIND_MAX_ERRORS", "3", TRUE);
@@ -206,10 +207,7 @@ TEST_EACH(oclgrind_finds_nothing, element,
              TRUE);
 
     const auto check = [&](const std::string& mode, const std::string& shape) {
-        // Oclgrind aborts if two threads launch at once, as an uploader before a mixer would.
-        std::string line = line_of(element, mode);
-        if (constexpr std::string_view uploader = "oclupload ! "; line.starts_with(uploader))
-            line.erase(0, uploader.size());
+        const std::string line = line_of(element, mode);
         CHECK(!run(line, {Image::scene(shape), Image::scene(shape, 1)}).empty());
         const std::string report = join(std::ifstream(log).rdbuf());
         CHECK(report.empty(), mode, " ", shape, report);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 #include <random>
 #include <thread>
 #include <tuple>
@@ -18,6 +19,12 @@ using Table = cl_icd_dispatch;
 test::Faults faults;
 Table driver;
 Table layer;
+
+std::unique_lock<std::recursive_mutex> take_turn()
+{
+    static std::recursive_mutex mutex;
+    return faults.takes_turns ? std::unique_lock(mutex) : std::unique_lock<std::recursive_mutex>();
+}
 
 /// Gives a command one more event to wait for, which another thread completes a little later.
 void delay(cl_command_queue queue, cl_uint& count, const cl_event*& waits,
@@ -49,6 +56,7 @@ template <auto call, class Result, class... Arguments> struct Hook<call, Result 
 
     static Result fallible(Arguments... arguments)
     {
+        const auto turn = take_turn();
         std::tuple values(arguments...);
         const bool fails = faults.calls++ == faults.failing_call;
         if constexpr (std::is_pointer_v<Result>) {
@@ -78,6 +86,7 @@ template <auto call, class Result, class... Arguments> struct Hook<call, Result 
 
     template <int change> static Result counted(Arguments... arguments)
     {
+        const auto turn = take_turn();
         faults.references += change;
         return (driver.*call)(arguments...);
     }
@@ -166,6 +175,7 @@ void add_watches()
         return Hook<&Table::clCreateKernel>::fallible(program, name, status);
     };
     layer.clFinish = [](cl_command_queue queue) {
+        const auto turn = take_turn();
         ++faults.waits;
         return driver.clFinish(queue);
     };

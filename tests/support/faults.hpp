@@ -15,6 +15,7 @@ struct Faults {
     std::atomic<int> waits = 0;         // Calls in which NVIDIA's driver would spin a core.
     std::atomic<bool> aborts = false;   // Commands are accepted, and their events report a failure.
     std::atomic<int> references = 0;    // To OpenCL objects, taken and not yet released.
+    std::atomic<bool> takes_turns = false; // One thread at a time is inside the driver.
 };
 
 constexpr unsigned long small_group = 64;
