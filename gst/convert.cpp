@@ -5,6 +5,7 @@
 #include "ops/resample.hpp"
 #include "ops/tone_mapper.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ocl {

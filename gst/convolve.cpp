@@ -4,6 +4,8 @@
 #include "elements.hpp"
 #include "ops/parsing.hpp"
 
+#include <algorithm>
+
 namespace ocl {
 namespace {
 

@@ -7,6 +7,8 @@
 #include "elements.hpp"
 #include "ops/interpolator.hpp"
 
+#include <algorithm>
+
 namespace ocl {
 namespace {
 
