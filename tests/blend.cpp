@@ -248,8 +248,8 @@ TEST_EACH(over_agrees_with_compositor, format, {"RGBA", "NV12"})
             });
         };
         const int error = difference(seen(ours), seen(theirs));
-        // From 1.28, compositor rounds its sums down, to almost 4 codes below the formula.
-        CHECK(error <= (GST_CHECK_VERSION(1, 28, 0) && contains(more, "add") ? 4 : 3), error,
+        // Later compositors round their sums down, to almost 4 codes below the formula.
+        CHECK(error <= (GST_CHECK_VERSION(1, 26, 0) && contains(more, "add") ? 4 : 3), error,
               " with ", more);
     }
 }

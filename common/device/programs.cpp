@@ -20,9 +20,18 @@ std::string digest(std::string_view bytes)
     return text;
 }
 
-/// Empty where the user has turned the disk cache off.
-std::filesystem::path cache_folder()
+std::string platform_version(const cl::Device& device)
 {
+    return cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>();
+}
+
+/// Empty where there is to be no disk cache.
+std::filesystem::path cache_folder(std::string_view driver)
+{
+    // Asked for a binary, PoCL compiles for work-groups of any size, and in version 6 that can
+    // abort the process (its issue 1608). It has a cache of its own.
+    if (driver.find("PoCL 6.") != std::string_view::npos)
+        return {};
     const char* chosen = g_getenv("GST_OCL_CACHE_DIR");
     return chosen ? chosen : std::filesystem::path(g_get_user_cache_dir()) / "gst-opencl";
 }
@@ -46,9 +55,8 @@ void save(const cl::Program& program, const std::filesystem::path& path)
 
 Programs::Programs(cl::Context context, cl::Device device)
     : context_(std::move(context)), device_(std::move(device)),
-      driver_(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>() +
-              device_.getInfo<CL_DEVICE_NAME>() + device_.getInfo<CL_DRIVER_VERSION>() +
-              build_options)
+      driver_(platform_version(device_) + device_.getInfo<CL_DEVICE_NAME>() +
+              device_.getInfo<CL_DRIVER_VERSION>() + build_options)
 {
 }
 
@@ -60,7 +68,7 @@ cl::Program Programs::get(const std::string& source)
     table_lock.unlock();
 
     const std::scoped_lock lock(entry.mutex);
-    const std::filesystem::path folder = cache_folder();
+    const std::filesystem::path folder = cache_folder(driver_);
     if (!entry.program() && !folder.empty())
         entry.program = load(folder / key);
     if (!entry.program()) {
