@@ -78,7 +78,7 @@ TEST_EACH(the_pipelines_run, page,
     for (std::string line : lines_of(page)) {
         line = replaced(line, R"(rtspsrc[^!]*)", "videotestsrc num-buffers=4 ! jpegenc ");
         line = replaced(line, R"((v4l2src|ximagesrc)[^!]*)",
-                        "videotestsrc num-buffers=4 pattern=ball ");
+                        "videotestsrc is-live=true num-buffers=4 pattern=ball ");
         line = replaced(line, R"(autovideosink[^! ]*)", "fakesink");
         line = replaced(line, R"(imagefreeze(?! num-buffers))", "imagefreeze num-buffers=3");
         const Output output = shell(join("cd ", folder, " && ", line));
