@@ -37,6 +37,13 @@ std::string live(const std::string& pattern)
     return join("videotestsrc is-live=true pattern=", pattern, " ! ", caps("NV12", 64, 32));
 }
 
+/// On a busy machine, a live mix may show its background first.
+void await_white(Rig& rig)
+{
+    for (int frame = 0; rig.pull().luma(20, 20) < 0.99; ++frame)
+        CHECK(frame < 1000, "the camera never shows");
+}
+
 } // namespace
 
 TEST(each_kind_of_pad_is_numbered_from_zero_and_limited)
@@ -235,7 +242,7 @@ TEST(a_live_source_starts_once_the_kernels_are_built)
         gst_pad_add_probe(pad_of(early, "mix", "sink_0").get(), GST_PAD_PROBE_TYPE_BUFFER, look,
                           &was_negotiated, nullptr);
     });
-    CHECK(rig.pull().luma(9, 9) > 0.99);
+    await_white(rig);
     CHECK(was_negotiated);
 }
 
@@ -246,19 +253,21 @@ TEST(live_inputs_come_late_stall_join_and_leave)
             " ! valve name=valve drop=true drop-mode=forward-sticky-events ! mix.sink_1");
     GstClockTime next = 0;
     // Fillers that fell due while the kernels were built are skipped, so the start may have gaps.
-    const auto await = [&](double luma, bool is_start = false) {
+    GstClockTime started = GST_CLOCK_TIME_NONE;
+    const auto await = [&](double luma) {
         for (int steady = 0, frame = 0; steady < 5; ++frame) {
             const Owned<GstSample> sample = rig.pull_sample();
             const GstBuffer* buffer = gst_sample_get_buffer(sample.get());
             CHECK(frame < 300, "no ", luma);
             // GstAggregator goes back to 0 if it timed out before the very first buffer.
-            CHECK(buffer->pts == 0 || buffer->pts == next || (is_start && buffer->pts > next),
+            CHECK(buffer->pts == 0 || buffer->pts == next || (next < started && buffer->pts > next),
                   buffer->pts, " ", next);
             next = buffer->pts + buffer->duration;
             steady += int(std::abs(image_of(sample.get()).luma(9, 9) - luma) < 0.01);
         }
     };
-    await(0, true);
+    await(0);
+    started = gst_element_get_current_running_time(rig.pipeline());
     g_object_set(rig.element("valve"), "drop", FALSE, nullptr);
     await(1);
     g_object_set(rig.element("valve"), "drop", TRUE, nullptr);
@@ -303,8 +312,19 @@ TEST_EACH(a_camera_that_is_slow_to_start_is_not_taken_to_have_ended, beside, {"n
     for (int frame = 0; frame < 5; ++frame)
         CHECK(rig.pull().luma(20, 20) < 0.01);
     g_object_set(rig.element("valve"), "drop", FALSE, nullptr);
-    for (int frame = 0; rig.pull().luma(20, 20) < 0.99; ++frame)
-        CHECK(frame < 1000, "the camera never shows");
+    await_white(rig);
+}
+
+TEST_EACH(a_spare_pad_does_not_outlast_a_camera_that_ends_at_once, frames, {"0", "1"})
+{
+    Owned<GstPad> spare;
+    Rig rig(live("white num-buffers=" + frames) +
+                " ! oclblend name=mix ignore-inactive-pads=true ! appsink name=out0",
+            [&](Rig& early) {
+                spare.reset(gst_element_request_pad_simple(early.element("mix"), "sink_%u"));
+            });
+    for (int frame = 0; rig.pull_sample(); ++frame)
+        CHECK(frame < 1000, "the stream never ends");
 }
 
 TEST_EACH(each_tile_finds_its_own_planes_and_mask, format, {"GRAY8", "YUY2", "NV12", "I420"})

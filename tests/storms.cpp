@@ -168,7 +168,7 @@ TEST_EACH(pads_requested_and_released_at_random_do_no_harm, seed, seeds(2, 30))
 {
     Dice dice(seed);
     Rig rig("videotestsrc pattern=white ! " + caps("NV12", 70, 46) +
-            " ! oclblend name=mix mode=over ! " + caps("NV12", 70, 46) +
+            " ! oclblend name=mix mode=over ignore-inactive-pads=true ! " + caps("NV12", 70, 46) +
             " ! appsink name=out0 max-buffers=2 drop=true");
     GstElement* mixer = rig.element("mix");
     std::vector<std::pair<GstElement*, Owned<GstPad>>> guests;

@@ -125,12 +125,12 @@ void Delivery::deliver(Parcel parcel)
 // The cause goes on the bus before upstream can learn of it and post an error that names none.
 void Delivery::fail(const Error& error)
 {
-    const std::scoped_lock one_at_a_time(failure_mutex_);
+    const std::unique_lock turn(failure_mutex_, longest_wait_for_post);
     std::unique_lock lock(mutex_);
-    if (flow_ == GST_FLOW_ERROR)
-        return;
+    const bool is_first = turn && flow_ != GST_FLOW_ERROR;
     lock.unlock();
-    ocl::post(GST_PAD_PARENT(pad_), error);
+    if (is_first)
+        ocl::post(GST_PAD_PARENT(pad_), error);
     lock.lock();
     flow_ = GST_FLOW_ERROR;
 }

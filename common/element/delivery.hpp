@@ -52,7 +52,7 @@ private:
 
     GstPad* pad_;
     Context& context_;
-    std::mutex failure_mutex_; // Taken before mutex_.
+    std::timed_mutex failure_mutex_; // Taken before mutex_.
     std::mutex mutex_;
     std::condition_variable has_work_;
     std::condition_variable has_room_;

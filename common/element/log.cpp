@@ -2,9 +2,8 @@
 
 #include "element/handles.hpp"
 
+#include <atomic>
 #include <mutex>
-#include <optional>
-#include <utility>
 
 namespace ocl {
 namespace {
@@ -36,8 +35,8 @@ std::pair<GQuark, int> domain_and_code(Error::Kind kind)
 /// A failed context stops every element on it. One of them speaks for its pipeline, and the others
 /// wait until it has.
 struct Speaker {
-    std::recursive_mutex turn;
-    std::optional<unsigned> last_error;
+    std::recursive_timed_mutex turn;
+    std::atomic<unsigned> last_error = 0;
 
     static Speaker& of(GstObject* pipeline)
     {
@@ -77,8 +76,8 @@ void post(GstElement* element, const Error& error)
 {
     const Owned<GstObject> pipeline = pipeline_of(element);
     Speaker& speaker = Speaker::of(pipeline.get());
-    const std::scoped_lock turn(speaker.turn);
-    if (std::exchange(speaker.last_error, error.id) == error.id)
+    const std::unique_lock turn(speaker.turn, longest_wait_for_post);
+    if (speaker.last_error.exchange(error.id) == error.id)
         return;
     post_as(error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, element,
             error);

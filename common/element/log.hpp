@@ -5,10 +5,16 @@
 
 #include <gst/gst.h>
 
+#include <chrono>
+
 namespace ocl {
 
 GstDebugCategory* log_category();    // "ocl"
 GstDebugCategory* timing_category(); // "ocltiming"
+
+/// How long a thread waits for another to post the same failure. The application's bus handler may
+/// in turn be waiting for that thread.
+constexpr std::chrono::seconds longest_wait_for_post{2};
 
 /// Posts an error, or for a damaged frame a warning.
 void post(GstElement* element, const Error& error);

@@ -38,6 +38,17 @@ bool moves(const Owned<GstPad>& pad)
     return !own.is_still() && !own.is_companion();
 }
 
+/// Whether a camera, or the like, is linked, and none has started.
+bool awaits_first_movement(std::vector<Owned<GstPad>> pads)
+{
+    std::erase_if(pads, std::not_fn(moves));
+    const auto is_linked = [](const Owned<GstPad>& pad) { return gst_pad_is_linked(pad.get()); };
+    const auto has_begun = [](const Owned<GstPad>& pad) {
+        return MixerPad::of(pad.get()).has_begun();
+    };
+    return std::ranges::any_of(pads, is_linked) && std::ranges::none_of(pads, has_begun);
+}
+
 /// The aggregator waits for every pad, but only moving pictures keep the output going.
 bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
 {
@@ -305,22 +316,11 @@ void Mixer::refresh_settings(GstClockTime timestamp)
         effect_->set_settings(std::move(*snapshot));
 }
 
-/// The base class ends the stream when every active pad has ended, even if there is none. So a
-/// camera that has yet to start is ignored only beside a moving picture that has.
-void Mixer::choose_whether_to_ignore_inactive_pads()
-{
-    const bool is_wanted = effect_->ignores_inactive_pads();
-    gst_aggregator_set_ignore_inactive_pads(base(), is_wanted);
-    const auto has_begun = [](const Owned<GstPad>& pad) {
-        return moves(pad) && !gst_aggregator_pad_is_inactive(GST_AGGREGATOR_PAD(pad.get()));
-    };
-    if (is_wanted && std::ranges::none_of(sink_pads(), has_begun))
-        gst_aggregator_set_ignore_inactive_pads(base(), FALSE);
-}
-
 GstFlowReturn Mixer::aggregate(gboolean timed_out)
 {
-    choose_whether_to_ignore_inactive_pads();
+    // The base class ends the stream when every pad that it heeds has ended, even if there is none.
+    gst_aggregator_set_ignore_inactive_pads(base(), effect_->ignores_inactive_pads() &&
+                                                        !awaits_first_movement(sink_pads()));
     const GstFlowReturn flow = aggregator_class().aggregate(base(), timed_out);
     // The base class sends the end of the stream next.
     if (flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR)

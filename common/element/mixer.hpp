@@ -57,7 +57,6 @@ private:
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
-    void choose_whether_to_ignore_inactive_pads();
     void carry_side_information(const Cast& cast, GstBuffer* output);
     void drain();
 

@@ -57,6 +57,7 @@ struct MixerPad::Class {
         own.parent.clean_frame = nullptr;
         own.parent.parent_class.flush = [](GstAggregatorPad* pad, GstAggregator* mixer) {
             of(pad).was_flushed_ = true;
+            of(pad).has_begun_ = false;
             return pad_class()->parent_class.flush(pad, mixer);
         };
 
@@ -155,6 +156,7 @@ void MixerPad::note_event(GstEvent* event)
         buffer_count_ = 0;
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
         is_still_ = lasting_.buffer && buffer_count_ < 2;
+        has_begun_ = true;
     }
 }
 
@@ -163,6 +165,7 @@ GstBuffer* MixerPad::note_buffer(GstBuffer* buffer)
     flush();
     if (is_gap(buffer))
         return buffer;
+    has_begun_ = true;
     if (!GST_BUFFER_PTS_IS_VALID(buffer) && buffer_count_ == 0) {
         buffer = gst_buffer_make_writable(buffer);
         GST_BUFFER_PTS(buffer) = pad_->parent.segment.start;

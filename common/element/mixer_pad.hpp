@@ -58,6 +58,9 @@ public:
     GstTagList* tags() const { return tags_.get(); }
     bool has_ended() const;
 
+    /// Whether a buffer, or the end of the stream, has come since the last flush. Thread-safe.
+    bool has_begun() const { return has_begun_; }
+
     /// Whether the stream has ended after one buffer. Thread-safe.
     bool is_still() const;
 
@@ -87,6 +90,7 @@ private:
     GstVideoInfo arriving_{};           // The caps of the buffers that note_buffer() now sees.
     Held lasting_;                      // What stays if the stream ends here.
     std::atomic<int> buffer_count_ = 0; // Counted no further than 2.
+    std::atomic<bool> has_begun_ = false;
     std::atomic<bool> is_still_ = false;
     std::atomic<bool> was_flushed_ = false;
     std::atomic<bool> was_used_ = false;
