@@ -168,9 +168,10 @@ TEST_EACH(pads_requested_and_released_at_random_do_no_harm, seed, seeds(2, 30))
 {
     Dice dice(seed);
     Rig rig("videotestsrc pattern=white ! " + caps("NV12", 70, 46) +
-            " ! oclblend name=mix mode=over ignore-inactive-pads=true ! " + caps("NV12", 70, 46) +
+            " ! oclblend name=mix mode=over ! " + caps("NV12", 70, 46) +
             " ! appsink name=out0 max-buffers=2 drop=true");
     GstElement* mixer = rig.element("mix");
+    g_object_set(mixer, "ignore-inactive-pads", std::stoi(seed) % 2, nullptr);
     std::vector<std::pair<GstElement*, Owned<GstPad>>> guests;
     const auto dismiss = [&](int index) {
         const auto [source, pad] = std::move(guests[index]);
