@@ -20,11 +20,6 @@ std::string digest(std::string_view bytes)
     return text;
 }
 
-std::string platform_version(const cl::Device& device)
-{
-    return cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>();
-}
-
 /// Empty where there is to be no disk cache.
 std::filesystem::path cache_folder(std::string_view driver)
 {
@@ -55,8 +50,9 @@ void save(const cl::Program& program, const std::filesystem::path& path)
 
 Programs::Programs(cl::Context context, cl::Device device)
     : context_(std::move(context)), device_(std::move(device)),
-      driver_(platform_version(device_) + device_.getInfo<CL_DEVICE_NAME>() +
-              device_.getInfo<CL_DRIVER_VERSION>() + build_options)
+      driver_(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>() +
+              device_.getInfo<CL_DEVICE_NAME>() + device_.getInfo<CL_DRIVER_VERSION>() +
+              build_options)
 {
 }
 
