@@ -6,6 +6,6 @@ tools = [
     install: true,
     install_rpath: library_folder,
   ),
-  executable('time-limits', 'time_limits.cpp', dependencies: common),
-  executable('time-pipeline', 'time_pipeline.cpp', dependencies: common),
+  executable('time-limits', 'timing/time_limits.cpp', dependencies: common),
+  executable('time-pipeline', 'timing/time_pipeline.cpp', 'timing/source.cpp', dependencies: common),
 ]

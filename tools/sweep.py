@@ -2,14 +2,15 @@
 
 import functools
 import itertools
+import math
 import random
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from benchmarks.elements import TWO_INPUTS, job, modes_of, pixels_for, working_elements
-from benchmarks.harness import BUILD, HD, UHD, Bench, Size, looped
+from benchmarks.elements import TWO_INPUTS, job, modes_of, pattern_for, working_elements
+from benchmarks.harness import BUILD, HD, UHD, Bench, Size, Timing, looped
 
 ROUTES = ("device", "pool", "foreign", "app", "gst-launch")
 SMALL: Size = (320, 240)
@@ -65,11 +66,13 @@ class Case:
         return f"| {name} | {self.video_format} | {self.size[0]}x{self.size[1]} | {self.route} "
 
 
-def cases_of(element: str, sizes: list[Size], quick: bool) -> Iterator[Case]:
+def cases_of(element: str, sizes: list[Size], usual: Size | None) -> Iterator[Case]:
+    """With a `usual` size, only the cases that differ in one way from NV12 or RGBA at that size."""
     modes = modes_of(element)
     for mode, video_format, size, route in itertools.product(modes, FORMATS, sizes, ROUTES):
-        changes = (mode != "") + (video_format != "NV12") + (size != HD) + (route != "device")
-        if changes <= 1 or not quick:
+        is_usual_format = video_format == "NV12" or (video_format == "RGBA" and size != usual)
+        changes = (mode != "") + (not is_usual_format) + (size != usual) + (route != "device")
+        if changes <= 1 or not usual:
             yield Case(element, mode, video_format, size, route)
 
 
@@ -81,16 +84,18 @@ def limits(frame_bytes: int) -> list[float]:
 
 
 def limit(case: Case) -> float:
-    """It counts one frame in and one out."""
-    return limits(case.frame_bytes)[case.route != "device"]
+    """A copy reads and writes each byte. The link carries both ways at once."""
+    inputs = 2 if case.element == "oclblend" else 1
+    if case.route == "device":
+        return limits(case.frame_bytes * (inputs + 1) // 2)[0]
+    return limits(case.frame_bytes * inputs)[1]
 
 
-def measure(bench: Bench, case: Case) -> float:
-    work = job(case.element, case.video_format, case.size, case.mode)
+def measure(bench: Bench, case: Case) -> Timing:
+    line, *inputs = job(case.element, case.video_format, case.size, case.mode)
     if case.route == "gst-launch":
-        return bench.launched(*work)
-    pixels = pixels_for(bench, case.element, work[1])
-    return bench.pipeline(*work, memory=case.route, pixels=pixels)
+        return Timing(bench.launched(line, *inputs))
+    return bench.timing(line, inputs, f"--memory={case.route}", *pattern_for(case.element))
 
 
 @functools.cache
@@ -106,32 +111,58 @@ def peer(bench: Bench, element: str, video_format: str, size: Size) -> float | N
     return None
 
 
-def broken_bounds(times: dict[Case, float], on_gpu: bool) -> Iterator[tuple[Case, str]]:
-    def cost(case: Case) -> float:
-        return times[case] / case.frame_bytes
+def even_neighbour(size: Size) -> Size:
+    return size[0] + -size[0] % 16, size[1] + -size[1] % 16
 
-    for case, time in times.items():
-        if (nv12 := replace(case, video_format="NV12")) in times and cost(case) > 2 * cost(nv12):
-            yield case, f"{cost(case) / cost(nv12):.1f} times NV12's time a byte, for 2"
-        if case.size[0] % 2 and (ratio := cost(case) / cost(replace(case, size=HD))) > 1.3:
-            yield case, f"{ratio:.1f} times 1080p's time a pixel, for 1.3"
-        if case.element not in LIGHT:
-            continue
-        most = {(SMALL, "device"): 25.0 if on_gpu else 100.0}
-        if on_gpu:
-            most |= {(UHD, "device"): 2 * limit(case), (UHD, "pool"): 1.3 * limit(case)}
-        if time > (bound := most.get((case.size, case.route), time)):
-            yield case, f"{time:.0f} us, for {bound:.0f}"
+
+def most_time(case: Case, timings: dict[Case, Timing], on_gpu: bool) -> float:
+    is_light = case.element in LIGHT
+    if (case.size, case.route) == (SMALL, "device"):
+        if is_light:
+            return 25 if on_gpu else 100
+        return 10 * timings[case].launches if on_gpu else math.inf
+    if not on_gpu or case.size != UHD:
+        return math.inf
+    if case.route == "device":
+        return 2 * limit(case) if is_light else math.inf
+    # What takes longer than the link even on the device is bound by its own arithmetic.
+    if case.route == "pool" and timings[replace(case, route="device")].microseconds < limit(case):
+        return 1.3 * limit(case)
+    return math.inf
+
+
+def broken_bounds(timings: dict[Case, Timing], on_gpu: bool) -> Iterator[tuple[Case, str]]:
+    def ratio(case: Case, other: Case) -> float:
+        costs = [timings[each].microseconds / each.frame_bytes for each in (case, other)]
+        return costs[0] / costs[1]
+
+    for case, timing in timings.items():
+        if (dearer := ratio(case, replace(case, video_format="NV12"))) > 2:
+            yield case, f"{dearer:.1f} times NV12's time a byte, for 2"
+        even = replace(case, size=even_neighbour(case.size))
+        if case.size[0] % 2 and (dearer := ratio(case, even)) > 1.3:
+            yield case, f"{dearer:.1f} times the time a pixel of the next even size, for 1.3"
+        if timing.microseconds > (most := most_time(case, timings, on_gpu)):
+            yield case, f"{timing.microseconds:.0f} us, for {most:.0f}"
 
 
 def sweep(bench: Bench, elements: list[str], quick: bool) -> None:
-    odd = (random.randrange(1001, 2000, 2), random.randrange(601, 1100, 2))
-    sizes = [SMALL, (1366, 768), HD, UHD, odd]
-    cases = [c for name in elements or working_elements() for c in cases_of(name, sizes, quick)]
+    # On a GPU, a smaller frame would show only the time to launch a kernel.
+    usual = UHD if bench.on_gpu else HD
+    odd = (
+        random.randrange(usual[0] * 3 // 4, usual[0]) | 1,
+        random.randrange(usual[1] * 3 // 4, usual[1]) | 1,
+    )
+    sizes = [SMALL, (1366, 768), HD, UHD, odd, even_neighbour(odd)]
+    names = elements or working_elements()
+    cases = [case for name in names for case in cases_of(name, sizes, usual if quick else None)]
+    programs = dict.fromkeys((case.element, case.video_format, case.mode) for case in cases)
+    bench.build_kernels([job(name, pixels, SMALL, mode) for name, pixels, mode in programs])
 
-    times, rows = {}, []
+    timings, rows = {}, []
     for index, case in enumerate(cases, 1):
-        time = times[case] = measure(bench, case)
+        timings[case] = measure(bench, case)
+        time = timings[case].microseconds
         other = None if case.mode else peer(bench, case.element, case.video_format, case.size)
         against = f"{other:,.0f} ({other / time:.1f}x)" if other else ""
         ratio = time / limit(case)
@@ -144,5 +175,5 @@ def sweep(bench: Bench, elements: list[str], quick: bool) -> None:
     for _, row in sorted(rows, reverse=True):
         print(row)
     print("\n| element | format | size | route | beyond its bound |\n" + "|---" * 5 + "|")
-    for case, excess in broken_bounds(times, bench.on_gpu):
+    for case, excess in broken_bounds(timings, bench.on_gpu):
         print(f"{case.cells()}| {excess} |")

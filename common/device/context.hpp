@@ -41,6 +41,7 @@ struct Counters {
     std::atomic<std::uint64_t> downloads;
     std::atomic<std::uint64_t> host_copies;
     std::atomic<std::uint64_t> allocations;
+    std::atomic<std::uint64_t> launches;
 };
 
 class Context : public std::enable_shared_from_this<Context> {

@@ -25,6 +25,7 @@ cl::Event* Queues::timed_event(Stage stage)
 void Queues::launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl::NDRange& group,
                     const WaitList& waits)
 {
+    ++context_.counters().launches;
     const bool keeps_event = timed_ || context_.traits().wide_cores;
     (*this)[Stage::kernel].enqueueNDRangeKernel(kernel, cl::NullRange, items, group, &waits,
                                                 keeps_event ? &last_launch_ : nullptr);

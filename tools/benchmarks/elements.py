@@ -2,9 +2,8 @@
 
 import re
 import subprocess
-from pathlib import Path
 
-from .harness import TOP, Bench, Size, caps, playing_time
+from .harness import TOP, Size, caps
 
 # For the elements that do no work as they are. "@" is the element with its mode.
 TWO_INPUTS = "capsfilter name=in0 ! e. capsfilter name=in1 ! e.{} @ name=e"
@@ -53,11 +52,6 @@ def job(element: str, video_format: str, size: Size, mode: str = "") -> list[str
     return [line, *inputs]
 
 
-def pixels_for(bench: Bench, element: str, frames: str) -> Path | None:
-    """Raw frames of a moving pattern, for the elements to which noise is a cut at every frame."""
-    if element not in FOLLOW_MOTION:
-        return None
-    path = Path(bench.folder.name, "panning.raw")
-    source = f"videotestsrc pattern=circular horizontal-speed=3 num-buffers=8 ! {frames}"
-    playing_time(f"{source} ! filesink location={path}")
-    return path
+def pattern_for(element: str) -> list[str]:
+    """Options for time-pipeline. To an element that follows motion, noise is a cut at every frame."""
+    return ["--pan"] * (element in FOLLOW_MOTION)

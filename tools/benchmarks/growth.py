@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .elements import job, pixels_for, working_elements
+from .elements import job, pattern_for, working_elements
 from .harness import HD, Bench, Row, Size
 
 TINY = (64, 48)
@@ -11,9 +11,9 @@ TENFOLD = (6072, 3416)
 
 def footprint(bench: Bench, element: str, size: Size) -> tuple[float, float]:
     """Of a second run, since the first may compile, which takes more memory than the frames."""
-    work = job(element, "NV12", size)
-    pixels = pixels_for(bench, element, work[1])
-    return [bench.footprint(*work, pixels=pixels) for _ in range(2)][1]
+    line, *inputs = job(element, "NV12", size)
+    timings = [bench.alone(line, inputs, "--memory=pool", *pattern_for(element)) for _ in range(2)]
+    return timings[1].microseconds, timings[1].kilobytes / 1024
 
 
 def rows(bench: Bench) -> Iterator[Row]:

@@ -12,12 +12,16 @@ import subprocess
 import sys
 import tempfile
 import time
+import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", TOP / "build"))
+TIME_PIPELINE = BUILD / "tools/time-pipeline"
 DATA = next((p for p in (TOP / "data", TOP.parent / "shared/data") if p.is_dir()), None)
 
 Size = tuple[int, int]
@@ -117,6 +121,31 @@ def playing_time(line: str) -> float:
     return 1e6 * (60 * int(minutes) + float(seconds))
 
 
+class Timing(NamedTuple):
+    microseconds: float
+    cores: float = 0
+    late_frames: float = 0
+    kilobytes: float = 0
+    launches: float = 0
+
+
+class Timer:
+    """One time-pipeline process for job after job, as a GPU's driver takes long to start."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [TIME_PIPELINE], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        weakref.finalize(self, self._process.communicate)
+
+    def time(self, job: Sequence[str]) -> Timing:
+        assert self._process.stdin and self._process.stdout
+        print(shlex.join(job), file=self._process.stdin, flush=True)
+        if not (answer := self._process.stdout.readline()):
+            raise RuntimeError(f"time-pipeline failed on {shlex.join(job)}")
+        return Timing(*map(float, answer.split()))
+
+
 class Bench:
     def __init__(self, seconds: float, with_peers: bool) -> None:
         self.seconds = seconds
@@ -128,18 +157,40 @@ class Bench:
         found = re.search(r'device-name=\(string\)"?([^";]*)', log)
         self.device = found[1].replace("\\", "") if found else "unknown"
         self.on_gpu = "is-gpu=(boolean)true" in log
+        self._timer = Timer()
 
-    def _time_pipeline(
+    def _job(
         self, line: str, inputs: Sequence[str], *options: str, pixels: Path | None = None
-    ) -> list[str | Path]:
+    ) -> list[str]:
+        """The arguments of time-pipeline."""
         given = [word for text in inputs for word in ("--caps", text)]
         given += [f"--pixels={pixels}"] if pixels else []
-        program = BUILD / "tools/time-pipeline"
+        if "--memory=device" in options and "name=out" not in line:
+            line += " ! video/x-raw(memory:OpenCL)"
         line = with_ends(line)
         if "--memory=app" in options:
             line = line.replace("capsfilter name=in", "appsrc name=in")
             line = line.replace("fakesink name=out", "appsink name=out")
-        return [program, *given, f"--seconds={self.seconds}", *options, line]
+        return [*given, f"--seconds={self.seconds}", *options, line]
+
+    def timing(self, line: str, inputs: Sequence[str], *options: str) -> Timing:
+        return self._timer.time(self._job(line, inputs, *options))
+
+    def alone(self, line: str, inputs: Sequence[str], *options: str) -> Timing:
+        """The same in a process of its own, whose memory is this job's."""
+        return Timer().time(self._job(line, inputs, *options))
+
+    def build_kernels(self, jobs: Sequence[Sequence[str]]) -> None:
+        """Fills the cache on every core. Each job is a line and the caps of its inputs."""
+
+        def run(share: Sequence[Sequence[str]]) -> None:
+            timer = Timer()
+            for line, *inputs in share:
+                timer.time(self._job(line, inputs, "--memory=device", "--seconds=0"))
+
+        cores = os.cpu_count() or 1
+        with ThreadPoolExecutor(cores) as pool:
+            list(pool.map(run, (jobs[first::cores] for first in range(cores))))
 
     def pipeline(
         self,
@@ -155,11 +206,8 @@ class Bench:
         "foreign" or "app" (appsrc, and they go to appsink). They hold noise, or the raw frames in
         the file `pixels`. With `maps_flow` the sink also maps each frame's flow.
         """
-        if memory == "device" and "name=out" not in line:
-            line += " ! video/x-raw(memory:OpenCL)"
         options = [f"--memory={memory}", *["--map-flow"] * maps_flow]
-        command = self._time_pipeline(line, inputs, *options, pixels=pixels)
-        return float(subprocess.check_output(command, text=True).split()[0])
+        return self._timer.time(self._job(line, inputs, *options, pixels=pixels)).microseconds
 
     def launched(self, line: str, *inputs: str) -> float:
         """Our elements in gst-launch-1.0, on one frame of noise in foreign memory, repeated."""
@@ -176,27 +224,12 @@ class Bench:
 
         return each(max(40, int(1e6 * self.seconds / each(20))))
 
-    def footprint(self, line: str, *inputs: str, pixels: Path | None) -> tuple[float, float]:
-        """As pipeline(), and the most megabytes that the process held."""
-        command = self._time_pipeline(line, inputs, "--memory=pool", pixels=pixels)
-        words = subprocess.check_output(command, text=True).split()
-        return float(words[0]), int(words[3]) / 1024
-
-    def live(self, line: str, frames: str, copies: int = 1) -> tuple[float, int]:
-        """Percent of a core, and late frames, in three seconds of frames at their own rate."""
-        options = ["--memory=pool", "--live", "--seconds=3", f"--copies={copies}"]
-        _, cores, late, _ = subprocess.check_output(
-            self._time_pipeline(line, [frames], *options), text=True
-        ).split()
-        return 100 * float(cores), int(late)
-
     def gstreamer(self, line: str, *inputs: str, pixels: Path | None = None) -> float | None:
         """Other GStreamer elements, fed in the same way from the pool that they offer."""
         if not self.with_peers:
             return None
-        return number_from(
-            output_of(self._time_pipeline(line, inputs, "--memory=pool", pixels=pixels))
-        )
+        job = self._job(line, inputs, "--memory=pool", pixels=pixels)
+        return number_from(output_of([TIME_PIPELINE, *job]))
 
     def ffmpeg(self, graph: str, frames: int = 300) -> float | None:
         """The slope between a short and a long run of a filter graph that has its own sources."""
