@@ -132,11 +132,13 @@ void Source::prepare_frames()
     gst_buffer_pool_set_active(pool_.get(), TRUE);
 
     const int count = std::max(source_frames, int(frames_in_file(options_, info_.size)));
+    std::vector<std::jthread> fillers;
     for (int index = 0; index < count; ++index) {
         GstBuffer* buffer = nullptr;
         gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
-        fill(frames_.emplace_back(buffer).get(), info_, options_, index);
+        fillers.emplace_back(fill, frames_.emplace_back(buffer).get(), info_, options_, index);
     }
+    fillers.clear();
     if (options_.uses("device"))
         return;
     // A pool would hand out a long clip's frames in another order once some are held back.
