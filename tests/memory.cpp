@@ -1,8 +1,11 @@
 // Transfers, and our GstMemory as other elements and applications see it.
 #include "element/memory.hpp"
+#include "support/elements.hpp"
 #include "support/rig.hpp"
 
 #include <cstring>
+#include <future>
+#include <set>
 
 using namespace test;
 
@@ -115,6 +118,36 @@ TEST(a_running_chain_allocates_nothing)
     // A hitch on a busy machine may still deepen a pool by a frame.
     const std::uint64_t warm = allocations_after(20);
     CHECK(allocations_after(100) <= warm + 2);
+}
+
+TEST(queues_are_shared_only_once_four_are_in_use)
+{
+    const Rig rig("oclupload");
+    std::vector<std::shared_ptr<const cl::CommandQueue>> held;
+    for (std::size_t count = 1; count <= 9; ++count) {
+        held.push_back(rig.context().shared_queue(ocl::Stage::download));
+        CHECK_EQUAL(std::set(held.begin(), held.end()).size(), std::min<std::size_t>(count, 4));
+    }
+    CHECK(std::ranges::count(held, held[0]) <= 3);
+}
+
+TEST(streams_that_share_queues_keep_their_own_pixels)
+{
+    const std::string line = "oclblur sigma=1 ! queue ! oclsobel";
+    const Rig keeps_context(line);
+    const auto stream = [&](unsigned seed) {
+        std::vector<Image> frames;
+        for (unsigned index = 0; index < 20; ++index)
+            frames.push_back(Image::noise(nv12, 100 * seed + index));
+        return run(line, frames);
+    };
+    std::array<std::future<std::vector<Image>>, 10> together;
+    for (unsigned seed = 0; seed < together.size(); ++seed)
+        together[seed] = std::async(std::launch::async, stream, seed);
+    for (auto& each : together)
+        each.wait();
+    for (unsigned seed = 0; seed < together.size(); ++seed)
+        check_same(together[seed].get(), stream(seed));
 }
 
 TEST(a_sink_that_takes_anything_gets_system_memory)

@@ -10,6 +10,7 @@
 namespace ocl {
 namespace {
 
+constexpr std::size_t most_shared_queues = 4; // Of each stage.
 constexpr std::size_t most_idle_buffers = 64;
 constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
 
@@ -32,6 +33,7 @@ struct Context::Handles {
     cl::Context context;
     cl::CommandQueue queue{context, device};
     Programs programs{context, device};
+    std::map<Stage, std::vector<std::shared_ptr<const cl::CommandQueue>>> shared_queues{};
 };
 
 std::shared_ptr<Context> Context::shared(const Device& device)
@@ -75,6 +77,18 @@ Context::~Context() = default;
 const cl::Context& Context::handle() const { return handles_->context; }
 
 const cl::Device& Context::device_handle() const { return handles_->device; }
+
+std::shared_ptr<const cl::CommandQueue> Context::shared_queue(Stage stage)
+{
+    const std::scoped_lock lock(mutex_);
+    auto& queues = handles_->shared_queues[stage];
+    const auto users = [](const auto& queue) { return queue.use_count() - 1; };
+    const auto quietest = std::ranges::min_element(queues, {}, users);
+    if (quietest != queues.end() && (users(*quietest) == 0 || queues.size() == most_shared_queues))
+        return *quietest;
+    return queues.emplace_back(
+        std::make_shared<cl::CommandQueue>(handles_->context, handles_->device));
+}
 
 const cl::CommandQueue& Context::pinning_queue() const { return handles_->queue; }
 

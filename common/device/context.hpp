@@ -35,6 +35,8 @@ struct Traits {
     std::size_t largest_buffer;
 };
 
+enum class Stage { upload, kernel, download };
+
 /// Totals since the context was made.
 struct Counters {
     std::atomic<std::uint64_t> uploads;
@@ -60,6 +62,10 @@ public:
     const cl::Context& handle() const;
     const cl::Device& device_handle() const;
     Programs& programs();
+
+    /// The least used of a few queues. Every call costs NVIDIA's driver more for each queue that is
+    /// at work, so many streams on a GPU must share them.
+    std::shared_ptr<const cl::CommandQueue> shared_queue(Stage stage);
 
     /// For mapping pinned memory. It never waits for a kernel.
     const cl::CommandQueue& pinning_queue() const;

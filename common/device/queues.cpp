@@ -8,11 +8,14 @@ Queues::Queues(Context& context, bool timed) : context_(context), timed_(timed) 
 
 const cl::CommandQueue& Queues::operator[](Stage stage)
 {
-    cl::CommandQueue& queue = queues_.at(std::size_t(stage));
-    if (!queue())
-        queue = cl::CommandQueue(context_.handle(), context_.device_handle(),
-                                 timed_ ? CL_QUEUE_PROFILING_ENABLE : 0);
-    return queue;
+    auto& queue = queues_.at(std::size_t(stage));
+    // A CPU runs streams side by side only from queues of their own.
+    if (!queue && (timed_ || context_.traits().wide_cores))
+        queue = std::make_shared<cl::CommandQueue>(context_.handle(), context_.device_handle(),
+                                                   timed_ ? CL_QUEUE_PROFILING_ENABLE : 0);
+    if (!queue)
+        queue = context_.shared_queue(stage);
+    return *queue;
 }
 
 cl::Event* Queues::timed_event(Stage stage)
@@ -60,9 +63,9 @@ std::vector<std::pair<Stage, cl::Event>> Queues::take_timed_events()
 
 void Queues::settle() noexcept
 {
-    for (const cl::CommandQueue& queue : queues_)
-        if (queue())
-            clFinish(queue());
+    for (const auto& queue : queues_)
+        if (queue)
+            clFinish(queue->get());
     timed_events_.clear();
 }
 

@@ -1,13 +1,11 @@
 // One stream's command queues: transfers have their own, so that they overlap with kernels.
-// For one thread at a time.
+// On a GPU other streams may use them too. For one thread at a time.
 #pragma once
 
 #include "device/context.hpp"
 #include "device/opencl.hpp"
 
 namespace ocl {
-
-enum class Stage { upload, kernel, download };
 
 using WaitList = std::vector<cl::Event>;
 
@@ -41,7 +39,7 @@ public:
 private:
     Context& context_;
     bool timed_;
-    std::array<cl::CommandQueue, 3> queues_;
+    std::array<std::shared_ptr<const cl::CommandQueue>, 3> queues_;
     cl::Event last_launch_;
     std::vector<std::pair<Stage, cl::Event>> timed_events_;
 };

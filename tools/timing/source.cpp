@@ -86,7 +86,7 @@ void Source::run(Together& all)
     GstFlowReturn flow = GST_FLOW_OK;
     for (guint64 index = 0; !all.sinks_done.try_wait() && flow == GST_FLOW_OK; ++index) {
         // Cameras keep time from when all have started, each in a phase of its own.
-        if (options_.live && index == warm_frames) {
+        if (options_.meets() && index == warm_frames) {
             all.sources_warm.arrive_and_wait();
             start = Clock::now() - std::chrono::nanoseconds(index * step - g_random_int() % step);
         }

@@ -26,6 +26,7 @@ struct Options {
     gboolean live = FALSE;
     gboolean maps_flow = FALSE;
 
+    bool meets() const { return live || copies > 1; }
     bool uses(const char* kind) const { return g_strcmp0(memory, kind) == 0; }
 };
 

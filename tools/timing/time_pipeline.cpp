@@ -87,7 +87,7 @@ struct Sink {
         }
         const Clock::time_point deadline{std::chrono::nanoseconds(GST_BUFFER_OFFSET(buffer))};
         self->late_frames += self->options.live && self->frames > 0 && Clock::now() > deadline;
-        if (self->frames <= int(self->options.live))
+        if (self->frames <= int(self->options.meets()))
             self->first = {};
         if (ends) {
             self->last = {};
