@@ -113,6 +113,8 @@ void Recorder::bind_frame(const Frame& frame, const KernelLayout& layout, Use ho
             use(storage, how);
             memory =
                 as_images ? state.images->view(frame, plane, state.waits)() : storage->handle()();
+        } else if (!as_images) {
+            memory = nullptr; // NVIDIA's driver spends time on each buffer that a launch names.
         }
         state.bind(sizeof(cl_mem), &memory);
     }
