@@ -73,10 +73,11 @@ INLINE real fast_exp2(real x)
 
 INLINE real least(real a, real b) { return fmin(a, b); }
 INLINE real most(real a, real b) { return fmax(a, b); }
-INLINE real root(real x) { return native_sqrt(x); }
-INLINE real quotient(real a, real b) { return native_divide(a, b); }
+// On NVIDIA, sqrt, native_divide and native_exp2 each spend three more instructions on denormals.
+INLINE real root(real x) { return x * rsqrt(x + 1e-30f); }
+INLINE real quotient(real a, real b) { return a * (1.0f / b); }
 INLINE real fast_log2(real x) { return native_log2(x); }
-INLINE real fast_exp2(real x) { return native_exp2(x); }
+INLINE real fast_exp2(real x) { return exp2(x); }
 
 #endif
 
@@ -89,7 +90,7 @@ INLINE real rough_exp2(real x) { return as_real(to_whole(most(x, 0.0f))); }
 #else
 #define ROUGH_EXP2_UNIT 1.0f
 #define ROUGH_EXP2_ZERO 0.0f
-INLINE real rough_exp2(real x) { return native_exp2(x); }
+INLINE real rough_exp2(real x) { return exp2(x); }
 #endif
 
 // NaN gives `low`.

@@ -84,12 +84,9 @@ RARELY WORDS COUNTED(load_clamped)(PLANE plane, long row, int x, int width, int 
     return COUNTED(vload)(0, words);
 }
 
-// A GPU converts integers at an eighth of its usual rate. Planted in the mantissa of 2^23, a code
-// needs only a subtraction.
 INLINE COUNTED(float) COUNTED(as_codes)(WORDS samples)
 {
-    return WIDE_CORES ? COUNTED(convert_float)(COUNTED(as_int)(samples))
-                      : COUNTED(as_float)(samples | 0x4B000000u) - 0x1p23f;
+    return COUNTED(convert_float)(COUNTED(as_int)(samples));
 }
 
 // The codes of one component. `row` is what row_start() gave.

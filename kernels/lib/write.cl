@@ -27,10 +27,12 @@ INLINE bits encode(SHAPE(frame), coding range, real value)
     const whole code = whole_within(to_whole(value * range.span + (range.zero + 0.5f)), 0,
                                     is_byte ? 255 : (int)frame.top_code);
 #else
-    // Clamped to 0..1, which a GPU does for free as it multiplies.
-    const float top = is_byte ? 255.0f : frame.top_code;
-    const float per_code = is_byte ? 1.0f / 255 : 1.0f / top;
-    const whole code = nearest(top * unit(value * (range.span * per_code) + range.zero * per_code));
+    // A GPU rounds and clamps to a byte in one step, and clamps to 0..1 as it multiplies.
+    const float per_code = 1.0f / frame.top_code;
+    const whole code =
+        is_byte ? to_whole(PASTE(LANED(convert_uchar), _sat_rte)(value * range.span + range.zero))
+                : nearest(frame.top_code *
+                          unit(value * (range.span * per_code) + range.zero * per_code));
 #endif
     return is_byte ? as_bits(code)
                    : IN_STORED_ORDER(frame_format, as_bits(code) << (uint)frame.shift);
