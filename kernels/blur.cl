@@ -2,9 +2,24 @@
 // transparent does not show.
 #include "lib/gaussian.cl"
 
-kernel void blur_gather(GATHERING, SOURCE(in))
+INLINE void write_sums(const int out_format, TARGET(out), SHAPE(in), int x, int y, const real* sums)
 {
-    GATHER_BLUR(in, CHANNELS, premultiplied(read_pixel(in, at, 0, 0)))
+    block pixels;
+    EACH_GATHERED_ROW (row)
+        pixels.tap[row] = recode(in, out, straightened(pixel_of(sums + row * CHANNELS, CHANNELS)));
+    if (y + 1 < out.height && is_inside(out, x, 0))
+        write_block(WITH_FRAME(out), (place){x, y, 0, true}, &pixels);
+    else
+        write_block(WITH_FRAME(out), (place){x, y, 0, false}, &pixels);
+}
+
+// A blur that is too narrow to shrink the picture is complete after this pass.
+kernel void blur_gather(GATHERING, SOURCE(in), TARGET(out), int may_finish)
+{
+    const bool finishes = may_finish && gathered.level == 0;
+    GATHER_THEN(in, CHANNELS, premultiplied(read_pixel(in, at, 0, 0)),
+                finishes ? write_sums(WITH_FRAME(out), WITH_SHAPE(in), x, y, sums)
+                         : KEEP_SUMS(CHANNELS))
 }
 
 kernel void blur(TARGET(out), SOURCE(in), BLURRED(soft))

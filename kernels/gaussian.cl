@@ -19,5 +19,5 @@ INLINE pixel read_samples(BLURRED(coarse), place at)
 kernel void gaussian(GATHERING, global const float* restrict coarse)
 {
     GATHER_WHERE(x >= 0 && x + LANES <= gathered.width, CHANNELS,
-                 read_samples(gathered, coarse, at))
+                 read_samples(gathered, coarse, at), KEEP_SUMS(CHANNELS))
 }

@@ -44,6 +44,7 @@ struct Frame {
     static Frame over(const Buffer& storage, const GstVideoInfo& info);
 
     Frame cropped(int x, int y, int crop_width, int crop_height) const;
+    Frame with(Chroma handling) const;
 
     /// The two fields of an interlaced frame, each as a frame of its own; else the frame itself.
     std::vector<Frame> fields() const;

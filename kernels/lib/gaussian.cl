@@ -52,53 +52,65 @@ INLINE void store_samples(global float* row, int level, int x, real values)
     }
 }
 
-INLINE void filter_across(GATHERING, int channels, int first, int count)
+// Sets the lines' sums for the block at x of those that the work-group finishes.
+INLINE void filter_across(GATHERING, int channels, int x, real* sums)
 {
-    const int lead = (taps.left + 3) & -4;
-    const int skipped = lead - taps.left;
-    EACH_GROUP_BLOCK (x, count) {
-        real sums[GATHERED_ROWS * 4];
-        EACH_LINE (line, channels)
-            sums[line] = 0.0f;
-        for (int fours = 0; fours < skipped + taps.taps_across; fours += 4)
-            EACH_CHANNEL (rest, 4) {
-                const int tap = fours + rest - skipped;
-                if (WIDE_CORES && (uint)tap >= taps.taps_across)
-                    continue;
-                const float weight = (uint)tap < taps.taps_across ? weights[tap] : 0.0f;
-                EACH_LINE (line, channels)
-                    sums[line] +=
-                        weight * load_slid(local,
-                                           (local float*)columns + line * taps.span + x + fours,
-                                           rest);
-            }
-        EACH_GATHERED_ROW (row)
-            EACH_CHANNEL (channel, channels)
-                store_samples(gathered_values + channel * gathered.plane_size +
-                                  ((int)get_global_id(1) * GATHERED_ROWS + row) * gathered.stride,
-                              gathered.level, first + x, sums[row * channels + channel]);
-    }
+    const int skipped = -taps.left & 3;
+    EACH_LINE (line, channels)
+        sums[line] = 0.0f;
+    for (int fours = 0; fours < skipped + taps.taps_across; fours += 4)
+        EACH_CHANNEL (rest, 4) {
+            const int tap = fours + rest - skipped;
+            if (WIDE_CORES && (uint)tap >= taps.taps_across)
+                continue;
+            const float weight = (uint)tap < taps.taps_across ? weights[tap] : 0.0f;
+            EACH_LINE (line, channels)
+                sums[line] +=
+                    weight *
+                    load_slid(local, (local float*)columns + line * taps.span + x + fours, rest);
+        }
 }
 
+INLINE void keep_sums(grid gathered, global float* values, int channels, int x, int y,
+                      const real* sums)
+{
+    EACH_GATHERED_ROW (row)
+        EACH_CHANNEL (channel, channels)
+            store_samples(values + channel * gathered.plane_size + (y + row) * gathered.stride,
+                          gathered.level, x, sums[row * channels + channel]);
+}
+
+#define KEEP_SUMS(channels) keep_sums(gathered, gathered_values, channels, x, y, sums)
+
+// The rows are even in number. A GPU takes two at a time, so that more loads are under way at once.
+enum { TAPS_AT_ONCE = WIDE_CORES ? 1 : 2 };
+
 #define GATHER_DOWN(channels, x, inside, effect)                                                   \
-    for (int tap = 0; tap < taps.taps_down + ((GATHERED_ROWS - 1) << gathered.level); ++tap) {     \
-        const place at = {x, top + tap, 0, inside};                                                \
-        const pixel value = effect;                                                                \
-        EACH_GATHERED_ROW (row) {                                                                  \
-            const uint own = tap - (row << gathered.level);                                        \
-            const float weight = own < taps.taps_down ? weights[taps.taps_across + own] : 0.0f;    \
-            EACH_CHANNEL (channel, channels)                                                       \
-                sums[row * (channels) + channel] += weight * channel_of(value, channel);           \
+    for (int some = 0; some < taps.taps_down + ((GATHERED_ROWS - 1) << gathered.level);            \
+         some += TAPS_AT_ONCE) {                                                                   \
+        EACH_CHANNEL (more, TAPS_AT_ONCE) {                                                        \
+            const int tap = some + more;                                                           \
+            const place at = {x, top + tap, 0, inside};                                            \
+            const pixel value = effect;                                                            \
+            EACH_GATHERED_ROW (row) {                                                              \
+                const uint own = tap - (row << gathered.level);                                    \
+                const float weight =                                                               \
+                    own < taps.taps_down ? weights[taps.taps_across + own] : 0.0f;                 \
+                EACH_CHANNEL (channel, channels)                                                   \
+                    sums[row * (channels) + channel] += weight * channel_of(value, channel);       \
+            }                                                                                      \
         }                                                                                          \
     }
 
 // Filters `effect` down into local memory, and from there across. `is_safe` is an expression in
-// the column x that says whether its block lies inside the source.
-#define GATHER_WHERE(is_safe, channels, effect)                                                    \
+// the column x that says whether its block lies inside the source. `finish` is a statement that
+// disposes of the `sums` for column x and the rows from y on.
+#define GATHER_WHERE(is_safe, channels, effect, finish)                                            \
     {                                                                                              \
         const int first = get_group_id(0) * taps.advance;                                          \
         const int count = min(taps.advance, (gathered.width << gathered.level) - first);           \
-        const int top = ((int)get_global_id(1) * GATHERED_ROWS << gathered.level) - taps.above;    \
+        const int y = get_global_id(1) * GATHERED_ROWS;                                            \
+        const int top = (y << gathered.level) - taps.above;                                        \
         EACH_GROUP_BLOCK (column, count + taps.span - taps.advance) {                              \
             const int x = first - ((taps.left + 3) & -4) + column;                                 \
             real sums[GATHERED_ROWS * 4];                                                          \
@@ -112,13 +124,21 @@ INLINE void filter_across(GATHERING, int channels, int first, int count)
                 columns[line * (taps.span / LANES) + column / LANES] = sums[line];                 \
         }                                                                                          \
         barrier(CLK_LOCAL_MEM_FENCE);                                                              \
-        filter_across(gathered, gathered_values, taps, weights, columns, channels, first, count);  \
+        EACH_GROUP_BLOCK (column, count) {                                                         \
+            const int x = first + column;                                                          \
+            real sums[GATHERED_ROWS * 4];                                                          \
+            filter_across(gathered, gathered_values, taps, weights, columns, channels, column,     \
+                          sums);                                                                   \
+            finish;                                                                                \
+        }                                                                                          \
     }
 
 // Feeds the blur with the first `channels` of `effect`, a pixel made from `frame` at the place
 // `at`, which may lie outside it.
 #define GATHER_BLUR(frame, channels, effect)                                                       \
-    GATHER_WHERE(!READ_IMAGES && is_inside(frame, x, 0), channels, effect)
+    GATHER_THEN(frame, channels, effect, KEEP_SUMS(channels))
+#define GATHER_THEN(frame, channels, effect, finish)                                               \
+    GATHER_WHERE(!READ_IMAGES && is_inside(frame, x, 0), channels, effect, finish)
 
 // One value for each four lanes, which above level 1 lie between the same two samples.
 #if LANES == 4
@@ -129,9 +149,8 @@ INLINE void filter_across(GATHERING, int channels, int first, int count)
 #define EACH_FOUR(of) of(0), of(4), of(8), of(12)
 #endif
 
-INLINE real interpolate_plane(grid shape, global const float* plane, place at)
+INLINE real interpolate_plane(grid shape, int level, global const float* plane, place at)
 {
-    const int level = shape.level;
     const int y = max(at.y, 0);
     const int mask = (1 << level) - 1;
     const float spacing = as_float((127 - level) << 23); // 2^-level
@@ -168,10 +187,22 @@ INLINE real interpolate_plane(grid shape, global const float* plane, place at)
 #undef BETWEEN
 }
 
-INLINE pixel interpolate_grid(BLURRED(shape), int channels, place at)
+INLINE pixel interpolate_at_level(BLURRED(shape), int level, int channels, place at)
 {
     real values[4];
     EACH_CHANNEL (channel, channels)
-        values[channel] = interpolate_plane(shape, shape_values + channel * shape.plane_size, at);
+        values[channel] =
+            interpolate_plane(shape, level, shape_values + channel * shape.plane_size, at);
     return pixel_of(values, channels);
+}
+
+// Branches once, so that a GPU loads every channel at the same time.
+INLINE pixel interpolate_grid(BLURRED(shape), int channels, place at)
+{
+#define AT_LEVEL(level) interpolate_at_level(WITH_BLURRED(shape), level, channels, at)
+    return at.shift != 0      ? AT_LEVEL(shape.level)
+           : shape.level == 0 ? AT_LEVEL(0)
+           : shape.level == 1 ? AT_LEVEL(1)
+                              : AT_LEVEL(shape.level);
+#undef AT_LEVEL
 }
