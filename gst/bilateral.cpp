@@ -34,6 +34,13 @@ std::vector<FourTaps> disc(int radius, double sigma, int row_step)
     return taps;
 }
 
+/// A CPU takes the frame in bands, whose planes stay in its caches. They overlap by `margin`.
+int band_height(const Traits& traits, const Frame& in, int margin)
+{
+    const int rows = std::max((traits.compute_units << 17) / in.width, 16 * margin);
+    return traits.wide_cores ? std::min(GST_ROUND_UP_2(rows), in.height) : in.height;
+}
+
 class Bilateral : public Effect<BilateralSettings> {
     bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
     {
@@ -54,16 +61,20 @@ class Bilateral : public Effect<BilateralSettings> {
         const int left = GST_ROUND_UP_32(radius + 8);
         const int top = radius + 1;
         const int stride = GST_ROUND_UP_32(in.width) + 2 * left;
-        const int rows = in.height + 2 * top;
+        const int band = band_height(run.traits(), in, top);
+        const int rows = band + 2 * top;
         const std::array padding{stride, stride * rows, left, top};
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
         const Buffer planes = run.scratch(sizeof(float) * stride * rows * channels);
 
         const std::vector<Define> defines{{"CHANNELS", channels}};
-        run.sweep({"bilateral", defines, "bilateral_unpack"}, stride, rows, into(planes), padding,
-                  in, settings.range);
-        run.draw({"bilateral", defines}, out, in, planes, padding, taps_,
-                 taps_->size() / sizeof(FourTaps), settings.range);
+        for (int y = 0; y < in.height; y += band) {
+            run.sweep({"bilateral", defines, "bilateral_unpack"}, stride, rows, into(planes),
+                      padding, in, y, settings.range);
+            run.draw({"bilateral", defines},
+                     out.cropped(0, y, out.width, std::min(band, out.height - y)), in, planes,
+                     padding, taps_, taps_->size() / sizeof(FourTaps), settings.range);
+        }
     }
 
     std::pair<double, int> shape_;

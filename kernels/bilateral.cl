@@ -18,30 +18,31 @@ typedef struct __attribute__((aligned(16))) {
 // Scales luma so that a difference d has the weight 2^(-d * d).
 INLINE float contrast(float range) { return sqrt(0.5f * M_LOG2E_F * ROUGH_EXP2_UNIT) / range; }
 
-INLINE void unpack(FRAME(in), global float* planes, padding pad, place at, float scale)
+INLINE void unpack(FRAME(in), global float* row, padding pad, place at, float scale)
 {
     pixel p = read_pixel(in, at, 0, 0);
     const real luma = to_luma(in, p);
     if (MODEL_OF(in_format) == RGB)
         p = (pixel){luma, p.c - luma, p.a - luma, p.alpha};
     p.a *= scale;
-    const int index = (at.y + pad.top) * pad.stride + at.x + pad.left;
     EACH_CHANNEL (channel, CHANNELS)
-        store_reals(planes + channel * pad.plane_size, index, channel_of(p, channel));
+        store_reals(row + channel * pad.plane_size, at.x + pad.left, channel_of(p, channel));
 }
 
-kernel void bilateral_unpack(global float* restrict planes, padding pad, SOURCE(in), float range)
+kernel void bilateral_unpack(global float* restrict planes, padding pad, SOURCE(in), int first_row,
+                             float range)
 {
-    const int y = get_global_id(1) - pad.top;
-    if ((y + pad.top) * pad.stride >= pad.plane_size)
+    const int y = first_row + get_global_id(1) - pad.top;
+    const int start = get_global_id(1) * pad.stride;
+    if (start >= pad.plane_size)
         return;
     const float scale = contrast(range);
     EACH_BLOCK (column, pad.stride) {
         const int x = column - pad.left;
         if (is_inside(in, x, 0))
-            unpack(WITH_FRAME(in), planes, pad, (place){x, y, 0, true}, scale);
+            unpack(WITH_FRAME(in), planes + start, pad, (place){x, y, 0, true}, scale);
         else
-            unpack(WITH_FRAME(in), planes, pad, (place){x, y, 0, false}, scale);
+            unpack(WITH_FRAME(in), planes + start, pad, (place){x, y, 0, false}, scale);
     }
 }
 

@@ -70,3 +70,25 @@ TEST(fields_stay_apart_and_the_disc_stays_round)
     const Image in = Image::noise(caps("GRAY8", 37, 12, "interlace-mode=interleaved"));
     CHECK(psnr(run("oclbilateral sigma=3 range=0.3", in), exact(in, 3, 0.3, 4, 2)) >= 50);
 }
+
+TEST(a_large_frame_has_no_seams)
+{
+    // Its rows repeat, so the result's must too, wherever the frame is cut into bands.
+    const Image tile = Image::noise(caps("NV12", 4096, 6));
+    Image in(caps("NV12", 4096, 300));
+    const auto each_sample = [&](const auto& visit) {
+        for (const int component : {0, 1, 2})
+            for (int y = 0; y < in.height(component); ++y)
+                for (int x = 0; x < 64; ++x)
+                    visit(component, x, y, tile.height(component));
+    };
+    each_sample([&](int component, int x, int y, int period) {
+        in.set_code(component, x, y, tile.code(component, x, y % period));
+    });
+    const Image out = run("oclbilateral range=0.3", in);
+    CHECK(out.code(0, 9, 9) != in.code(0, 9, 9) || out.code(0, 10, 9) != in.code(0, 10, 9));
+    each_sample([&](int component, int x, int y, int period) {
+        if (y >= period && y < in.height(component) - period)
+            CHECK_EQUAL(out.code(component, x, y), out.code(component, x, period + y % period));
+    });
+}
