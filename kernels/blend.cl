@@ -189,18 +189,21 @@ INLINE pixel sheet_on(SHAPE(out), tones curve, pixel below, SHEET(own), place at
 // The same for two sheets, which need no table and far fewer registers. They make up a crossfade,
 // and most of a picture with a logo. With `are_plain` they are coded as the output is, and hide the
 // background.
-kernel void blend_sheets(TARGET(out), backdrop behind, SHEET(lower), SHEET(upper), int are_plain)
+kernel void blend_sheets(TARGET(out), backdrop behind, SHEET(lower), SHEET(upper), int are_plain,
+                         int are_aligned)
 {
+    // No block is inside a frame by its whole width.
+    const int margin = are_aligned ? 0 : out.width;
     if (MAY_BE_PLAIN && are_plain) {
         const pixel below = {0.0f, 0.0f, 0.0f, behind.weight > 0.0f ? 1.0f : lower.cover};
         const pixel shares = laid_on(below, (pixel){1.0f, 0.0f, 0.0f, 1.0f}, upper.cover,
                                      min(upper.operation, (int)DISSOLVE), 1.0f);
         mix_samples(WITH_FRAME(out), lower.picture, (planes){lower_0, lower_1, lower_2},
-                    upper.picture, (planes){upper_0, upper_1, upper_2}, shares.a.s0);
+                    upper.picture, (planes){upper_0, upper_1, upper_2}, shares.a.s0, margin);
         return;
     }
 #define ON(below, name) sheet_on(WITH_SHAPE(out), behind.curve, below, WITH_SHEET(name), at)
-    DRAW(out, SMOOTH_CHROMA(first_format) ? 3 : 0,
+    DRAW(out, margin + (SMOOTH_CHROMA(first_format) ? 3 : 0),
          finished(WITH_SHAPE(out), behind,
                   ON(ON(background_at(WITH_SHAPE(out), behind, at.x, at.y), lower), upper)))
 }

@@ -56,10 +56,10 @@ struct View {
         };
         chroma_across = chroma(x, wide, site.x, phase.x, place.x);
         chroma_down = chroma(y, tall, site.y, phase.y, place.y);
-        is_direct =
-            x.start == 0 && x.step == 1 && y.start == 0 && y.step == 1 &&
-            (place.x | phase.x) % wide == 0 && (place.y | phase.y) % tall == 0 &&
-            (traits.wide_cores || (place.x % traits.lanes == 0 && is_aligned(frame, traits.lanes)));
+        is_direct = x.start == 0 && x.step == 1 && y.start == 0 && y.step == 1 &&
+                    (place.x | phase.x) % wide == 0 && (place.y | phase.y) % tall == 0;
+        layout.aligned =
+            traits.wide_cores || (place.x % traits.lanes == 0 && is_aligned(frame, traits.lanes));
     }
 
     KernelLayout layout;
@@ -282,6 +282,8 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
         add_mask(arguments, layer, lacks_mask ? mask_row_ : no_buffer);
     }
     arguments.emplace_back(are_plain);
+    arguments.emplace_back(std::ranges::all_of(
+        sheets, [](const Sheet& sheet) { return sheet.picture.aligned && sheet.mask.aligned; }));
     job.run.launch_with(kernel, job.run.blocks(whole.width, (whole.height + 1) / 2), arguments);
     if (!rest.is_empty())
         draw_region(job, layers, rest);
@@ -320,8 +322,11 @@ void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Re
         const auto part = layers.subspan(done, std::min(slots, layers.size() - done));
         std::vector<Entry> entries;
         entries.reserve(part.size());
-        for (const Layer* layer : part)
-            entries.push_back(job.entry_of(*layer, region));
+        for (const Layer* layer : part) {
+            Entry& entry = entries.emplace_back(job.entry_of(*layer, region));
+            for (View* view : {&entry.picture, &entry.mask})
+                view->is_direct &= view->layout.aligned;
+        }
 
         std::vector<Argument> arguments{
             into(out),     table_of(job, std::as_bytes(std::span(entries))),

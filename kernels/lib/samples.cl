@@ -62,13 +62,13 @@ INLINE void mix_block(const int out_format, TARGET(out), layout one, planes ones
 #undef MIX_PLANE
 }
 
-// An entry point's whole work, as DRAW is. `share` is the other frame's.
+// An entry point's whole work, as DRAW is. `share` is the other frame's, and `reach` is as DRAW's.
 INLINE void mix_samples(const int out_format, TARGET(out), layout one, planes ones, layout other,
-                        planes others, float share)
+                        planes others, float share, int reach)
 {
     const int y = 2 * get_global_id(1);
     EACH_BLOCK (x, y < out.height ? out.width : 0) {
-        if (y + 1 < out.height && is_inside(out, x, 0))
+        if (y + 1 < out.height && is_inside(out, x, reach))
             mix_block(WITH_FRAME(out), one, ones, other, others, (place){x, y, 0, true}, share);
         else
             mix_block(WITH_FRAME(out), one, ones, other, others, (place){x, y, 0, false}, share);
