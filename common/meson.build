@@ -21,6 +21,7 @@ common_sources = files(
   'element/metas.cpp',
   'element/mixer.cpp',
   'element/mixer_class.cpp',
+  'element/mixer_events.cpp',
   'element/mixer_pad.cpp',
   'element/mixer_rehearsal.cpp',
   'element/mixer_watch.cpp',

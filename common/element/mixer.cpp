@@ -8,11 +8,6 @@
 namespace ocl {
 namespace {
 
-GstAggregatorClass& aggregator_class()
-{
-    return *static_cast<GstAggregatorClass*>(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
-}
-
 /// Moving pictures lead stills, colour leads grey, and large leads small.
 auto rank_of(const Input& input)
 {
@@ -32,16 +27,10 @@ template <class... Value> bool narrow(Owned<GstCaps>& caps, const char* field, V
     return true;
 }
 
-bool moves(const Owned<GstPad>& pad)
-{
-    const MixerPad& own = MixerPad::of(pad.get());
-    return !own.is_still() && !own.is_companion();
-}
-
 /// Whether a camera, or the like, is linked, and none has started.
 bool awaits_first_movement(std::vector<Owned<GstPad>> pads)
 {
-    std::erase_if(pads, std::not_fn(moves));
+    std::erase_if(pads, std::not_fn(MixerPad::moves));
     const auto is_linked = [](const Owned<GstPad>& pad) { return gst_pad_is_linked(pad.get()); };
     const auto has_begun = [](const Owned<GstPad>& pad) {
         return MixerPad::of(pad.get()).has_begun();
@@ -71,6 +60,11 @@ bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
 }
 
 } // namespace
+
+GstAggregatorClass& Mixer::aggregator_class()
+{
+    return *static_cast<GstAggregatorClass*>(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
+}
 
 Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating)
 {
@@ -131,123 +125,6 @@ GstFlowReturn Mixer::flush()
 }
 
 void Mixer::drain() { session().delivery().drain(); }
-
-bool Mixer::sink_event(GstAggregatorPad* pad, GstEvent* event)
-{
-    const GstEventType type = GST_EVENT_TYPE(event);
-    if (GST_EVENT_IS_SERIALIZED(event) && type != GST_EVENT_FLUSH_STOP && type != GST_EVENT_GAP) {
-        MixerPad::of(pad).note_event(event);
-        drain();
-    }
-    return type == GST_EVENT_CAPS ? accept_caps_event(pad, event)
-                                  : aggregator_class().sink_event(base(), pad, event);
-}
-
-// The base class refuses caps whose interlace mode is not that of the output and the other pads,
-// and so a logo over interlaced video. For this call they all seem to agree.
-bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
-{
-    GstCaps* caps = nullptr;
-    GstVideoInfo info;
-    gst_event_parse_caps(event, &caps);
-    if (!gst_video_info_from_caps(&info, caps))
-        return aggregator_class().sink_event(base(), pad, event);
-    if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
-        info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
-        gst_event_unref(event);
-        session().delivery().fail(separate_fields());
-        return false;
-    }
-
-    const std::vector<Owned<GstPad>> pads = sink_pads();
-    std::vector<std::pair<GstVideoInfo*, GstVideoInterlaceMode>> disguised;
-    const auto disguise = [&](GstVideoInfo& other) {
-        if (other.interlace_mode != info.interlace_mode)
-            disguised.emplace_back(&other,
-                                   std::exchange(other.interlace_mode, info.interlace_mode));
-    };
-    disguise(GST_VIDEO_AGGREGATOR(self())->info);
-    for (const Owned<GstPad>& other : pads)
-        if (other.get() != GST_PAD_CAST(pad))
-            disguise(GST_VIDEO_AGGREGATOR_PAD(other.get())->info);
-    const bool is_accepted = aggregator_class().sink_event(base(), pad, event);
-    for (const auto& [other, mode] : disguised)
-        other->interlace_mode = mode;
-    return is_accepted;
-}
-
-bool Mixer::sink_query_pre_queue(GstAggregatorPad* pad, GstQuery* query)
-{
-    if (!GST_QUERY_IS_SERIALIZED(query))
-        return answer_input(pad, query);
-    return MixerPad::of(pad).queued_query().ask(query, [&](GstQuery* token) {
-        return aggregator_class().sink_query_pre_queue(base(), pad, token) != 0;
-    });
-}
-
-bool Mixer::sink_query(GstAggregatorPad* pad, GstQuery* token)
-{
-    return MixerPad::of(pad).queued_query().answer(
-        token, [&](GstQuery* query) { return answer_input(pad, query); });
-}
-
-bool Mixer::answer_input(GstAggregatorPad* pad, GstQuery* query)
-{
-    if (answer(query))
-        return true;
-    switch (GST_QUERY_TYPE(query)) {
-    case GST_QUERY_CAPS:
-    case GST_QUERY_ACCEPT_CAPS:
-        // Any input suits any output, so the template is the answer.
-        return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
-    case GST_QUERY_ALLOCATION:
-        negotiate_early();
-        return propose_allocation(self(), link().current(), query);
-    default:
-        if (GST_QUERY_IS_SERIALIZED(query))
-            drain();
-        return aggregator_class().sink_query(base(), pad, query);
-    }
-}
-
-// The aggregator resumes once every pad has been flushed, and a picture's decoder seldom seeks.
-bool Mixer::src_event(GstEvent* event)
-{
-    std::vector<std::shared_ptr<void>> stand_ins;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
-        const std::vector<Owned<GstPad>> pads = sink_pads();
-        if (std::ranges::any_of(pads, moves))
-            for (const Owned<GstPad>& pad : pads)
-                if (MixerPad::of(pad.get()).is_still())
-                    stand_ins.push_back(MixerPad::of(pad.get()).answer_seeks());
-    }
-    return aggregator_class().src_event(base(), event);
-}
-
-bool Mixer::src_query(GstQuery* query)
-{
-    return answer(query) ||
-           (GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(query)) ||
-           aggregator_class().src_query(base(), query);
-}
-
-/// That of the longest moving input, if each of them knows its own.
-bool Mixer::answer_duration(GstQuery* query) const
-{
-    GstFormat format = GST_FORMAT_UNDEFINED;
-    gst_query_parse_duration(query, &format, nullptr);
-    gint64 longest = -1;
-    for (const Owned<GstPad>& pad : sink_pads()) {
-        gint64 duration = -1;
-        if (!moves(pad))
-            continue;
-        if (!gst_pad_peer_query_duration(pad.get(), format, &duration) || duration < 0)
-            return false;
-        longest = std::max(longest, duration);
-    }
-    gst_query_set_duration(query, format, longest);
-    return longest >= 0;
-}
 
 GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
 {

@@ -28,6 +28,7 @@ private:
         MixerPad& leading_pad() const { return static_cast<MixerPad&>(*inputs[*lead].feed); }
     };
 
+    static GstAggregatorClass& aggregator_class();
     GstAggregator* base() const { return GST_AGGREGATOR_CAST(self()); }
     void renegotiate() override { gst_pad_mark_reconfigure(base()->srcpad); }
 

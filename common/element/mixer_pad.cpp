@@ -99,6 +99,11 @@ GType MixerPad::register_type(const std::string& name, const Pads& pads, bool is
 
 MixerPad& MixerPad::of(gpointer pad) { return *static_cast<Instance*>(pad)->own; }
 
+bool MixerPad::moves(const Owned<GstPad>& pad)
+{
+    return !of(pad.get()).is_still() && !of(pad.get()).is_companion();
+}
+
 MixerPad::MixerPad(GstVideoAggregatorPad* pad, const Class& type)
     : pad_(pad), is_companion_(!type.pads),
       settings_(type.properties(), type.pads ? type.pads->defaults : std::any())

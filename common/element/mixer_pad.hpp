@@ -17,6 +17,9 @@ public:
 
     static MixerPad& of(gpointer pad);
 
+    /// Whether a pad is neither a still nor a companion.
+    static bool moves(const Owned<GstPad>& pad);
+
     GstPad* pad() const { return GST_PAD_CAST(pad_); }
     bool is_companion() const { return is_companion_; }
     std::any settings() const { return settings_.snapshot(); }
