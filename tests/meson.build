@@ -7,6 +7,8 @@ test_dependencies = [
 test_sources = files(
   'bilateral.cpp',
   'blend.cpp',
+  'blend_geometry.cpp',
+  'blend_light.cpp',
   'blur.cpp',
   'convert.cpp',
   'convolve.cpp',
