@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from benchmarks.elements import TWO_INPUTS, job, modes_of, pattern_for, working_elements
-from benchmarks.harness import BUILD, HD, UHD, Bench, Size, Timing, looped
+from benchmarks.elements import TWO_INPUTS, job, modes_of, pattern_for, result_of, working_elements
+from benchmarks.harness import BUILD, HD, UHD, Bench, Size, Timing, caps, looped
 
 ROUTES = ("device", "pool", "foreign", "app", "gst-launch")
 SMALL: Size = (320, 240)
@@ -35,7 +35,7 @@ FORMATS = {
 
 # The same work as an element's recipe in its default mode.
 STOCK_PEERS = {
-    "oclconvert": "videoflip video-direction=horiz",
+    "oclconvert": "videoconvert n-threads=0",
     "oclblend": TWO_INPUTS.format("").replace("@", "compositor sink_1::alpha=0.5"),
 }
 FFMPEG_PEERS = {
@@ -57,9 +57,15 @@ class Case:
     size: Size
     route: str
 
-    @property
-    def frame_bytes(self) -> int:
-        return int(FORMATS[self.video_format][0] * self.size[0] * self.size[1])
+    def bytes_in_and_out(self) -> tuple[int, int]:
+        def bytes_of(video_format: str, size: Size) -> int:
+            return int(FORMATS[video_format][0] * size[0] * size[1])
+
+        second = {"oclblend": [self.video_format], "oclssao": ["GRAY16_LE"]}.get(self.element, [])
+        result = result_of(self.element, self.video_format, self.size, self.mode)
+        return sum(bytes_of(each, self.size) for each in [self.video_format, *second]), bytes_of(
+            *result
+        )
 
     def cells(self) -> str:
         name = f"{self.element} {self.mode}".strip()
@@ -67,12 +73,12 @@ class Case:
 
 
 def cases_of(element: str, sizes: list[Size], usual: Size | None) -> Iterator[Case]:
-    """With a `usual` size, only the cases that differ in one way from NV12 or RGBA at that size."""
+    """With a `usual` size, each format at that size on the device, and one change in two of them."""
     modes = modes_of(element)
     for mode, video_format, size, route in itertools.product(modes, FORMATS, sizes, ROUTES):
-        is_usual_format = video_format == "NV12" or (video_format == "RGBA" and size != usual)
-        changes = (mode != "") + (not is_usual_format) + (size != usual) + (route != "device")
-        if changes <= 1 or not usual:
+        changes = (mode != "") + (size != usual) + (route != "device")
+        most = 1 if video_format in ("NV12", "RGBA") else 0
+        if changes <= most or not usual:
             yield Case(element, mode, video_format, size, route)
 
 
@@ -85,10 +91,9 @@ def limits(frame_bytes: int) -> list[float]:
 
 def limit(case: Case) -> float:
     """A copy reads and writes each byte. The link carries both ways at once."""
-    inputs = 2 if case.element == "oclblend" else 1
     if case.route == "device":
-        return limits(case.frame_bytes * (inputs + 1) // 2)[0]
-    return limits(case.frame_bytes * inputs)[1]
+        return limits(sum(case.bytes_in_and_out()) // 2)[0]
+    return limits(max(case.bytes_in_and_out()))[1]
 
 
 def measure(bench: Bench, case: Case) -> Timing:
@@ -103,7 +108,8 @@ def peer(bench: Bench, element: str, video_format: str, size: Size) -> float | N
     """On the CPU, from system memory to system memory, with any conversion that it needs."""
     if element in STOCK_PEERS:
         inputs = job(element, video_format, size)[1:]
-        return bench.gstreamer(f"{STOCK_PEERS[element]} ! {inputs[0]}", *inputs)
+        result = caps(*result_of(element, video_format, size, ""))
+        return bench.gstreamer(f"{STOCK_PEERS[element]} ! {result}", *inputs)
     if element in FFMPEG_PEERS:
         name = FORMATS[video_format][1]
         graph = f"{looped(name, size)},{FFMPEG_PEERS[element]},format={name}"
@@ -120,7 +126,7 @@ def most_time(case: Case, timings: dict[Case, Timing], on_gpu: bool) -> float:
     if (case.size, case.route) == (SMALL, "device"):
         if is_light:
             return 25 if on_gpu else 100
-        return 10 * timings[case].launches if on_gpu else math.inf
+        return 10 * max(timings[case].launches, 1) if on_gpu else math.inf
     if not on_gpu or case.size != UHD:
         return math.inf
     if case.route == "device":
@@ -133,7 +139,9 @@ def most_time(case: Case, timings: dict[Case, Timing], on_gpu: bool) -> float:
 
 def broken_bounds(timings: dict[Case, Timing], on_gpu: bool) -> Iterator[tuple[Case, str]]:
     def ratio(case: Case, other: Case) -> float:
-        costs = [timings[each].microseconds / each.frame_bytes for each in (case, other)]
+        costs = [
+            timings[each].microseconds / sum(each.bytes_in_and_out()) for each in (case, other)
+        ]
         return costs[0] / costs[1]
 
     for case, timing in timings.items():

@@ -10,12 +10,16 @@ TWO_INPUTS = "capsfilter name=in0 ! e. capsfilter name=in1 ! e.{} @ name=e"
 RECIPES = {
     "oclblend": TWO_INPUTS.format(""),
     "oclssao": TWO_INPUTS.format("depth"),
-    "oclconvert": "@ video-direction=horiz",
     "ocltonemap": "@ local=0.5",
     "oclconvolve": '@ matrix="1 2 1; 2 4 2; 1 2 1"',
     "oclkernel": f"@ location={TOP}/examples/kernels/vignette.cl args=strength=1,tint=0,0,0",
     "oclwarp": "oclflow preset=fast view=none ! @",
     "oclinterpolate": "@ rate=0.5",
+}
+# Defaults that do other work than the recipe's, and values of an enum that is GStreamer's.
+MORE_MODES = {
+    "oclconvert": ["method=bicubic", "video-direction=horiz", "video-direction=90r"],
+    "ocltonemap": ["curve=bt2390"],
 }
 FOLLOW_MOTION = ("oclflow", "oclwarp", "oclstabilize", "oclinterpolate", "oclmotion")
 
@@ -35,7 +39,7 @@ def modes_of(element: str) -> list[str]:
     pattern = (
         r'^  ([\w-]+) *:.*\n(?: {5}.*\n)*? +Enum "GstOcl\w+" Default: \d+, "(.*)"\n((?: +\(.*\n)+)'
     )
-    return [""] + [
+    return ["", *MORE_MODES.get(element, [])] + [
         f"{name}={value}"
         for name, default, values in re.findall(pattern, properties, re.MULTILINE)
         for value in re.findall(r"\): (\S+)", values)
@@ -43,10 +47,27 @@ def modes_of(element: str) -> list[str]:
     ]
 
 
+def is_rgb(video_format: str) -> bool:
+    return "RGB" in video_format or "BGR" in video_format
+
+
+def result_of(element: str, video_format: str, size: Size, mode: str) -> tuple[str, Size]:
+    """oclconvert halves the size when given a method, and with no mode changes the format."""
+    if element == "oclconvert" and mode.startswith("method="):
+        return video_format, (size[0] // 2, size[1] // 2)
+    if element == "oclconvert" and not mode:
+        return "NV12" if is_rgb(video_format) else "RGBA", size
+    return video_format, size
+
+
 def job(element: str, video_format: str, size: Size, mode: str = "") -> list[str]:
     """The line, then the caps of each of its inputs."""
     line = RECIPES.get(element, "@").replace("@", f"{element} {mode}")
-    inputs = [caps(video_format, size)]
+    if (result := result_of(element, video_format, size, mode)) != (video_format, size):
+        wanted = caps(*result).replace("x-raw", "x-raw(ANY)")
+        line += f' ! capsfilter caps="{wanted}"'
+    hdr = "colorimetry=" + ("1:1:14:7" if is_rgb(video_format) else "bt2100-pq")
+    inputs = [caps(video_format, size, hdr * mode.startswith("curve="))]
     if "name=in1" in line:
         inputs.append(caps("GRAY16_LE" if "depth" in line else video_format, size))
     return [line, *inputs]
