@@ -33,10 +33,8 @@ INLINE real decode(SHAPE(frame), int component, real code)
     if (component == 3)
         return code * (SAMPLE_BYTES(frame_format) == 1 ? 1.0f / 255 : 1.0f / 65535);
     const coding range = is_chroma(frame_format, component) ? frame.chroma : frame.luma;
-    // Subtracting first keeps neutral chroma at exactly 0.
-    return is_chroma(frame_format, component)
-               ? (code - range.zero * (1 << frame.shift)) * range.scale
-               : code * range.scale + range.bias;
+    // Neutral chroma is a power of two, so it comes out as exactly 0.
+    return code * range.scale + range.bias;
 }
 
 // An image cannot be picked by an expression, so the call is repeated for each plane.
