@@ -7,6 +7,7 @@ kernel_files = files(
   'copy.cl',
   'edges.cl',
   'gaussian.cl',
+  'flip.cl',
   'flow_arrows.cl',
   'flow_dense.cl',
   'flow_enlarge.cl',

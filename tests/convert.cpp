@@ -232,6 +232,21 @@ TEST_EACH(every_direction_moves_pixels_exactly, format, formats_to_try())
     }
 }
 
+TEST_EACH(a_flip_and_a_conversion_agree_with_one_after_the_other, direction, {"horiz", "180"})
+{
+    const std::string flip = "oclconvert video-direction=" + direction;
+    for (const int width : {2, 70, 72}) {
+        const std::string rgb = caps("RGBA", width, 10, "colorimetry=1:1:5:1");
+        const std::string yuv = caps("NV12", width, 10, "colorimetry=bt709,chroma-site=mpeg2");
+        const Image in_rgb = Image::noise(rgb);
+        const Image in_yuv = Image::noise(yuv);
+        CHECK(difference(run(join(flip, " ! ", yuv), in_rgb), converted(run(flip, in_rgb), yuv)) <=
+              1);
+        CHECK(difference(run(join(flip, " ! ", rgb), in_yuv), run(flip, converted(in_yuv, rgb))) <=
+              1);
+    }
+}
+
 TEST(auto_follows_the_tag_and_uses_it_up)
 {
     const Image in = Image::noise(caps("NV12", 38, 22, "pixel-aspect-ratio=4/3"));

@@ -114,6 +114,21 @@ bool can_write_directly(const Frame& in, const Frame& out)
             KernelLayout(in).red_weight == KernelLayout(out).red_weight);
 }
 
+/// Whether pixels only change places within their rows or columns. Chroma that stays on its grid
+/// must also land on it, which it does when centred.
+bool only_flips(const Frame& in, const Frame& out, const Resampler::Options& options)
+{
+    const GstVideoFormatInfo& format = *in.info.finfo;
+    const ChromaSite site = chroma_site(in);
+    const auto suits = [&](int axis, guint is_halved, int pixels, float place) {
+        return !options.turn.flips[axis] || !is_halved ||
+               (pixels % 2 == 0 && (place == 0.5F || !same_chroma_grid(in, out)));
+    };
+    return in.width == out.width && in.height == out.height && !options.turn.transposes &&
+           options.border == std::array{0, 0} && suits(0, format.w_sub[1], in.width, site.x) &&
+           suits(1, format.h_sub[1], in.height, site.y);
+}
+
 } // namespace
 
 Turn Turn::of(GstVideoOrientationMethod direction)
@@ -176,6 +191,8 @@ void Resampler::design(Recorder& run, const std::array<Axis, 4>& axes, Design& d
 
 void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Options& options)
 {
+    if (const auto [across, down] = options.turn.flips; only_flips(in, out, options))
+        return run.draw({"flip", {{"ACROSS", across}, {"DOWN", down}}}, out, in);
     if (can_write_directly(in, out))
         return filter(run, in, out, options);
     const Frame between = frame_between(run, in.info, out);
