@@ -1,5 +1,6 @@
 // Transfers, and our GstMemory as other elements and applications see it.
 #include "element/memory.hpp"
+#include "device/queues.hpp"
 #include "support/elements.hpp"
 #include "support/rig.hpp"
 
@@ -129,6 +130,24 @@ TEST(queues_are_shared_only_once_four_are_in_use)
         CHECK_EQUAL(std::set(held.begin(), held.end()).size(), std::min<std::size_t>(count, 4));
     }
     CHECK(std::ranges::count(held, held[0]) <= 3);
+}
+
+TEST(a_writer_waits_for_every_stream_that_reads_in_whatever_order_they_report)
+{
+    const Rig rig("oclupload");
+    ocl::Context& context = rig.context();
+    std::deque<ocl::Queues> readers;
+    std::deque<ocl::SharedFence> fences;
+    for (int index = 0; index < 5; ++index)
+        fences.push_front(readers.emplace_back(context, false).fence_launches());
+    const ocl::Buffer buffer = context.allocate(64);
+    for (const ocl::SharedFence& fence : fences)
+        buffer->note(ocl::Use::read, fence);
+
+    ocl::Queues writer(context, true); // Being timed, it shares no queue.
+    ocl::WaitList waits;
+    buffer->prepare(ocl::Use::write, writer, waits);
+    CHECK_EQUAL(waits.size(), fences.size());
 }
 
 TEST(streams_that_share_queues_keep_their_own_pixels)

@@ -15,8 +15,8 @@ struct Fence::Handles {
     cl::Event event;
 };
 
-Fence::Fence(const cl::CommandQueue& queue, cl::Event event, bool polls)
-    : handles_(new Handles{queue, std::move(event)}), polls_(polls)
+Fence::Fence(const cl::CommandQueue& queue, cl::Event event, bool polls, const Queues* stream)
+    : handles_(new Handles{queue, std::move(event)}), polls_(polls), stream_(stream)
 {
     queue.flush();
 }
@@ -49,6 +49,11 @@ void Fence::wait()
         else
             std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 16, 1ms));
     }
+}
+
+bool Fence::is_in_line_with(const Fence& other) const
+{
+    return stream_ == other.stream_ && queue()() == other.queue()();
 }
 
 const cl::CommandQueue& Fence::queue() const { return handles_->queue; }

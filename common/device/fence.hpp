@@ -11,11 +11,14 @@ class Event;
 
 namespace ocl {
 
+class Queues;
+
 class Fence {
 public:
     /// Flushes the queue, as OpenCL demands before another queue waits on its event.
     /// `polls` is for drivers whose own wait spins a core.
-    Fence(const cl::CommandQueue& queue, cl::Event event, bool polls);
+    Fence(const cl::CommandQueue& queue, cl::Event event, bool polls,
+          const Queues* stream = nullptr);
     ~Fence();
 
     /// Both throw if the command failed.
@@ -25,6 +28,10 @@ public:
     /// Whether someone has seen it done. It does not ask the driver, which costs microseconds.
     bool is_known_done() const { return done_; }
 
+    /// Whether both are of one stream and one queue. Streams that share a queue report their fences
+    /// in any order, so only then does the one that is reported later stand for both.
+    bool is_in_line_with(const Fence& other) const;
+
     const cl::CommandQueue& queue() const;
     const cl::Event& event() const;
 
@@ -32,6 +39,7 @@ private:
     struct Handles;
     std::unique_ptr<Handles> handles_;
     bool polls_;
+    const Queues* stream_;
     std::atomic<bool> done_ = false;
 };
 

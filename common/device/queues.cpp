@@ -3,12 +3,26 @@
 #include <utility>
 
 namespace ocl {
+namespace {
+
+bool has_passed(Fence& fence) noexcept
+{
+    try {
+        fence.wait();
+        return true;
+    } catch (const cl::Error&) {
+        return false;
+    }
+}
+
+} // namespace
 
 Queues::Queues(Context& context, bool timed) : context_(context), timed_(timed) {}
 
 const cl::CommandQueue& Queues::operator[](Stage stage)
 {
-    auto& queue = queues_.at(std::size_t(stage));
+    auto& [queue, end] = lines_.at(std::size_t(stage));
+    end = nullptr;
     // A CPU runs streams side by side only from queues of their own.
     if (!queue && (timed_ || context_.traits().wide_cores))
         queue = std::make_shared<cl::CommandQueue>(context_.handle(), context_.device_handle(),
@@ -53,7 +67,9 @@ SharedFence Queues::fence(Stage stage, cl::Event event)
 {
     if (timed_ && stage != Stage::kernel)
         timed_events_.emplace_back(stage, event);
-    return std::make_shared<Fence>((*this)[stage], std::move(event), !context_.traits().wide_cores);
+    const bool polls = !context_.traits().wide_cores;
+    auto made = std::make_shared<Fence>((*this)[stage], std::move(event), polls, this);
+    return lines_.at(std::size_t(stage)).end = std::move(made);
 }
 
 std::vector<std::pair<Stage, cl::Event>> Queues::take_timed_events()
@@ -61,10 +77,11 @@ std::vector<std::pair<Stage, cl::Event>> Queues::take_timed_events()
     return std::exchange(timed_events_, {});
 }
 
+// To finish a queue is also to wait for the other streams on it.
 void Queues::settle() noexcept
 {
-    for (const auto& queue : queues_)
-        if (queue)
+    for (const auto& [queue, end] : lines_)
+        if (queue && !(end && has_passed(*end)))
             clFinish(queue->get());
     timed_events_.clear();
 }

@@ -37,9 +37,14 @@ public:
     void settle() noexcept;
 
 private:
+    struct Line {
+        std::shared_ptr<const cl::CommandQueue> queue;
+        SharedFence end; // Null if a command may have been queued since.
+    };
+
     Context& context_;
     bool timed_;
-    std::array<std::shared_ptr<const cl::CommandQueue>, 3> queues_;
+    std::array<Line, 3> lines_;
     cl::Event last_launch_;
     std::vector<std::pair<Stage, cl::Event>> timed_events_;
 };

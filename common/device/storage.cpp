@@ -173,7 +173,7 @@ void Storage::note_locked(Use use, const SharedFence& fence)
         return;
     }
     std::erase_if(readers_, [&](const SharedFence& earlier) {
-        return earlier->queue()() == fence->queue()() || earlier->is_known_done();
+        return earlier->is_in_line_with(*fence) || earlier->is_known_done();
     });
     readers_.push_back(fence);
 }

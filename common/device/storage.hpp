@@ -83,7 +83,7 @@ private:
     bool device_is_newer_ = false;
     bool wants_zeros_ = false;
     SharedFence written_;              // The last write to the device side.
-    std::vector<SharedFence> readers_; // Reads of it since then, the last of each queue.
+    std::vector<SharedFence> readers_; // Reads of it since then, the last of each stream's queue.
     SharedFence uploaded_;             // Until then a transfer reads the host side,
     SharedFence downloaded_;           // and until then one writes it.
 };
