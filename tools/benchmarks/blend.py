@@ -79,6 +79,14 @@ def gpu_rows(bench: Bench) -> Iterator[Row]:
         on_device(f"oclblend mode=over {wall(UHD)}", TILES, *[caps("NV12", HD)] * 16),
         goal="120 us",
     )
+    tiny = caps("NV12", (16, 16))
+    for pads in (TWO, TILES):
+        inputs = [tiny] * len(pads)
+        yield Row(
+            f"oclblend, {len(pads)} inputs of 16x16: what the aggregator's threads cost",
+            on_device("oclblend", pads, *inputs),
+            {"compositor": bench.gstreamer(line("compositor", pads), *inputs)},
+        )
 
 
 def cpu_rows(bench: Bench) -> Iterator[Row]:
