@@ -35,10 +35,13 @@ std::vector<FourTaps> disc(int radius, double sigma, int row_step)
 }
 
 /// A CPU takes the frame in bands, whose planes stay in its caches. They overlap by `margin`.
-int band_height(const Traits& traits, const Frame& in, int margin)
+/// An image of the frame would be made anew for each.
+int band_height(const Recorder& run, const Frame& in, int margin)
 {
-    const int rows = std::max((traits.compute_units << 17) / in.width, 16 * margin);
-    return traits.wide_cores ? std::min(GST_ROUND_UP_2(rows), in.height) : in.height;
+    if (!run.traits().wide_cores || run.access() == Access::image)
+        return in.height;
+    const int rows = std::max((run.traits().compute_units << 17) / in.width, 16 * margin);
+    return std::min(GST_ROUND_UP_2(rows), in.height);
 }
 
 class Bilateral : public Effect<BilateralSettings> {
@@ -51,8 +54,7 @@ class Bilateral : public Effect<BilateralSettings> {
     {
         // Halves round to even, as in OpenCV.
         const int radius = std::max(1, int(std::nearbyint(1.5 * settings.sigma)));
-        if (const std::pair shape{settings.sigma, in.field == Field::both ? 1 : 2};
-            shape != shape_) {
+        if (const std::pair shape{settings.sigma, in.row_step()}; shape != shape_) {
             taps_ = run.table(disc(radius, shape.first, shape.second));
             shape_ = shape;
         }
@@ -61,7 +63,7 @@ class Bilateral : public Effect<BilateralSettings> {
         const int left = GST_ROUND_UP_32(radius + 8);
         const int top = radius + 1;
         const int stride = GST_ROUND_UP_32(in.width) + 2 * left;
-        const int band = band_height(run.traits(), in, top);
+        const int band = band_height(run, in, top);
         const int rows = band + 2 * top;
         const std::array padding{stride, stride * rows, left, top};
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);

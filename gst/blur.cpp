@@ -20,12 +20,9 @@ class Blur : public Effect<BlurSettings> {
     {
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
         const std::vector<Define> defines{{"CHANNELS", channels}};
-        // The first pass cannot filter chroma on its way to another grid.
-        const bool may_finish = same_chroma_grid(in, out);
-        const Blurred soft =
-            gaussian_.blur(run, settings.sigma, channels, {"blur", defines, "blur_gather"},
-                           in.with(Chroma::repeat), into(out.with(Chroma::repeat)), may_finish);
-        if (!may_finish || soft.grid.level > 0)
+        const Blurred soft = gaussian_.blur_into(run, settings.sigma, channels,
+                                                 {"blur", defines, "blur_gather"}, in, out);
+        if (soft.values)
             run.draw({"blur", defines}, out, in, soft.grid, soft.values);
     }
 

@@ -54,7 +54,7 @@ class OpticalFlow : public Effect<FlowSettings> {
 
         Owned<GstBuffer> output;
         if (settings.view == View::none) {
-            output.reset(gst_buffer_make_writable(stream.unchanged(input).release()));
+            output = writable(stream.unchanged(input));
         } else {
             Picture picture = stream.allocate(input);
             show(run, flow, in, picture.frame);

@@ -133,7 +133,7 @@ class Interpolate : public Effect<InterpolateSettings> {
     /// With a variable output rate there is no clock to follow.
     static void send_retimed(Stream& stream, GstBuffer* input)
     {
-        Owned<GstBuffer> output(gst_buffer_make_writable(stream.unchanged(input).release()));
+        Owned<GstBuffer> output = writable(stream.unchanged(input));
         GST_BUFFER_PTS(output.get()) = stretched(GST_BUFFER_PTS(input), 1 / stream.speed());
         GST_BUFFER_DURATION(output.get()) =
             stretched(GST_BUFFER_DURATION(input), 1 / stream.speed());
@@ -199,7 +199,7 @@ class Interpolate : public Effect<InterpolateSettings> {
     {
         GstBuffer* input = source.held.buffer.get();
         if (!std::exchange(source.has_given_metas, true))
-            return Owned<GstBuffer>(gst_buffer_make_writable(stream.unchanged(input).release()));
+            return writable(stream.unchanged(input));
         Picture output = allocate(stream, source);
         stream.run().copy(stream.import(input), output.frame);
         return std::move(output.buffer);

@@ -126,7 +126,7 @@ class Motion : public Effect<MotionSettings> {
         Owned<GstBuffer> output =
             draws ? outlined(stream, input, in, regions) : stream.unchanged(input);
         for (const Box& box : regions) {
-            output.reset(gst_buffer_make_writable(output.release()));
+            output = writable(std::move(output));
             gst_buffer_add_video_region_of_interest_meta(output.get(), "motion", box.left, box.top,
                                                          box.width(), box.height())
                 ->id = int(&box - regions.data());

@@ -60,8 +60,7 @@ class Ssao : public MixEffect<SsaoSettings> {
 
     void shade(Recorder& run, const Frame& in, const Frame& depth, const Frame& out)
     {
-        if (const std::pair shape{settings.radius, in.field == Field::both ? 1 : 2};
-            shape != shape_) {
+        if (const std::pair shape{settings.radius, in.row_step()}; shape != shape_) {
             arms_ = run.table(spiral(shape.first, shape.second));
             shape_ = shape;
         }

@@ -13,13 +13,12 @@ INLINE void write_sums(const int out_format, TARGET(out), SHAPE(in), int x, int 
         write_block(WITH_FRAME(out), (place){x, y, 0, false}, &pixels);
 }
 
-// A blur that is too narrow to shrink the picture is complete after this pass.
-kernel void blur_gather(GATHERING, SOURCE(in), TARGET(out), int may_finish)
+// A blur that is too narrow to shrink the picture is complete after this pass, and has no grid.
+kernel void blur_gather(GATHERING, SOURCE(in), TARGET(out))
 {
-    const bool finishes = may_finish && gathered.level == 0;
     GATHER_THEN(in, CHANNELS, premultiplied(read_pixel(in, at, 0, 0)),
-                finishes ? write_sums(WITH_FRAME(out), WITH_SHAPE(in), x, y, sums)
-                         : KEEP_SUMS(CHANNELS))
+                gathered_values ? KEEP_SUMS(CHANNELS)
+                                : write_sums(WITH_FRAME(out), WITH_SHAPE(in), x, y, sums));
 }
 
 kernel void blur(TARGET(out), SOURCE(in), BLURRED(soft))

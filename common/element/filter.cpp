@@ -292,7 +292,7 @@ void Filter::send(Owned<GstBuffer> output)
 {
     release_events();
     if (!is_rehearsing() && std::exchange(has_dropped_, false)) {
-        output.reset(gst_buffer_make_writable(output.release()));
+        output = writable(std::move(output));
         GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);
     }
     session().send(std::move(output));

@@ -60,7 +60,7 @@ void Gate::send(Stream& stream, Owned<GstBuffer> output)
         // multifilesink ignores a request that has the same count as the last.
         stream.send_event(Owned<GstEvent>(gst_video_event_new_downstream_force_key_unit(
             time, stream_time, running_time, TRUE, gst_util_seqnum_next())));
-        output.reset(gst_buffer_make_writable(output.release()));
+        output = writable(std::move(output));
         GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);
     }
     stream.send(std::move(output));

@@ -30,6 +30,12 @@ inline Owned<GstBuffer> another_reference(GstBuffer* buffer)
     return Owned<GstBuffer>(gst_buffer_ref(buffer));
 }
 
+/// The buffer itself, or if it is shared a shallow copy.
+inline Owned<GstBuffer> writable(Owned<GstBuffer> buffer)
+{
+    return Owned<GstBuffer>(gst_buffer_make_writable(buffer.release()));
+}
+
 /// The outermost bin around `element`, or else the element itself.
 inline Owned<GstObject> pipeline_of(GstElement* element)
 {

@@ -61,8 +61,8 @@ void Gaussian::design(Recorder& run, std::array<double, 2> sigmas)
     sigmas_ = sigmas;
 }
 
-Buffer Gaussian::apply(Recorder& run, const Filter& filter, const Blurred::Grid& grid, int channels,
-                       Kernel kernel, std::span<const Argument> source)
+void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result, int channels,
+                     Kernel kernel, std::span<const Argument> source)
 {
     const Traits& traits = run.traits();
     const int group = traits.wide_cores ? 1 : int(std::min<std::size_t>(128, traits.largest_group));
@@ -75,7 +75,7 @@ Buffer Gaussian::apply(Recorder& run, const Filter& filter, const Blurred::Grid&
         throw Error(Error::Kind::settings, "The device has too little local memory for this blur. "
                                            "Lower `sigma`, or choose another `device`.");
 
-    Buffer values = run.scratch(sizeof(float) * grid.plane_size * channels);
+    const auto& [grid, values] = result;
     const std::array window{filter.left, filter.taps_across, filter.above, filter.taps_down, span,
                             advance};
     std::vector<Argument> arguments{grid, into(values), window, filter.weights,
@@ -86,13 +86,21 @@ Buffer Gaussian::apply(Recorder& run, const Filter& filter, const Blurred::Grid&
     run.launch_with(kernel,
                     {groups * group, (grid.height + gathered_rows - 1) / gathered_rows, group},
                     arguments);
-    return values;
+}
+
+Blurred Gaussian::blur_into(Recorder& run, double sigma, int channels, const Kernel& gather,
+                            Frame in, Frame out)
+{
+    // The first pass cannot filter chroma on its way to another grid.
+    in.chroma = out.chroma = Chroma::repeat;
+    const std::array arguments{Argument(in), Argument(into(out))};
+    return blur_with(run, sigma, channels, gather, in, arguments, same_chroma_grid(in, out));
 }
 
 Blurred Gaussian::blur_with(Recorder& run, double sigma, int channels, const Kernel& gather,
-                            const Frame& in, std::span<const Argument> arguments)
+                            const Frame& in, std::span<const Argument> arguments, bool may_finish)
 {
-    const std::array sigmas{sigma, in.field == Field::both ? sigma : sigma / 2};
+    const std::array sigmas{sigma, sigma / in.row_step()};
     if (sigmas != sigmas_)
         design(run, sigmas);
 
@@ -106,14 +114,17 @@ Blurred Gaussian::blur_with(Recorder& run, double sigma, int channels, const Ker
     grid.stride = GST_ROUND_UP_N(grid.width, 2 * widest_lanes);
     grid.plane_size = grid.stride * GST_ROUND_UP_N(grid.height, gathered_rows);
 
-    const Buffer coarse =
-        apply(run, level_ == 0 ? bell_ : tent_, grid, channels, gather, arguments);
+    const std::size_t bytes = sizeof(float) * grid.plane_size * channels;
+    Blurred coarse{grid, level_ == 0 && may_finish ? nullptr : run.scratch(bytes)};
+    apply(run, level_ == 0 ? bell_ : tent_, coarse, channels, gather, arguments);
     if (level_ == 0)
-        return {grid, coarse};
-    Blurred::Grid unshrunk = grid;
-    unshrunk.level = 0;
-    return {grid, apply(run, bell_, unshrunk, channels, {"gaussian", {{"CHANNELS", channels}}},
-                        std::array{Argument(coarse)})};
+        return coarse;
+
+    Blurred soft{grid, run.scratch(bytes)};
+    soft.grid.level = 0; // This pass does not shrink.
+    apply(run, bell_, soft, channels, {"gaussian", {{"CHANNELS", channels}}},
+          std::array{Argument(coarse.values)});
+    return {grid, soft.values};
 }
 
 } // namespace ocl

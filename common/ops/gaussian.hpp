@@ -1,7 +1,7 @@
 // A Gaussian blur with a replicated border, at a cost that does not grow with sigma. The picture is
 // shrunk through a tent filter, blurred by what sigma has left, and interpolated linearly. The
 // first and last steps run inside the caller's kernels: see kernels/lib/gaussian.cl, and
-// kernels/blur.cl for a use. For one thread at a time.
+// kernels/bloom.cl for a use. For one thread at a time.
 #pragma once
 
 #include "video/recorder.hpp"
@@ -29,8 +29,13 @@ public:
                  const Rest&... rest)
     {
         const std::array<Argument, 1 + sizeof...(Rest)> arguments{Argument(in), Argument(rest)...};
-        return blur_with(run, sigma, channels, gather, in, arguments);
+        return blur_with(run, sigma, channels, gather, in, arguments, false);
     }
+
+    /// The same for a `gather` that takes TARGET(out) last. Where one pass does it all, there are
+    /// no values, for the kernel or in the result, and the kernel is to write `out`.
+    Blurred blur_into(Recorder& run, double sigma, int channels, const Kernel& gather, Frame in,
+                      Frame out);
 
 private:
     /// Separable. Its weights begin `left` and `above` from the sample that they give.
@@ -41,9 +46,9 @@ private:
 
     void design(Recorder& run, std::array<double, 2> sigmas);
     Blurred blur_with(Recorder& run, double sigma, int channels, const Kernel& gather,
-                      const Frame& in, std::span<const Argument> arguments);
-    static Buffer apply(Recorder& run, const Filter& filter, const Blurred::Grid& grid,
-                        int channels, Kernel kernel, std::span<const Argument> source);
+                      const Frame& in, std::span<const Argument> arguments, bool may_finish);
+    static void apply(Recorder& run, const Filter& filter, const Blurred& result, int channels,
+                      Kernel kernel, std::span<const Argument> source);
 
     std::array<double, 2> sigmas_{-1, -1}; // Across and down.
     int level_ = 0;

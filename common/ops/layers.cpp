@@ -179,7 +179,7 @@ struct LayerMixer::Job {
                 .unused = 0,
                 .alpha = is_opaque ? 1 : float(layer.alpha),
                 .fade = float(layer.fade),
-                .feather_slope = {slope, out.field == Field::both ? slope : 2 * slope},
+                .feather_slope = {slope, slope * float(out.row_step())},
                 .picture = picture,
                 .mask = layer.mask ? mask(*layer.mask) : picture};
     }

@@ -48,7 +48,7 @@ LocalGains local_gains(Recorder& run, const Frame& in, const Tones& tones, const
                        const ToneSettings& settings)
 {
     constexpr double most_cells = 32768;
-    const int rows = in.field == Field::both ? in.height : 2 * in.height;
+    const int rows = in.height * in.row_step();
     const double side =
         std::max({settings.reach_in(in), 4.0, std::sqrt(in.width * (rows / most_cells))});
     const Size cells{int(std::ceil(in.width / side)), int(std::ceil(rows / side))};
@@ -76,7 +76,7 @@ LocalGains local_gains(Recorder& run, const Frame& in, const Tones& tones, const
 
 double ToneSettings::reach_in(const Frame& frame) const
 {
-    const int rows = frame.field == Field::both ? frame.height : 2 * frame.height;
+    const int rows = frame.height * frame.row_step();
     return sigma > 0 ? sigma : std::sqrt(double(frame.width) * rows) / 32;
 }
 

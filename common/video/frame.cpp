@@ -46,13 +46,6 @@ Frame Frame::cropped(int x, int y, int crop_width, int crop_height) const
     return part;
 }
 
-Frame Frame::with(Chroma handling) const
-{
-    Frame same = *this;
-    same.chroma = handling;
-    return same;
-}
-
 std::vector<Frame> Frame::fields() const
 {
     if (!interlaced || height == 1)

@@ -44,10 +44,12 @@ struct Frame {
     static Frame over(const Buffer& storage, const GstVideoInfo& info);
 
     Frame cropped(int x, int y, int crop_width, int crop_height) const;
-    Frame with(Chroma handling) const;
 
     /// The two fields of an interlaced frame, each as a frame of its own; else the frame itself.
     std::vector<Frame> fields() const;
+
+    /// The distance between its rows in the whole frame.
+    int row_step() const { return field == Field::both ? 1 : 2; }
 
     int plane_count() const;
     int plane_width(int plane) const;

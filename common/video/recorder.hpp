@@ -82,6 +82,7 @@ public:
 
     Context& context() const { return *context_; }
     const Traits& traits() const { return context_->traits(); }
+    Access access() const { return access_; }
     void set_access(Access access) { access_ = access; }
 
     /// Fills `out` by a kernel that uses DRAW. `out` is the kernel's first argument.

@@ -48,7 +48,7 @@ typedef struct {
     uint offset[3];
     int stride[3];
     int width, height, chroma_height;
-    int aligned; // Whether every frame of the launch allows aligned vector access.
+    int aligned; // Whether vector access is aligned, in every frame that is used with this one.
     int margin;  // Pixels that chroma filters add to an effect's reach.
     coding luma, chroma;
     float top_code; // As it is before the shift.
@@ -64,8 +64,9 @@ typedef struct {
     real a, b, c, alpha;
 } pixel;
 
-// LANES pixels of row y, from column x + shift on. x is a multiple of LANES. Where `inside` is set,
-// reads within the effect's reach need no horizontal clamp and are aligned.
+// LANES pixels of row y, from column x + shift on. x is even where chroma is subsampled. Where
+// `inside` is set, reads within the effect's reach need no horizontal clamp, and on a GPU x is a
+// multiple of LANES.
 typedef struct {
     int x, y, shift;
     bool inside;

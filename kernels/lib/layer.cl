@@ -2,7 +2,7 @@
 #include "lib/transfer.cl"
 #include "lib/view_strip.cl"
 
-// As Operation in common/ops/layers.hpp.
+// As Operation in common/ops/layer.hpp.
 enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
 
 // Matches Entry in common/ops/layers.cpp.

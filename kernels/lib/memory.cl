@@ -1,4 +1,4 @@
-// The bytes of a plane, as a buffer or as an image. Only read.cl and write.cl use this.
+// The bytes of a plane, as a buffer or as an image.
 #include "lib/format.cl"
 
 #if WIDE_CORES
