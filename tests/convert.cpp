@@ -289,6 +289,15 @@ TEST(a_derived_side_of_subsampled_video_is_even)
     CHECK_EQUAL(run("oclconvert", Image::scene(caps("NV12", 45, 33))).width(), 45);
 }
 
+TEST(an_open_side_follows_the_turned_picture_whatever_the_fixed_one_is)
+{
+    const Image in = Image::scene(caps("NV12", 96, 54));
+    const std::string turn = "oclconvert video-direction=90r ! video/x-raw,";
+    CHECK_EQUAL(run(turn + "height=54", in).width(), 30);
+    CHECK_EQUAL(run(turn + "width=96", in).height(), 170);
+    CHECK_EQUAL(run(turn + "width=96,height=54", in).width(), 96);
+}
+
 TEST(fields_are_scaled_apart)
 {
     const std::string woven = "interlace-mode=interleaved";

@@ -53,13 +53,24 @@ bool allows(const GstStructure* structure, const char* field, GType type, Value 
     return gst_structure_can_intersect(structure, probe.get());
 }
 
+bool has_size_of(const GstStructure* structure, const GstStructure* other)
+{
+    return std::ranges::all_of(std::array{"width", "height"}, [&](const char* side) {
+        int own = 0;
+        int others = 0;
+        return gst_structure_get_int(structure, side, &own) &&
+               gst_structure_get_int(other, side, &others) && own == others;
+    });
+}
+
 struct Candidate {
     guint index = 0;
     GstVideoFormat format = GST_VIDEO_FORMAT_UNKNOWN;
     int cost = G_MAXINT;
 };
 
-Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted, bool in_our_memory)
+Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted,
+                         const GstStructure* input, bool in_our_memory)
 {
     const Owned<char> colorimetry(gst_video_colorimetry_to_string(&wanted.colorimetry));
     Candidate best;
@@ -69,7 +80,9 @@ Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted, boo
                                 allows(structure, "height", G_TYPE_INT, wanted.height);
         const bool keeps_colour =
             !colorimetry || allows(structure, "colorimetry", G_TYPE_STRING, colorimetry.get());
-        const int base = (keeps_size ? 0 : 4096) + (keeps_colour ? 0 : 2) +
+        // A turned picture is better off where a side is left open than in the input's own size.
+        const int size_cost = keeps_size ? 0 : 4096 + int(has_size_of(structure, input));
+        const int base = size_cost + (keeps_colour ? 0 : 2) +
                          int(names_our_memory(allowed, index) != in_our_memory);
         for (const GstVideoFormat format : supported_formats()) {
             const int cost =
@@ -233,13 +246,14 @@ Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter)
 Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideoInfo& wanted,
                             GstCaps* input)
 {
-    const Candidate best = best_candidate(allowed, wanted, peer_names_our_memory(source_pad));
+    const GstStructure* given = gst_caps_get_structure(input, 0);
+    const Candidate best =
+        best_candidate(allowed, wanted, given, peer_names_our_memory(source_pad));
     if (best.format == GST_VIDEO_FORMAT_UNKNOWN)
         return Owned<GstCaps>(gst_caps_new_empty());
 
     Owned<GstCaps> caps(gst_caps_copy_nth(allowed, best.index));
     GstStructure* structure = gst_caps_get_structure(caps.get(), 0);
-    const GstStructure* given = gst_caps_get_structure(input, 0);
     const auto is_said = [&](const char* field) {
         return gst_structure_has_field(given, field) || gst_structure_has_field(structure, field);
     };

@@ -124,13 +124,14 @@ GstCaps* Filter::transform_caps(GstPadDirection direction, GstCaps* caps, GstCap
 
 GstCaps* Filter::fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* allowed)
 {
+    const Owned<GstCaps> input = as_cropped(caps);
     GstVideoInfo wanted;
-    if (direction != GST_PAD_SINK || !gst_video_info_from_caps(&wanted, as_cropped(caps).get()))
+    if (direction != GST_PAD_SINK || !gst_video_info_from_caps(&wanted, input.get()))
         return gst_caps_fixate(allowed);
     const Owned<GstCaps> options(allowed);
     refresh_settings(GST_CLOCK_TIME_NONE);
     effect_->prefer(wanted);
-    return closest_caps(base()->srcpad, allowed, wanted, caps).release();
+    return closest_caps(base()->srcpad, allowed, wanted, input.get()).release();
 }
 
 bool Filter::set_caps(GstCaps* input, GstCaps* output)
