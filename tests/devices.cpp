@@ -213,6 +213,21 @@ TEST(the_cache_survives_cold_starts_at_once_and_damage)
     CHECK(start(0) && std::filesystem::file_size(files[0]) > half);
 }
 
+TEST(a_live_source_loses_no_frame_to_a_cold_start)
+{
+    g_setenv("GST_OCL_CACHE_DIR", "", TRUE);
+    g_setenv("POCL_CACHE_DIR", temporary_file("pocl").c_str(), TRUE);
+    g_setenv("CUDA_CACHE_DISABLE", "1", TRUE);
+    // A frame may be 0.4 s late, and building these kernels takes far longer.
+    const std::string file = temporary_file("frames");
+    CHECK_EQUAL(
+        launch(join(
+            "videotestsrc is-live=true num-buffers=15 ! ", caps("GRAY8", 64, 48),
+            " ! oclblur ! filesink sync=true qos=true max-lateness=400000000 location=", file)),
+        "");
+    CHECK_EQUAL(std::filesystem::file_size(file), 15U * 64 * 48);
+}
+
 TEST(a_cache_that_cannot_be_written_is_done_without)
 {
     const std::string file = temporary_file("edges");

@@ -1,6 +1,8 @@
 // What holds for the colours of every element.
 #include "support/elements.hpp"
 
+#include <span>
+
 using namespace test;
 
 namespace {
@@ -10,7 +12,7 @@ Colour white_disc_on_transparent_green(double x, double y)
     return std::hypot(x - 35, y - 23) < 14 ? Colour{1, 1, 1, 1} : Colour{0, 1, 0, 0};
 }
 
-/// Each of the element's numbers away from its default, then with --full each of its modes.
+/// Each of the element's numbers and switches away from its default, and with --full each mode.
 std::vector<std::string> settings_of(const std::string& element)
 {
     std::vector<std::string> settings =
@@ -22,20 +24,30 @@ std::vector<std::string> settings_of(const std::string& element)
         settings.push_back(join(knob->parent_instance.name, "=",
                                 value <= knob->maximum ? value : knob->default_value - step));
     }
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(made.get()), &count);
+    for (GParamSpec* property : std::span(properties, count))
+        if (G_IS_PARAM_SPEC_BOOLEAN(property) && property->owner_type == G_OBJECT_TYPE(made.get()))
+            settings.push_back(
+                join(property->name, "=", !G_PARAM_SPEC_BOOLEAN(property)->default_value));
     return settings;
+}
+
+std::vector<Image> bt709_clip(const std::string& format)
+{
+    const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
+        gst_video_format_get_info(gst_video_format_from_string(format.c_str())));
+    return clip(format, 70, 46, is_yuv ? "colorimetry=bt709" : "");
 }
 
 } // namespace
 
 TEST_EACH(formats_agree_and_are_kept, element, elements())
 {
-    const std::vector<Image> expected =
-        run(line_of(element), clip("NV12", 70, 46, "colorimetry=bt709"));
+    const std::vector<Image> expected = run(line_of(element), bt709_clip("NV12"));
     for (const std::string& format : formats_to_try({"RGBA"})) {
-        const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
-            gst_video_format_get_info(gst_video_format_from_string(format.c_str())));
-        const std::vector<Image> frames =
-            run(line_of(element), clip(format, 70, 46, is_yuv ? "colorimetry=bt709" : ""));
+        const std::vector<Image> frames = run(line_of(element), bt709_clip(format));
         CHECK_EQUAL(frames.size(), expected.size());
         CHECK_EQUAL(frames.back().info().finfo->name, format);
         CHECK(mean_luma_difference(frames.back(), expected.back()) < 2.5, format, " ",
@@ -43,15 +55,20 @@ TEST_EACH(formats_agree_and_are_kept, element, elements())
     }
 }
 
-TEST_EACH(each_property_acts_alike_on_yuv_and_rgb, element, elements())
+TEST_EACH(each_property_acts_alike_on_every_format, element, elements())
 {
     for (const std::string& setting : settings_of(element)) {
         const std::string line = line_of(element, setting);
-        const Image yuv = run(line, clip("NV12", 70, 46, "colorimetry=bt709")).back();
-        const Image rgb = run(line, clip("RGBA")).back();
-        // The wheel magnifies the noise of the vectors when its range is small.
-        CHECK(mean_luma_difference(yuv, rgb) < (element == "oclflow" ? 4 : 2.5), setting, " ",
-              mean_luma_difference(yuv, rgb));
+        const std::vector<Image> expected = run(line, bt709_clip("NV12"));
+        for (const std::string& format : formats_to_try({"RGBA"})) {
+            const std::vector<Image> frames = run(line, bt709_clip(format));
+            CHECK_EQUAL(frames.size(), expected.size());
+            // A shut gate gives no frames.
+            const double error =
+                frames.empty() ? 0 : mean_luma_difference(frames.back(), expected.back());
+            // The wheel magnifies the noise of the vectors when its range is small.
+            CHECK(error < (element == "oclflow" ? 4 : 2.5), setting, " in ", format, ": ", error);
+        }
     }
 }
 

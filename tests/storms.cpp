@@ -240,6 +240,5 @@ TEST_EACH(memory_and_threads_stay_flat, element,
     restart(soaks ? 1000 : 100);
     const double late = microseconds_a_frame(5000);
     check_flat(before);
-    if (soaks)
-        g_print("%s: %.1f us a frame at first, %.1f at the end\n", element.c_str(), early, late);
+    CHECK(!soaks || late < 2 * early, early, " us a frame at first, and ", late, " at the end");
 }
