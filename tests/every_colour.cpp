@@ -66,8 +66,9 @@ TEST_EACH(each_property_acts_alike_on_every_format, element, elements())
             // A shut gate gives no frames.
             const double error =
                 frames.empty() ? 0 : mean_luma_difference(frames.back(), expected.back());
-            // The wheel magnifies the noise of the vectors when its range is small.
-            CHECK(error < (element == "oclflow" ? 4 : 2.5), setting, " in ", format, ": ", error);
+            // Rounding is magnified by a threshold, and by the flow wheel when its range is small.
+            const bool magnifies = element == "oclflow" || setting.starts_with("threshold");
+            CHECK(error < (magnifies ? 4 : 2.5), setting, " in ", format, ": ", error);
         }
     }
 }
