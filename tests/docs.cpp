@@ -53,6 +53,7 @@ std::map<std::string, std::string> input_files()
         {"in.mp4", video},
         {"a.mp4", video},
         {"b.mp4", video},
+        {"talk.mp4", "audiotestsrc num-buffers=9 ! mux. " + video + " name=mux"},
         {"hdr.mp4", source("I420_10LE", 3, "colorimetry=bt2100-pq") +
                         "x265enc speed-preset=ultrafast ! h265parse ! qtmux"},
         {"photo.png", source("RGB", 1) + "pngenc"},
