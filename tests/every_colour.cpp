@@ -1,8 +1,6 @@
 // What holds for the colours of every element.
 #include "support/elements.hpp"
 
-#include <span>
-
 using namespace test;
 
 namespace {
@@ -24,10 +22,7 @@ std::vector<std::string> settings_of(const std::string& element)
         settings.push_back(join(knob->parent_instance.name, "=",
                                 value <= knob->maximum ? value : knob->default_value - step));
     }
-    guint count = 0;
-    g_autofree GParamSpec** properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(made.get()), &count);
-    for (GParamSpec* property : std::span(properties, count))
+    for (GParamSpec* property : properties_of(made.get()))
         if (G_IS_PARAM_SPEC_BOOLEAN(property) && property->owner_type == G_OBJECT_TYPE(made.get()))
             settings.push_back(
                 join(property->name, "=", !G_PARAM_SPEC_BOOLEAN(property)->default_value));
@@ -66,8 +61,10 @@ TEST_EACH(each_property_acts_alike_on_every_format, element, elements())
             // A shut gate gives no frames.
             const double error =
                 frames.empty() ? 0 : mean_luma_difference(frames.back(), expected.back());
-            // Rounding is magnified by a threshold, and by the flow wheel when its range is small.
-            const bool magnifies = element == "oclflow" || setting.starts_with("threshold");
+            // The wheel magnifies the noise of the vectors when its range is small, and a threshold
+            // magnifies the rounding between grey's range and NV12's.
+            const bool magnifies = element == "oclflow" ||
+                                   (setting.starts_with("threshold") && format.starts_with("GRAY"));
             CHECK(error < (magnifies ? 4 : 2.5), setting, " in ", format, ": ", error);
         }
     }

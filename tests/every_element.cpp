@@ -150,10 +150,7 @@ TEST_EACH(nothing_is_allocated_once_running, element, elements())
 TEST_EACH(numbers_are_controllable, element, elements())
 {
     const Owned<GstElement> made(gst_element_factory_make(element.c_str(), nullptr));
-    guint count = 0;
-    g_autofree GParamSpec** properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(made.get()), &count);
-    for (const GParamSpec* property : std::span(properties, count))
+    for (const GParamSpec* property : properties_of(made.get()))
         if (property->owner_type == G_OBJECT_TYPE(made.get()) &&
             property->value_type == G_TYPE_DOUBLE && (property->flags & G_PARAM_WRITABLE) &&
             !(property->flags & GST_PARAM_MUTABLE_READY))

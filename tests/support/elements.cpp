@@ -34,14 +34,19 @@ std::vector<std::string> elements()
     return names;
 }
 
+std::vector<GParamSpec*> properties_of(GstElement* element)
+{
+    guint count = 0;
+    g_autofree GParamSpec** properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+    return {properties, properties + count};
+}
+
 std::vector<std::string> modes_of(const std::string& element)
 {
     g_autoptr(GstElement) made = gst_element_factory_make(element.c_str(), nullptr);
-    guint count = 0;
-    g_autofree GParamSpec** properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(made), &count);
     std::vector<std::string> modes{""};
-    for (GParamSpec* property : std::span(properties, count)) {
+    for (GParamSpec* property : properties_of(made)) {
         if (!G_IS_PARAM_SPEC_ENUM(property) || property->owner_type != G_OBJECT_TYPE(made))
             continue;
         const GParamSpecEnum& choice = *G_PARAM_SPEC_ENUM(property);
@@ -65,11 +70,8 @@ std::string line_of(const std::string& element, const std::string& properties,
 
 std::vector<GParamSpecDouble*> knobs_of(GstElement* element)
 {
-    guint count = 0;
-    g_autofree GParamSpec** properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
     std::vector<GParamSpecDouble*> knobs;
-    for (GParamSpec* property : std::span(properties, count))
+    for (GParamSpec* property : properties_of(element))
         if (G_IS_PARAM_SPEC_DOUBLE(property) && (property->flags & GST_PARAM_CONTROLLABLE))
             knobs.push_back(G_PARAM_SPEC_DOUBLE(property));
     return knobs;

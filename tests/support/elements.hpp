@@ -7,6 +7,8 @@ namespace test {
 
 std::vector<std::string> elements();
 
+std::vector<GParamSpec*> properties_of(GstElement* element);
+
 /// No properties, then each other value of each of the element's enums, such as "mode=x".
 std::vector<std::string> modes_of(const std::string& element);
 
