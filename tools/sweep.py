@@ -9,7 +9,15 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from benchmarks.elements import TWO_INPUTS, job, modes_of, pattern_for, result_of, working_elements
+from benchmarks.elements import (
+    TWO_INPUTS,
+    job,
+    modes_of,
+    pattern_for,
+    result_of,
+    second_input,
+    working_elements,
+)
 from benchmarks.harness import BUILD, HD, UHD, Bench, Size, Timing, caps, looped
 
 ROUTES = ("device", "pool", "foreign", "app", "gst-launch")
@@ -61,11 +69,9 @@ class Case:
         def bytes_of(video_format: str, size: Size) -> int:
             return int(FORMATS[video_format][0] * size[0] * size[1])
 
-        second = {"oclblend": [self.video_format], "oclssao": ["GRAY16_LE"]}.get(self.element, [])
+        inputs = [self.video_format, *second_input(self.element, self.video_format)]
         result = result_of(self.element, self.video_format, self.size, self.mode)
-        return sum(bytes_of(each, self.size) for each in [self.video_format, *second]), bytes_of(
-            *result
-        )
+        return sum(bytes_of(each, self.size) for each in inputs), bytes_of(*result)
 
     def cells(self) -> str:
         name = f"{self.element} {self.mode}".strip()

@@ -51,6 +51,11 @@ def is_rgb(video_format: str) -> bool:
     return "RGB" in video_format or "BGR" in video_format
 
 
+def second_input(element: str, video_format: str) -> list[str]:
+    """Its format, if the element has one."""
+    return {"oclblend": [video_format], "oclssao": ["GRAY16_LE"]}.get(element, [])
+
+
 def result_of(element: str, video_format: str, size: Size, mode: str) -> tuple[str, Size]:
     """oclconvert halves the size when given a method, and with no mode changes the format."""
     if element == "oclconvert" and mode.startswith("method="):
@@ -67,10 +72,8 @@ def job(element: str, video_format: str, size: Size, mode: str = "") -> list[str
         wanted = caps(*result).replace("x-raw", "x-raw(ANY)")
         line += f' ! capsfilter caps="{wanted}"'
     hdr = "colorimetry=" + ("1:1:14:7" if is_rgb(video_format) else "bt2100-pq")
-    inputs = [caps(video_format, size, hdr * mode.startswith("curve="))]
-    if "name=in1" in line:
-        inputs.append(caps("GRAY16_LE" if "depth" in line else video_format, size))
-    return [line, *inputs]
+    first = caps(video_format, size, hdr * mode.startswith("curve="))
+    return [line, first, *(caps(each, size) for each in second_input(element, video_format))]
 
 
 def pattern_for(element: str) -> list[str]:
