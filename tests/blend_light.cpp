@@ -40,8 +40,7 @@ TEST_EACH(graphics_land_at_203_nits, colorimetry,
     CHECK_EQUAL(out.code(0, 50, 9), video.code(0, 30, 9));
 }
 
-TEST_EACH(hdr_in_an_sdr_output_is_tone_mapped, unused,
-          is_full_run() ? std::vector<std::string>{""} : std::vector<std::string>{})
+TEST_EACH(hdr_in_an_sdr_output_is_tone_mapped, unused, in_full_run())
 {
     // 203 and 500 nits, of which clipping would make the same white.
     const Image hdr =

@@ -210,7 +210,7 @@ TEST_EACH(every_direction_moves_pixels_exactly, format, formats_to_try())
 {
     const Image in = Image::noise(caps(format, 38, 22, "chroma-site=jpeg"));
     if (in.width(1) != in.width() && in.height(1) == in.height())
-        return; // 4:2:2 has to be resampled as it turns.
+        skip("4:2:2 has to be resampled as it turns");
     // Whether the source's axes are swapped, and which of them run backwards.
     for (const auto& [direction, swaps, back_x, back_y] : {std::tuple{"90r", true, false, true},
                                                            {"180", false, true, true},

@@ -39,13 +39,6 @@ std::string device_name(GstElement* element)
     return name ? name : "";
 }
 
-std::vector<std::string> with_pocl()
-{
-    return std::filesystem::exists("/etc/OpenCL/vendors/pocl.icd") && !g_getenv("OCL_ICD_VENDORS")
-               ? std::vector<std::string>{"pocl"}
-               : std::vector<std::string>{};
-}
-
 } // namespace
 
 TEST(a_device_is_chosen_by_index_name_or_kind)
@@ -158,15 +151,17 @@ TEST(with_no_driver_inspection_works_and_the_error_says_what_to_install)
               .succeeded);
 }
 
-TEST_EACH(a_platform_with_no_device_is_named, driver, with_pocl())
+TEST(a_platform_with_no_device_is_named)
 {
+    need_system_pocl();
     const Output output =
         shell("OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=/dev/null/cache " + edges_to("/dev/null"));
     CHECK(!output.succeeded && contains(output.text, "Portable Computing Language"), output.text);
 }
 
-TEST_EACH(neighbours_on_different_devices_give_the_right_pixels, driver, with_pocl())
+TEST(neighbours_on_different_devices_give_the_right_pixels)
 {
+    need_system_pocl();
     const std::string file = temporary_file("edges");
     const Output output =
         shell("OCL_ICD_VENDORS=pocl.icd POCL_DEVICES='pthread pthread' " +
@@ -176,8 +171,9 @@ TEST_EACH(neighbours_on_different_devices_give_the_right_pixels, driver, with_po
           expected_edges("oclsobel device=cpu ! oclscharr device=cpu ! oclsobel device=cpu"));
 }
 
-TEST_EACH(a_neighbours_context_is_ignored_for_another_device, driver, with_pocl())
+TEST(a_neighbours_context_is_ignored_for_another_device)
 {
+    need_system_pocl();
     g_setenv("OCL_ICD_VENDORS", "pocl.icd", TRUE);
     g_setenv("POCL_DEVICES", "pthread pthread", TRUE);
     const Rig rig("oclsobel name=in0 device=0 ! appsink name=out0 "

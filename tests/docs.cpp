@@ -66,9 +66,9 @@ std::map<std::string, std::string> input_files()
 
 } // namespace
 
-TEST_EACH(the_pipelines_run, page,
-          !g_getenv("GST_OCL_TEST_BARE") ? pages() : std::vector<std::string>{})
+TEST_EACH(the_pipelines_run, page, pages())
 {
+    need_whole_gstreamer();
     const std::string folder = temporary_file("");
     std::filesystem::create_directory_symlink(std::filesystem::absolute("examples"),
                                               folder + "examples");
@@ -88,10 +88,9 @@ TEST_EACH(the_pipelines_run, page,
     }
 }
 
-TEST_EACH(python_reads_the_flow, example,
-          !g_getenv("GST_OCL_TEST_BARE") ? std::vector<std::string>{"docs/examples/read_flow.py"}
-                                         : std::vector<std::string>{})
+TEST_EACH(python_reads_the_flow, example, {"docs/examples/read_flow.py"})
 {
+    need_whole_gstreamer();
     const std::string video = temporary_file("in.mp4");
     CHECK_EQUAL(
         launch(join("videotestsrc pattern=circular horizontal-speed=3 num-buffers=3 ! ",

@@ -15,8 +15,7 @@ const std::string nv12 = caps("NV12", 70, 46);
 /// Those that hold frames, or see them on another thread, stand for the rest in a quick run.
 std::vector<std::string> behind_a_decoder()
 {
-    if (g_getenv("GST_OCL_TEST_BARE"))
-        return {};
+    need_whole_gstreamer();
     return is_full_run() ? elements() : std::vector<std::string>{"oclblend", "oclstabilize"};
 }
 

@@ -193,9 +193,10 @@ TEST_EACH(a_small_device_gives_the_same_pixels, element, elements())
 
 // Oclgrind 21.10's own check of uninitialised values crashes on these kernels. The layer's poison,
 // above, stands in for it.
-TEST_EACH(oclgrind_finds_nothing, element,
-          g_getenv("GST_OCL_TEST_OCLGRIND") ? elements() : std::vector<std::string>{})
+TEST_EACH(oclgrind_finds_nothing, element, elements())
 {
+    if (!g_getenv("GST_OCL_TEST_OCLGRIND"))
+        skip("it runs only with --oclgrind");
     install_layer().takes_turns = true; // Oclgrind is not safe for threads.
     const std::string log = temporary_file("log");
     g_setenv("OCLGRIND_LOG", log.c_str(), TRUE);

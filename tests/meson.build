@@ -29,6 +29,7 @@ test_sources = files(
   'memory.cpp',
   'motion.cpp',
   'negotiation.cpp',
+  'runner.cpp',
   'ssao.cpp',
   'stabilize.cpp',
   'mixer.cpp',

@@ -154,9 +154,9 @@ TEST(the_context_is_sought_downstream_then_upstream_then_on_the_bus)
 }
 
 TEST_EACH(subtitles_are_drawn_before_the_element_and_not_left_in_a_meta, element,
-          g_getenv("GST_OCL_TEST_BARE") ? std::vector<std::string>{}
-                                        : std::vector<std::string>{"oclblend", "oclsobel"})
+          {"oclblend", "oclsobel"})
 {
+    need_whole_gstreamer();
     const std::string titled =
         "videotestsrc num-buffers=1 ! " + nv12 + " ! textoverlay text=A auto-resize=false";
     check_same(Rig(titled + " ! " + line_of(element)).finish(),

@@ -288,7 +288,7 @@ TEST(hdr_output_is_refused)
 TEST_EACH(real_clips_come_out_well_exposed, name, data_files("hdr"))
 {
     if (name.ends_with(".hdr"))
-        return;
+        skip("it is a still picture that GStreamer does not decode");
     Rig rig("filesrc location=" + data_file("hdr/" + name) + " ! decodebin ! ocltonemap");
     const Image out = rig.pull();
     const double mean = mean_luma(out, 0, out.width());

@@ -130,9 +130,7 @@ TEST(a_mirror_border_holds_far_outside)
     check_warp("GRAY8", "border=mirror", 23, {false, "mirror"});
 }
 
-TEST_EACH(every_method_on_subsampled_video, border,
-          is_full_run() ? std::vector<std::string>{"replicate", "zero", "mirror"}
-                        : std::vector<std::string>{})
+TEST_EACH(every_method_on_subsampled_video, border, in_full_run({"replicate", "zero", "mirror"}))
 {
     check_warp("NV12", "border=" + border, 2, {false, border});
     check_warp("NV12", "interpolation=bicubic border=" + border, 2, {true, border});

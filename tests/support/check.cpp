@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 
 // Last, as its macro `fail` breaks the standard streams.
@@ -21,6 +22,10 @@ struct Family {
 struct Case {
     std::string name;
     std::function<void()> run;
+};
+
+struct Skipped {
+    std::string reason;
 };
 
 std::vector<Family>& families()
@@ -63,12 +68,19 @@ void check_for_leaks()
     }
 }
 
+/// Where a test's process leaves its reason for skipping.
+std::filesystem::path reason_file(int index) { return scratch_folder / join(index, ".skipped"); }
+
 void run_case(int index)
 {
     tcase_fn_start(cases[index].name.c_str(), __FILE__, __LINE__);
     current_case = index;
-    cases[index].run();
-    check_for_leaks();
+    try {
+        cases[index].run();
+        check_for_leaks();
+    } catch (const Skipped& skipped) {
+        std::ofstream(reason_file(index)) << skipped.reason;
+    }
 }
 
 /// Runs one test, in a child process unless CK_FORK is "no", and prints a line about it.
@@ -87,7 +99,9 @@ bool passes(int index)
     srunner_run_all(runner.get(), CK_SILENT);
     g_autofree TestResult** failures = srunner_failures(runner.get());
     const bool has_passed = srunner_ntests_failed(runner.get()) == 0;
-    if (has_passed)
+    if (const std::ifstream reason(reason_file(index)); has_passed && reason)
+        g_print("skipped %s: %s\n", name, join(reason.rdbuf()).c_str());
+    else if (has_passed)
         g_print("ok %s (%.1f s)\n", name, double(g_get_monotonic_time() - start) / 1e6);
     else
         g_print("FAILED %s: %s:%d: %s\n", name, tr_lfile(*failures), tr_lno(*failures),
@@ -95,18 +109,33 @@ bool passes(int index)
     return has_passed;
 }
 
+/// A family with no parameters is one case, which says why it is skipped.
+std::vector<Case> cases_of(const Family& family)
+{
+    std::vector<Case> found;
+    std::string reason = "it has no parameters in this run";
+    try {
+        for (const std::string& parameter : family.parameters())
+            found.push_back({parameter.empty() ? family.name : family.name + "/" + parameter,
+                             [&family, parameter] { family.body(parameter); }});
+    } catch (const Skipped& skipped) {
+        reason = skipped.reason;
+    }
+    if (found.empty())
+        found.push_back({family.name, [reason] { skip(reason); }});
+    return found;
+}
+
 void collect(const std::vector<std::string>& patterns)
 {
     for (const Family& family : families()) {
-        for (const std::string& parameter : family.parameters()) {
-            const std::string name =
-                parameter.empty() ? family.name : family.name + "/" + parameter;
+        for (const Case& each : cases_of(family)) {
             const auto matches = [&](const std::string& pattern) {
-                return g_pattern_match_simple(pattern.c_str(), name.c_str()) ||
-                       g_pattern_match_simple((pattern + "/*").c_str(), name.c_str());
+                return g_pattern_match_simple(pattern.c_str(), each.name.c_str()) ||
+                       g_pattern_match_simple((pattern + "/*").c_str(), each.name.c_str());
             };
             if (patterns.empty() || std::ranges::any_of(patterns, matches))
-                cases.push_back({name, [&family, parameter] { family.body(parameter); }});
+                cases.push_back(each);
         }
     }
 }
@@ -123,6 +152,27 @@ bool add(const char* file, const char* name, std::function<std::vector<std::stri
 
 bool is_full_run() { return g_getenv("GST_OCL_TEST_FULL") != nullptr; }
 
+void skip(const std::string& reason) { throw Skipped{reason}; }
+
+std::vector<std::string> in_full_run(std::vector<std::string> parameters)
+{
+    if (!is_full_run())
+        skip("it runs only with --full");
+    return parameters;
+}
+
+void need_whole_gstreamer()
+{
+    if (g_getenv("GST_OCL_TEST_BARE"))
+        skip("this GStreamer lacks the plugins or the Python bindings");
+}
+
+void need_system_pocl()
+{
+    if (!std::filesystem::exists("/etc/OpenCL/vendors/pocl.icd") || g_getenv("OCL_ICD_VENDORS"))
+        skip("it needs the system's PoCL");
+}
+
 std::string data_file(const std::string& name)
 {
     const char* folder = g_getenv("GST_OCL_TEST_DATA");
@@ -132,10 +182,12 @@ std::string data_file(const std::string& name)
 
 std::vector<std::string> data_files(const std::string& folder)
 {
+    const std::string path = data_file(folder);
+    if (path.empty())
+        skip("neither ../shared/data nor GST_OCL_TEST_DATA has the folder " + folder);
     std::vector<std::string> names;
-    if (const std::string path = data_file(folder); !path.empty())
-        for (const auto& entry : std::filesystem::directory_iterator(path))
-            names.push_back(entry.path().filename());
+    for (const auto& entry : std::filesystem::directory_iterator(path))
+        names.push_back(entry.path().filename());
     std::ranges::sort(names);
     return names;
 }

@@ -20,10 +20,23 @@ bool add(const char* file, const char* name, std::function<std::vector<std::stri
 /// each new pair of formats, or set of defines, costs PoCL a second or two to compile.
 bool is_full_run();
 
+/// Ends a test that cannot run, which is then reported as skipped. In a list of parameters it skips
+/// the whole family.
+[[noreturn]] void skip(const std::string& reason);
+
+/// `parameters`, for a family that runs only with `tools/test --full`.
+std::vector<std::string> in_full_run(std::vector<std::string> parameters = {""});
+
+/// Skips the test where GStreamer has only its base and good plugins, and no Python bindings.
+void need_whole_gstreamer();
+
+/// Skips the test unless the system's own PoCL is among the drivers.
+void need_system_pocl();
+
 /// A file under ../shared/data, or "" where that is not there.
 std::string data_file(const std::string& name);
 
-/// The names of the files in one of its folders: a list for TEST_EACH, empty without the data.
+/// The names of the files in one of its folders: a list for TEST_EACH. It skips without them.
 std::vector<std::string> data_files(const std::string& folder);
 
 /// A path under the build folder.
