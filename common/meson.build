@@ -7,6 +7,7 @@ common_sources = files(
   'device/queues.cpp',
   'device/storage.cpp',
   'element/caps.cpp',
+  'element/colorimetry.cpp',
   'element/delivery.cpp',
   'element/element.cpp',
   'element/filter.cpp',

@@ -102,7 +102,7 @@ bool register_kernel(GstPlugin* plugin)
                  number(&S::margin, "margin", "Pixels on each side that the launch leaves out", 0,
                         largest_side / 2),
              }},
-        {.size = true});
+        {.size = true, .alpha = true});
 }
 
 } // namespace ocl

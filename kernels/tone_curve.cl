@@ -38,9 +38,12 @@ INLINE real spline(real nits, float peak, float white)
     return nits_of(height + (t < 0.0f ? below : above));
 }
 
-// ITU-R BT.2446 method A, for its 100-nit display.
-INLINE real bt2446a(real share_of_peak, float peak)
+// ITU-R BT.2446 method A, for its 100-nit display. It takes the peak to white, and assumes one of
+// at least 1000 nits: a lower one would brighten a dim scene.
+INLINE real bt2446a(real nits, float peak)
 {
+    peak = fmax(peak, 1000.0f);
+    const real share_of_peak = least(nits / peak, 1.0f);
     const real hdr = 1.0f + 32.0f * fast_power(1e-4f * peak, 1 / 2.4f);
     const real sdr = 1.0f + 32.0f * fast_power(1e-2f, 1 / 2.4f);
     const real y =
@@ -66,7 +69,7 @@ INLINE real shown(int curve, real light, float peak, float white)
     case SPLINE:
         return spline(white * x, peak, white) / white;
     case BT2446A:
-        return bt2446a(x / top, peak);
+        return bt2446a(white * light, peak);
     case HABLE:
         return hable(x) / hable(top);
     case REINHARD:

@@ -1,5 +1,6 @@
 #include "element/caps.hpp"
 
+#include "element/colorimetry.hpp"
 #include "element/gstocl.h"
 #include "video/format.hpp"
 
@@ -46,10 +47,11 @@ int conversion_cost(const GstVideoFormatInfo& from, const GstVideoFormatInfo& to
            change(flag(from, GST_VIDEO_FORMAT_FLAG_RGB), flag(to, GST_VIDEO_FORMAT_FLAG_RGB), 2);
 }
 
-template <class Value>
-bool allows(const GstStructure* structure, const char* field, GType type, Value value)
+template <class... Value>
+bool allows(const GstStructure* structure, const char* field, GType type, Value... value)
 {
-    const Owned<GstStructure> probe(gst_structure_new("video/x-raw", field, type, value, nullptr));
+    const Owned<GstStructure> probe(
+        gst_structure_new("video/x-raw", field, type, value..., nullptr));
     return gst_structure_can_intersect(structure, probe.get());
 }
 
@@ -63,6 +65,18 @@ bool has_size_of(const GstStructure* structure, const GstStructure* other)
     });
 }
 
+/// An encoder repeats our input's colorimetry beside each of its own formats, although RGB with a
+/// YUV range, or the reverse, is seldom what it means.
+bool allows_colorimetry(const GstStructure* structure, GstVideoFormat format,
+                        const GstVideoInfo& wanted)
+{
+    if (!gst_structure_has_field(structure, "colorimetry"))
+        return true;
+    const GstVideoColorimetry carried = colorimetry_in(format, wanted.width, wanted.height, wanted);
+    const Owned<char> text(gst_video_colorimetry_to_string(&carried));
+    return !text || allows(structure, "colorimetry", G_TYPE_STRING, text.get());
+}
+
 struct Candidate {
     guint index = 0;
     GstVideoFormat format = GST_VIDEO_FORMAT_UNKNOWN;
@@ -72,23 +86,25 @@ struct Candidate {
 Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted,
                          const GstStructure* input, bool in_our_memory)
 {
-    const Owned<char> colorimetry(gst_video_colorimetry_to_string(&wanted.colorimetry));
     Candidate best;
     for (guint index = 0; index < gst_caps_get_size(allowed); ++index) {
         const GstStructure* structure = gst_caps_get_structure(allowed, index);
         const bool keeps_size = allows(structure, "width", G_TYPE_INT, wanted.width) &&
                                 allows(structure, "height", G_TYPE_INT, wanted.height);
-        const bool keeps_colour =
-            !colorimetry || allows(structure, "colorimetry", G_TYPE_STRING, colorimetry.get());
+        const bool keeps_rate =
+            allows(structure, "framerate", GST_TYPE_FRACTION, wanted.fps_n, wanted.fps_d);
         // A turned picture is better off where a side is left open than in the input's own size.
         const int size_cost = keeps_size ? 0 : 4096 + int(has_size_of(structure, input));
-        const int base = size_cost + (keeps_colour ? 0 : 2) +
+        const int base = size_cost + (keeps_rate ? 0 : 2048) +
                          int(names_our_memory(allowed, index) != in_our_memory);
         for (const GstVideoFormat format : supported_formats()) {
-            const int cost =
+            int cost =
                 base + 4 * conversion_cost(*wanted.finfo, *gst_video_format_get_info(format));
-            if (cost < best.cost &&
-                allows(structure, "format", G_TYPE_STRING, gst_video_format_to_string(format)))
+            if (cost >= best.cost ||
+                !allows(structure, "format", G_TYPE_STRING, gst_video_format_to_string(format)))
+                continue;
+            cost += allows_colorimetry(structure, format, wanted) ? 0 : 2;
+            if (cost < best.cost)
                 best = {index, format, cost};
         }
     }
@@ -106,6 +122,12 @@ int settle(GstStructure* structure, const char* field, double wanted, int unit)
     return value;
 }
 
+/// What settle() would give.
+int nearest_allowed(const GstStructure* structure, const char* field, double wanted)
+{
+    return settle(Owned<GstStructure>(gst_structure_copy(structure)).get(), field, wanted, 1);
+}
+
 void settle_fraction(GstStructure* structure, const char* field, int numerator, int denominator)
 {
     if (!gst_structure_has_field(structure, field))
@@ -121,22 +143,24 @@ void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted,
     int height = 0;
     int shape_n = wanted.par_n;
     int shape_d = wanted.par_d;
-    const bool has_height = gst_structure_get_int(structure, "height", &height);
-    if (!has_height || !gst_structure_get_int(structure, "width", &width)) {
+    if (!gst_structure_get(structure, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height,
+                           nullptr)) {
         const Owned<GstStructure> trial(gst_structure_copy(structure));
         settle_fraction(trial.get(), pixel_shape, shape_n, shape_d);
         gst_structure_get_fraction(trial.get(), pixel_shape, &shape_n, &shape_d);
         const double aspect =
             double(wanted.width) * wanted.par_n / wanted.par_d / wanted.height * shape_d / shape_n;
-        // A side that changes takes whole samples of chroma, which encoders insist on.
-        const double wide = aspect * (has_height ? height : wanted.height);
+        // Ranges are a box to fit in. A side that changes takes whole samples of chroma, which
+        // encoders insist on.
+        const double wide = aspect * nearest_allowed(structure, "height", wanted.height);
         width = settle(structure, "width", wide,
                        std::lround(wide) == wanted.width ? 1 : 1 << format.w_sub[1]);
-        const double tall = width / aspect;
+        const bool is_as_wide = std::abs(width - wide) <= 2;
+        const double tall = (is_as_wide ? wide : width) / aspect;
         height = settle(structure, "height", tall,
                         std::lround(tall) == wanted.height ? 1 : 1 << format.h_sub[1]);
         // Rounding a derived side is no reason for odd-shaped pixels.
-        if (std::abs(width - aspect * height) <= std::max(1.0, aspect)) {
+        if (std::abs(width - aspect * height) <= std::max(2.0, aspect)) {
             settle_fraction(structure, pixel_shape, shape_n, shape_d);
             return;
         }
@@ -144,22 +168,6 @@ void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted,
     gst_util_fraction_multiply(wanted.width * height, wanted.height * width, wanted.par_n,
                                wanted.par_d, &shape_n, &shape_d);
     settle_fraction(structure, pixel_shape, shape_n, shape_d);
-}
-
-/// The transfer function and primaries stay. The matrix and range stay within a colour model.
-GstVideoColorimetry carried_colorimetry(const GstVideoInfo& wanted, const GstVideoInfo& usual)
-{
-    constexpr int model = GST_VIDEO_FORMAT_FLAG_YUV | GST_VIDEO_FORMAT_FLAG_RGB;
-    if ((wanted.finfo->flags & model) == (usual.finfo->flags & model))
-        return wanted.colorimetry;
-    GstVideoColorimetry result = usual.colorimetry;
-    if (wanted.colorimetry.transfer != GST_VIDEO_TRANSFER_UNKNOWN)
-        result.transfer = wanted.colorimetry.transfer;
-    if (wanted.colorimetry.primaries != GST_VIDEO_COLOR_PRIMARIES_UNKNOWN)
-        result.primaries = wanted.colorimetry.primaries;
-    if (GST_VIDEO_INFO_IS_YUV(&usual) && result.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020)
-        result.matrix = GST_VIDEO_COLOR_MATRIX_BT2020;
-    return result;
 }
 
 /// A field that the input left unsaid stays unsaid while its default is still right.
@@ -184,7 +192,7 @@ void settle_colour(GstStructure* structure, GstVideoFormat format, const GstVide
     GstVideoInfo usual;
     gst_video_info_set_format(&usual, format, width, height);
 
-    const GstVideoColorimetry colorimetry = carried_colorimetry(wanted, usual);
+    const GstVideoColorimetry colorimetry = colorimetry_in(format, width, height, wanted);
     settle_string(structure, "colorimetry",
                   Owned<char>(gst_video_colorimetry_to_string(&colorimetry)),
                   gst_structure_has_field(input, "colorimetry") ||
@@ -194,6 +202,44 @@ void settle_colour(GstStructure* structure, GstVideoFormat format, const GstVide
                       Owned<char>(gst_video_chroma_site_to_string(wanted.chroma_site)),
                       gst_structure_has_field(input, "chroma-site") ||
                           wanted.chroma_site != usual.chroma_site);
+}
+
+/// Light levels describe the input's signal, so they hold only while its transfer function does.
+void settle_light_levels(GstStructure* structure, const GstVideoInfo& result, GstCaps* input)
+{
+    const GstStructure* given = gst_caps_get_structure(input, 0);
+    const std::optional<GstVideoInfo> before = video_info_of(input);
+    const bool still_hold = before && before->colorimetry.transfer == result.colorimetry.transfer;
+    for (const char* field : hdr_fields) {
+        if (!is_hdr(result))
+            gst_structure_remove_field(structure, field);
+        else if (still_hold && gst_structure_has_field(given, field) &&
+                 !gst_structure_has_field(structure, field))
+            gst_structure_set_value(structure, field, gst_structure_get_value(given, field));
+    }
+}
+
+/// A turn or a flip changes the fields, but no caps query can foresee that. So the caps say it only
+/// if the peer accepts them.
+Owned<GstCaps> with_interlacing(GstPad* source_pad, Owned<GstCaps> caps, const GstVideoInfo& wanted)
+{
+    Owned<GstCaps> changed(gst_caps_copy(caps.get()));
+    GstStructure* structure = gst_caps_get_structure(changed.get(), 0);
+    gst_structure_set(structure, "interlace-mode", G_TYPE_STRING,
+                      gst_video_interlace_mode_to_string(wanted.interlace_mode), nullptr);
+    gst_structure_remove_field(structure, "field-order");
+    if (const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&wanted))
+        gst_structure_set(structure, "field-order", G_TYPE_STRING,
+                          gst_video_field_order_to_string(order), nullptr);
+    return std::move(gst_pad_peer_query_accept_caps(source_pad, changed.get()) ? changed : caps);
+}
+
+/// Whether the colorimetry of a structure can only be PQ or HLG.
+bool demands_hdr(const GstStructure* structure)
+{
+    GstVideoInfo info{};
+    const char* text = gst_structure_get_string(structure, "colorimetry");
+    return text && gst_video_colorimetry_from_string(&info.colorimetry, text) && is_hdr(info);
 }
 
 } // namespace
@@ -243,6 +289,48 @@ Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter)
                                  : gst_caps_ref(result));
 }
 
+Owned<GstCaps> without_colour_wishes(GstCaps* caps, Changes changes)
+{
+    Owned<GstCaps> rest(gst_caps_copy(caps));
+    for (guint index = 0; index < gst_caps_get_size(rest.get()); ++index)
+        if (GstStructure* structure = gst_caps_get_structure(rest.get(), index);
+            changes.tones || !demands_hdr(structure))
+            gst_structure_remove_fields(structure, "colorimetry", hdr_fields[0], hdr_fields[1],
+                                        nullptr);
+    return rest;
+}
+
+const GstVideoFormatInfo* format_with_alpha(const GstVideoFormatInfo& format)
+{
+    GstVideoFormatInfo transparent = format;
+    transparent.flags = GstVideoFormatFlags(guint(format.flags) | GST_VIDEO_FORMAT_FLAG_ALPHA);
+    return gst_video_format_get_info(
+        std::ranges::min(supported_formats(), {}, [&](GstVideoFormat other) {
+            return conversion_cost(transparent, *gst_video_format_get_info(other));
+        }));
+}
+
+// Our filters offer every format to upstream even before a sink that takes anything, such as a
+// file. So if the answer is just that, only a mixer further on can have a use for alpha.
+bool peer_uses_alpha(GstPad* source_pad)
+{
+    const Owned<GstCaps> caps(gst_pad_peer_query_caps(source_pad, nullptr));
+    if (gst_caps_is_subset(template_caps(Memory::system).get(), caps.get()) &&
+        (gst_caps_is_any(caps.get()) || peer_names_our_memory(source_pad))) {
+        const Owned<GstQuery> query(
+            gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(alpha_query_name)));
+        return gst_pad_peer_query(source_pad, query.get());
+    }
+    for (guint index = 0; index < gst_caps_get_size(caps.get()); ++index) {
+        const GstStructure* structure = gst_caps_get_structure(caps.get(), index);
+        for (const GstVideoFormat format : supported_formats())
+            if (GST_VIDEO_FORMAT_INFO_HAS_ALPHA(gst_video_format_get_info(format)) &&
+                allows(structure, "format", G_TYPE_STRING, gst_video_format_to_string(format)))
+                return true;
+    }
+    return false;
+}
+
 Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideoInfo& wanted,
                             GstCaps* input)
 {
@@ -269,18 +357,16 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
         gst_structure_fixate_field_string(structure, "interlace-mode", "progressive");
     gst_structure_fixate(structure);
 
-    GstVideoInfo result;
-    gst_video_info_from_caps(&result, caps.get());
-    if (!says_pixel_shape && result.par_n == result.par_d)
+    const std::optional<GstVideoInfo> result = video_info_of(caps.get());
+    if (!result)
+        return caps;
+    if (!says_pixel_shape && result->par_n == result->par_d)
         gst_structure_remove_field(structure, "pixel-aspect-ratio");
-    for (const char* field : hdr_fields) {
-        if (!is_hdr(result))
-            gst_structure_remove_field(structure, field);
-        else if (gst_structure_has_field(given, field) &&
-                 !gst_structure_has_field(structure, field))
-            gst_structure_set_value(structure, field, gst_structure_get_value(given, field));
-    }
-    return caps;
+    settle_light_levels(structure, *result, input);
+    if (result->interlace_mode == wanted.interlace_mode &&
+        GST_VIDEO_INFO_FIELD_ORDER(&*result) == GST_VIDEO_INFO_FIELD_ORDER(&wanted))
+        return caps;
+    return with_interlacing(source_pad, std::move(caps), wanted);
 }
 
 bool same_pixels(const GstVideoInfo& one, const GstVideoInfo& other)

@@ -17,6 +17,7 @@ struct Changes {
     bool tones = false;     // The transfer function and the primaries.
     bool positions = false; // It moves things within the picture, so regions no longer hold.
     Memory output = Memory::either;
+    bool alpha = false; // It can make pixels transparent, so its output should have alpha.
 };
 
 /// Every supported format and size: in our memory, then in system memory.
@@ -24,6 +25,19 @@ Owned<GstCaps> template_caps(Memory memory = Memory::either);
 
 /// For either direction. Caps that change nothing come first. `filter` may be null.
 Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter);
+
+/// Downstream's caps without the colorimetry that it asks for, unless that is HDR and the element
+/// cannot make it. A converter upstream would grant such a wish by relabelling HDR as SDR.
+Owned<GstCaps> without_colour_wishes(GstCaps* caps, Changes changes);
+
+/// The closest format that has alpha.
+const GstVideoFormatInfo* format_with_alpha(const GstVideoFormatInfo& format);
+
+/// Whether downstream names a format with alpha, or leads to one of our mixers.
+bool peer_uses_alpha(GstPad* source_pad);
+
+/// The custom query with which peer_uses_alpha() looks for a mixer.
+constexpr const char* alpha_query_name = "GstOclUsesAlpha";
 
 /// The fixed caps out of `allowed` that are closest to `wanted`. They keep its display aspect ratio
 /// where they can, and those fields of `input` that still hold. They are for our memory only if

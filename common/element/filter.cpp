@@ -1,5 +1,6 @@
 #include "element/filter.hpp"
 
+#include "element/colorimetry.hpp"
 #include "element/import.hpp"
 #include "element/log.hpp"
 #include "element/memory.hpp"
@@ -117,29 +118,32 @@ void Filter::follow_crop(GstBuffer* input)
 
 GstCaps* Filter::transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter)
 {
-    const Owned<GstCaps> given(direction == GST_PAD_SINK ? as_cropped(caps).release()
-                                                         : gst_caps_ref(caps));
+    const Owned<GstCaps> given =
+        direction == GST_PAD_SINK ? as_cropped(caps) : without_colour_wishes(caps, changes_);
     return other_side_caps(given.get(), changes_, filter).release();
 }
 
 GstCaps* Filter::fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* allowed)
 {
     const Owned<GstCaps> input = as_cropped(caps);
-    GstVideoInfo wanted;
-    if (direction != GST_PAD_SINK || !gst_video_info_from_caps(&wanted, input.get()))
+    std::optional<GstVideoInfo> wanted = video_info_of(input.get());
+    if (direction != GST_PAD_SINK || !wanted)
         return gst_caps_fixate(allowed);
     const Owned<GstCaps> options(allowed);
     refresh_settings(GST_CLOCK_TIME_NONE);
-    effect_->prefer(wanted);
-    return closest_caps(base()->srcpad, allowed, wanted, input.get()).release();
+    effect_->prefer(*wanted);
+    if (changes_.alpha && !GST_VIDEO_INFO_IS_GRAY(&*wanted) && peer_uses_alpha(base()->srcpad))
+        wanted->finfo = format_with_alpha(*wanted->finfo);
+    return closest_caps(base()->srcpad, allowed, *wanted, input.get()).release();
 }
 
 bool Filter::set_caps(GstCaps* input, GstCaps* output)
 {
-    GstVideoInfo declared;
-    if (!gst_video_info_from_caps(&declared, input))
+    const std::optional<GstVideoInfo> parsed = video_info_of(input);
+    if (!parsed)
         return false;
 
+    const GstVideoInfo& declared = *parsed;
     const bool is_ready = session().attempt([&] {
         end_run();
         declared_ = input_ = declared;

@@ -1,5 +1,6 @@
 // The mixer base's events and queries.
 #include "element/caps.hpp"
+#include "element/colorimetry.hpp"
 #include "element/mixer.hpp"
 
 #include <algorithm>
@@ -9,6 +10,13 @@ namespace ocl {
 bool Mixer::sink_event(GstAggregatorPad* pad, GstEvent* event)
 {
     const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_CAPS) {
+        // The base class parses the caps for us, and would discard incomplete colorimetry.
+        const Owned<GstEvent> given(event);
+        GstCaps* caps = nullptr;
+        gst_event_parse_caps(given.get(), &caps);
+        event = gst_event_new_caps(with_complete_colorimetry(caps).get());
+    }
     if (GST_EVENT_IS_SERIALIZED(event) && type != GST_EVENT_FLUSH_STOP && type != GST_EVENT_GAP) {
         MixerPad::of(pad).note_event(event);
         drain();
@@ -74,6 +82,9 @@ bool Mixer::answer_input(GstAggregatorPad* pad, GstQuery* query)
     case GST_QUERY_ACCEPT_CAPS:
         // Any input suits any output, so the template is the answer.
         return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
+    case GST_QUERY_CUSTOM:
+        return gst_structure_has_name(gst_query_get_structure(query), alpha_query_name) ||
+               aggregator_class().sink_query(base(), pad, query);
     case GST_QUERY_ALLOCATION:
         negotiate_early();
         return propose_allocation(self(), link().current(), query);

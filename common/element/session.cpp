@@ -1,5 +1,6 @@
 #include "element/session.hpp"
 
+#include "element/colorimetry.hpp"
 #include "element/gstocl.h"
 #include "element/import.hpp"
 #include "element/log.hpp"
@@ -35,13 +36,13 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 {
     GstCaps* caps = nullptr;
     gboolean needs_pool = FALSE;
-    GstVideoInfo info;
     gst_query_parse_allocation(query, &caps, &needs_pool);
-    if (!context || !caps || !gst_video_info_from_caps(&info, caps))
+    const std::optional<GstVideoInfo> info = video_info_of(caps);
+    if (!context || !info)
         return false;
 
     const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps) : nullptr;
-    gst_query_add_allocation_pool(query, pool.get(), guint(info.size), Delivery::depth, 0);
+    gst_query_add_allocation_pool(query, pool.get(), guint(info->size), Delivery::depth, 0);
     for (const GType api :
          {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE, device_reader_api()})
         gst_query_add_allocation_meta(query, api, nullptr);
@@ -58,7 +59,7 @@ Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
 void Session::set_output(GstCaps* caps)
 {
     delivery_.drain();
-    gst_video_info_from_caps(&info_, caps);
+    info_ = video_info_of(caps).value();
     has_device_caps_ =
         gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
     stays_on_device_ = has_device_caps_;

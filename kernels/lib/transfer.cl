@@ -56,18 +56,22 @@ INLINE real linear_to_pq(real x)
 #define HLG_C 0.55991073f
 #define HLG_SYSTEM_GAMMA 1.2f // That of a 1000-nit display.
 
-// ITU-R BT.2100. The upper half, (exp((x - C) / A) + B) / 12, is fitted to 0.05 of a 10-bit code.
+// Cameras use HLG's signal up to 109%, which is code 1019 of limited range.
+#define HLG_TOP_SIGNAL 1.09f
+#define HLG_TOP_LINEAR 1.6385936f
+
+// ITU-R BT.2100. The upper half, (exp((x - C) / A) + B) / 12, is fitted to 0.02 of a 10-bit code.
 INLINE real hlg_to_linear(real x)
 {
     const real t = most(x - 0.5f, 0.0f);
-    const real high = 2.805805f + t * (-2.0714791f + t * 10.226095f);
-    return (1.0f / 3) * squared(x - t) + t * (0.33629885f + t * (0.82961479f + t * high));
+    const real high = 1.1957306f + t * (5.5329902f + t * (-5.5820547f + t * 11.937137f));
+    return (1.0f / 3) * squared(x - t) + t * (0.33239347f + t * (0.97250526f + t * high));
 }
 
-// One channel, from 0 to 1 on both sides. HLG's linear side is scene light.
+// One channel, from 0 to 1 on both sides, or for HLG to its top. HLG's linear side is scene light.
 INLINE real to_linear(int kind, tones of, real signal)
 {
-    const real x = unit(signal);
+    const real x = within(signal, 0.0f, kind == HLG ? HLG_TOP_SIGNAL : 1.0f);
     if (kind == PQ)
         return pq_to_linear(x);
     if (kind == HLG)
@@ -81,7 +85,7 @@ INLINE real to_linear(int kind, tones of, real signal)
 
 INLINE real from_linear(int kind, tones of, real linear)
 {
-    const real x = unit(linear);
+    const real x = within(linear, 0.0f, kind == HLG ? HLG_TOP_LINEAR : 1.0f);
     if (kind == PQ)
         return linear_to_pq(x);
     if (kind == HLG)
