@@ -7,11 +7,13 @@ common_sources = files(
   'device/queues.cpp',
   'device/storage.cpp',
   'element/caps.cpp',
+  'element/captions.cpp',
   'element/colorimetry.cpp',
   'element/delivery.cpp',
   'element/element.cpp',
   'element/filter.cpp',
   'element/filter_events.cpp',
+  'element/filter_live.cpp',
   'element/flow_meta.cpp',
   'element/gate.cpp',
   'element/gstocl.cpp',
@@ -27,7 +29,9 @@ common_sources = files(
   'element/mixer_rehearsal.cpp',
   'element/mixer_watch.cpp',
   'element/output_clock.cpp',
+  'element/placement.cpp',
   'element/pool.cpp',
+  'element/rhythm.cpp',
   'element/properties.cpp',
   'element/row_copy.cpp',
   'element/session.cpp',
@@ -82,7 +86,7 @@ install_headers('element/gstocl.h', 'element/gstoclflow.h', subdir: 'gstocl-1.0/
 foreach folder, names : {
   'device': ['context', 'devices', 'error', 'fence', 'storage'],
   'video': ['format', 'frame', 'recorder', 'source'],
-  'element': ['caps', 'delivery', 'effect', 'element', 'handles', 'holding', 'log', 'properties', 'session', 'sharing', 'timing'],
+  'element': ['caps', 'delivery', 'effect', 'element', 'handles', 'holding', 'log', 'placement', 'properties', 'session', 'sharing', 'timing'],
 }
   foreach name : names
     install_headers(folder / name + '.hpp', subdir: 'gstocl-1.0' / folder)

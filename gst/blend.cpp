@@ -170,16 +170,19 @@ class Blend : public MixEffect<BlendSettings> {
                 out.colorimetry = in.colorimetry;
             }
         }
-        out.width = width > 0 ? std::min(width, largest_side) : out.width;
-        out.height = height > 0 ? std::min(height, largest_side) : out.height;
+        out.width = width > 0 ? width : out.width;
+        out.height = height > 0 ? height : out.height;
     }
 
-    bool keeps_positions(const Input& input, const GstVideoInfo& out) const override
+    Window window_of(const Input& input, const GstVideoInfo& out) const override
     {
-        const GstVideoInfo& in = input.feed->info();
-        const Geometry geometry = geometry_of(input, out);
-        return geometry.crop == Rectangle{0, 0, in.width, in.height} &&
-               geometry.place == Rectangle{0, 0, out.width, out.height};
+        const auto [crop, frame, place] = geometry_of(input, out);
+        if (crop.is_empty())
+            return {.placement = {.origin = {-largest_side, -largest_side}}};
+        const double across = double(place.width) / crop.width;
+        const double down = double(place.height) / crop.height;
+        return {{{place.x - across * crop.x, place.y - down * crop.y}, {across, 0}, {0, down}},
+                {place.x, place.y, place.width, place.height}};
     }
 
     Layer layer_of(const Input& input, const Frame& out, double seconds) const
@@ -263,7 +266,7 @@ bool register_blend(GstPlugin* plugin)
          .companion = "mask_%u",
          .properties = pad_properties(),
          .defaults = PadSettings{},
-         .may_resize = true});
+         .is_canvas = true});
 }
 
 } // namespace ocl

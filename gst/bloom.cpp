@@ -18,6 +18,8 @@ class Bloom : public Effect<BloomSettings> {
         return settings.intensity == 0;
     }
 
+    int passes() const override { return Gaussian::passes(settings.sigma); }
+
     void process(Recorder& run, const Frame& in, const Frame& out) override
     {
         const int channels = GST_VIDEO_INFO_IS_GRAY(&in.info) ? 1 : 3;

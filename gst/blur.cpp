@@ -16,6 +16,8 @@ class Blur : public Effect<BlurSettings> {
         return settings.sigma == 0;
     }
 
+    int passes() const override { return Gaussian::passes(settings.sigma); }
+
     void process(Recorder& run, const Frame& in, const Frame& out) override
     {
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);

@@ -1,6 +1,5 @@
 // oclconvert: any format, colorimetry, size and direction to any other.
 #include "element/effect.hpp"
-#include "element/metas.hpp"
 #include "elements.hpp"
 #include "ops/resample.hpp"
 #include "ops/tone_mapper.hpp"
@@ -15,11 +14,18 @@ struct ConvertSettings {
     Method method = Method::bicubic;
     bool add_borders = true;
     GstVideoOrientationMethod direction = GST_VIDEO_ORIENTATION_IDENTITY;
+    int crop_left = 0;
+    int crop_right = 0;
+    int crop_top = 0;
+    int crop_bottom = 0;
 };
 
 Properties convert_properties()
 {
     using S = ConvertSettings;
+    const auto crop = [](int S::*member, const char* name, const char* help) {
+        return number(member, name, help, 0, largest_side).renegotiates();
+    };
     return {
         choice(&S::method, "method", "The scaling filter", "GstOclScaleMethod",
                {{"nearest", "The nearest pixel, unfiltered"},
@@ -32,6 +38,10 @@ Properties convert_properties()
                "Rotation or flip; `auto` follows the stream's tag",
                GST_TYPE_VIDEO_ORIENTATION_METHOD)
             .renegotiates(),
+        crop(&S::crop_left, "crop-left", "Input pixels cut from the left"),
+        crop(&S::crop_right, "crop-right", "Input pixels cut from the right"),
+        crop(&S::crop_top, "crop-top", "Input pixels cut from the top"),
+        crop(&S::crop_bottom, "crop-bottom", "Input pixels cut from the bottom"),
     };
 }
 
@@ -78,11 +88,38 @@ Point moved(Point at, const GstVideoInfo& from, const GstVideoInfo& to,
     return {along(0, to.width), along(1, to.height)};
 }
 
+/// Whether a turn brings the bottom field's rows to the top.
+bool swaps_fields(const Turn& turn, int height)
+{
+    return !turn.transposes && turn.flips[1] && height % 2 == 0;
+}
+
+Frame woven(Frame frame)
+{
+    frame.interlaced = false;
+    frame.chroma_height = std::min(frame.chroma_height,
+                                   GST_VIDEO_SUB_SCALE(frame.info.finfo->h_sub[1], frame.height));
+    return frame;
+}
+
 class Convert : public Effect<ConvertSettings> {
     Turn turn() const
     {
         return Turn::of(settings.direction == GST_VIDEO_ORIENTATION_AUTO ? tagged_
                                                                          : settings.direction);
+    }
+
+    GstVideoInfo cropped(GstVideoInfo info) const
+    {
+        const int width = info.width - settings.crop_left - settings.crop_right;
+        const int height = info.height - settings.crop_top - settings.crop_bottom;
+        if (width < 1 || height < 1)
+            throw Error(Error::Kind::settings,
+                        "The crop leaves nothing of a picture of " + std::to_string(info.width) +
+                            "x" + std::to_string(info.height) + " pixels. Crop less.");
+        info.width = width;
+        info.height = height;
+        return info;
     }
 
     Resampler::Options options_for(GstVideoInfo in, const GstVideoInfo& out) const
@@ -93,42 +130,81 @@ class Convert : public Effect<ConvertSettings> {
                 settings.add_borders ? border_around(in, out) : std::array{0, 0}};
     }
 
-    bool moves_pixels(const GstVideoInfo& in, const GstVideoInfo& out) const
-    {
-        return in.width != out.width || in.height != out.height || turn() != Turn{} ||
-               options_for(in, out).border != std::array{0, 0};
-    }
-
     void prefer(GstVideoInfo& out) const override
     {
-        if (turn().transposes)
+        out = cropped(out);
+        GstVideoFieldOrder& order = GST_VIDEO_INFO_FIELD_ORDER(&out);
+        if (turn().transposes) {
             transpose(out);
+            out.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+            order = GST_VIDEO_FIELD_ORDER_UNKNOWN;
+        } else if (swaps_fields(turn(), out.height) && order != GST_VIDEO_FIELD_ORDER_UNKNOWN) {
+            order = order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
+                        ? GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST
+                        : GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+        }
     }
 
     void receive(Stream& stream, GstBuffer* input) override
     {
-        const GstVideoInfo& from = stream.input_info();
+        const GstVideoInfo& whole = stream.input_info();
+        const GstVideoInfo from = cropped(whole);
         const GstVideoInfo& to = stream.output_info();
-        const bool moves = moves_pixels(from, to);
-        if (!moves && same_tones(from, to))
+        Resampler::Options options = options_for(from, to);
+        const bool is_cropped = from.width != whole.width || from.height != whole.height;
+        const bool is_moved = options.turn != Turn{} || options.border != std::array{0, 0};
+        const bool resamples = is_moved || from.width != to.width || from.height != to.height;
+        if (!resamples && !is_cropped && same_tones(from, to))
             return stream.send(stream.unchanged(input));
 
-        Resampler::Options options = options_for(from, to);
         Frame in = stream.import(input);
-        if (in.interlaced && (options.turn.transposes || options.turn.flips[1]))
-            throw Error(Error::Kind::format,
-                        "Turning interlaced video, or flipping it vertically, would upset its "
-                        "fields. Put `deinterlace` before oclconvert.");
-        Picture output = stream.allocate(input);
-        if (in.height == 1 || to.height == 1)
-            in.interlaced = output.frame.interlaced = false;
-        if (moves)
-            move_regions(input, output.buffer.get(), to,
-                         [&](Point at) { return moved(at, from, to, options); });
-        options.border[1] /= output.frame.interlaced ? 2 : 1;
-        for (const FieldPair& field : field_pairs(in, output.frame))
-            convert(stream.run(), field.in, field.out, moves ? &options : nullptr);
+        // Each field must keep its own rows of luma and of chroma.
+        const int row_unit = in.interlaced ? 2 << in.info.finfo->h_sub[1] : 1;
+        const int top = GST_ROUND_DOWN_N(settings.crop_top, row_unit);
+        in = in.cropped(settings.crop_left, top, from.width, from.height);
+        const Placement placement = Placement::of([&](Point at) {
+            return moved(at - Point(settings.crop_left, top), from, to, options);
+        });
+        Picture output =
+            is_moved || is_cropped ? stream.allocate(input, placement) : stream.allocate(input);
+
+        const std::vector<FieldPair> fields = pair_fields(in, output, options);
+        options.border[1] /= int(fields.size());
+        for (const FieldPair& field : fields)
+            convert(stream.run(), field.in, field.out, resamples ? &options : nullptr);
         stream.send(std::move(output.buffer));
+    }
+
+    /// Interlaced video is scaled a field at a time. It is turned as a whole, since its fields then
+    /// become columns, and flipped as a whole, which keeps every row exact. Sets the output's
+    /// flags.
+    static std::vector<FieldPair> pair_fields(Frame in, Picture& output,
+                                              const Resampler::Options& options)
+    {
+        if (!in.interlaced)
+            return field_pairs(in, output.frame);
+        GstBuffer* buffer = output.buffer.get();
+        const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&in.info);
+        const bool may_swap = order == GST_VIDEO_FIELD_ORDER_UNKNOWN ||
+                              order != GST_VIDEO_INFO_FIELD_ORDER(&output.frame.info);
+        const bool swaps = may_swap && swaps_fields(options.turn, in.height);
+        if (options.turn.transposes)
+            GST_BUFFER_FLAG_UNSET(buffer, guint(GST_VIDEO_BUFFER_FLAG_INTERLACED) |
+                                              GST_VIDEO_BUFFER_FLAG_TFF |
+                                              GST_VIDEO_BUFFER_FLAG_RFF);
+        else if (swaps && order != GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST)
+            GST_BUFFER_FLAGS(buffer) ^= GST_VIDEO_BUFFER_FLAG_TFF;
+        else if (swaps)
+            GST_BUFFER_FLAG_UNSET(buffer, GST_VIDEO_BUFFER_FLAG_TFF);
+
+        const bool keeps_rows = in.height == output.frame.height && options.border[1] == 0;
+        if (options.turn.transposes || in.height == 1 || output.frame.height == 1 ||
+            (options.turn.flips[1] && keeps_rows && (swaps || in.height % 2 != 0)))
+            return field_pairs(woven(in), woven(output.frame));
+        std::vector<FieldPair> fields = field_pairs(in, output.frame);
+        if (swaps)
+            std::swap(fields.front().in, fields.back().in);
+        return fields;
     }
 
     void convert(Recorder& run, const Frame& in, const Frame& out, const Resampler::Options* move)
@@ -183,8 +259,9 @@ bool register_convert(GstPlugin* plugin)
         {.name = "oclconvert",
          .title = "OpenCL converter and scaler",
          .category = "Filter/Converter/Video/Scaler/Colorspace",
-         .description = "Converts format and colorimetry, scales, rotates and flips",
-         .properties = convert_properties()},
+         .description = "Converts format and colorimetry, crops, scales, rotates and flips",
+         .properties = convert_properties(),
+         .interfaces = {GST_TYPE_VIDEO_DIRECTION}},
         {.size = true, .tones = true});
 }
 

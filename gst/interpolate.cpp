@@ -1,4 +1,5 @@
 // oclinterpolate: changes the frame rate, and makes the frames between by motion compensation.
+#include "element/captions.hpp"
 #include "element/effect.hpp"
 #include "element/gstoclflow.h"
 #include "element/output_clock.hpp"
@@ -26,20 +27,29 @@ class Interpolate : public Effect<InterpolateSettings> {
     };
 
     double speed() const override { return settings.rate; }
-    GstClockTime latency(const GstVideoInfo& in) const override { return frame_duration(in); }
+    GstClockTime latency(const GstVideoInfo& in) const override
+    {
+        return std::max(frame_duration(in), longest_interval_);
+    }
 
     void prefer(GstVideoInfo& out) const override
     {
-        if (out.fps_n == 0 && settings.rate != 1) {
-            out.fps_n = 30;
+        if (!has_frame_rate(out)) {
+            out.fps_n = settings.rate == 1 ? 0 : 30;
             out.fps_d = 1;
         }
     }
 
     void receive(Stream& stream, GstBuffer* input) override
     {
-        if (stream.output_info().fps_n == 0)
+        if (!has_frame_rate(stream.output_info()))
             return send_retimed(stream, input);
+
+        // A frame waits for the next, which comes later than the caps say from a camera in dim
+        // light.
+        const GstClockTime interval = std::min<GstClockTime>(stream.frame_interval(), GST_SECOND);
+        if (interval > latency(stream.input_info()) * 5 / 4)
+            longest_interval_ = interval;
 
         const GstClockTime timestamp = timestamp_of(stream, input);
         const double step = clock_ && last_ ? clock_->time_of(timestamp) - last_->time : 0;
@@ -61,6 +71,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         else if (last_)
             send_until(stream, *clock_, *last_, next.time, is_pause ? nullptr : &next);
         last_ = std::move(next);
+        captions_.take_from(input);
     }
 
     /// The frame stays, in case a pause follows, but events no longer wait behind it.
@@ -69,9 +80,14 @@ class Interpolate : public Effect<InterpolateSettings> {
         if (!last_ || !clock_ || stream.is_rehearsing())
             return;
         const std::shared_ptr<void> place_in_line = std::move(last_->held.place_in_line);
-        const GstClockTime duration = frame_duration(stream.input_info(), last_->held.buffer.get());
+        const GstBuffer* buffer = last_->held.buffer.get();
+        const GstClockTime duration =
+            has_duration(buffer) ? GST_BUFFER_DURATION(buffer) : stream.frame_interval();
         const double length = std::min(double(duration) / stream.speed(), longest_pause(stream));
         send_until(stream, *clock_, *last_, last_->time + length, nullptr);
+        // The last inputs may lie between two ticks, and their captions need a frame.
+        if (!captions_.is_empty())
+            send_until(stream, *clock_, *last_, clock_->next_tick() + clock_->period(), nullptr);
     }
 
     void observe(Stream& stream, GstEvent* event) override
@@ -93,6 +109,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         last_.reset();
         clock_.reset();
         carried_ = {};
+        captions_ = {};
     }
 
     /// Frames further apart on the output's clock have a pause between them, not motion.
@@ -164,6 +181,7 @@ class Interpolate : public Effect<InterpolateSettings> {
             if (GstCustomMeta* meta =
                     gst_buffer_get_custom_meta(output.get(), GST_OCL_FLOW_META_NAME))
                 gst_buffer_remove_meta(output.get(), &meta->meta);
+            captions_.put_on(output.get());
             clock.stamp(output.get());
             stream.send(std::move(output));
         }
@@ -171,8 +189,8 @@ class Interpolate : public Effect<InterpolateSettings> {
 
     void rehearse(Stream& stream, Input& from, Input& to)
     {
-        between(stream, from, to, measure(stream, from, to), 0.5);
-        original(stream, from);
+        stream.send(between(stream, from, to, measure(stream, from, to), 0.5));
+        stream.send(original(stream, from));
     }
 
     Interpolator::Motion measure(Stream& stream, Input& from, Input& to)
@@ -183,7 +201,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         return interpolator_.measure(stream.run(), from.end, to.end, to.flow);
     }
 
-    /// Captions and the like must come out once, so only an input's first output has its metas.
+    /// Timecodes and the like must come out once, so only an input's first output has its metas.
     static Picture allocate(Stream& stream, Input& source)
     {
         GstBuffer* input = source.held.buffer.get();
@@ -219,6 +237,8 @@ class Interpolate : public Effect<InterpolateSettings> {
     std::optional<Input> last_;
     std::optional<GstClockTime> filled_until_; // If the latest event is a gap that was filled.
     GstClockTime expected_ = 0;
+    GstClockTime longest_interval_ = 0;
+    CaptionQueue captions_;
 };
 
 } // namespace

@@ -42,7 +42,7 @@ class Ssao : public MixEffect<SsaoSettings> {
         if (in.width != out.width || in.height != out.height)
             throw Error(Error::Kind::format, "oclssao cannot scale. Put oclconvert after it.");
         Feed* const depth = inputs[0].companion;
-        if (!depth || !depth->has_picture() || settings.strength == 0 || settings.radius < 1)
+        if (!depth || !depth->has_picture())
             return run.copy(in, out);
 
         // All three are split into fields if the picture is.
@@ -66,7 +66,7 @@ class Ssao : public MixEffect<SsaoSettings> {
         }
         const bool is_stretched = depth.width != in.width || depth.height != in.height;
         run.draw({"ssao", {{"PAIRS", pairs}, {"STRETCHED", is_stretched}}}, out, in, depth, arms_,
-                 settings.radius, settings.strength);
+                 std::max(settings.radius, 1.0), settings.radius < 1 ? 0 : settings.strength);
     }
 
     std::pair<double, int> shape_;

@@ -1,6 +1,5 @@
 // oclstabilize: steadies a shaking camera, in one pass.
 #include "element/effect.hpp"
-#include "element/metas.hpp"
 #include "element/tracking.hpp"
 #include "elements.hpp"
 
@@ -42,20 +41,19 @@ class Stabilize : public Effect<StabilizeSettings> {
         const std::optional<Move> step =
             tracker_.next(stream.run(), input, stream.input_info(), picture.no_wider_than(512),
                           settings.mode == Mode::lock);
-        if (!step) {
-            drain(stream);
-            path_ = {};
-        }
-        path_.add(step.value_or(Move{}));
-        held_.push_back({std::move(frame), std::move(pixels)});
+        // The frames before a cut leave at their own pace, along their own path.
+        if (!step)
+            path_ = std::make_shared<CameraPath>();
+        path_->add(step.value_or(Move{}));
+        held_.push_back({std::move(frame), std::move(pixels), path_});
         while (int(held_.size()) > settings.lookahead)
             send_oldest(stream);
     }
 
     void drain(Stream& stream) override
     {
-        while (!held_.empty())
-            send_oldest(stream);
+        while (send_oldest(stream)) {
+        }
     }
 
     void reset() override
@@ -69,39 +67,47 @@ class Stabilize : public Effect<StabilizeSettings> {
         return settings.lookahead * frame_duration(in);
     }
 
-    void send_oldest(Stream& stream)
+    bool send_oldest(Stream& stream) override
     {
-        const auto [frame, in] = std::move(held_.front());
+        if (held_.empty())
+            return false;
+        const auto [frame, in, path] = std::move(held_.front());
         held_.pop_front();
 
         // Part of the margin is left for the shake itself.
         const double margin = 1 - 1 / std::max(settings.zoom, StabilizeSettings{}.zoom);
         const bool is_locked = settings.mode == Mode::lock;
-        const Move correction = path_.next_correction({.radius = settings.smoothing,
+        const Move correction = path->next_correction({.radius = settings.smoothing,
                                                        .is_locked = is_locked,
                                                        .half_width = 0.5 * in.width,
                                                        .half_height = 0.5 * in.height,
                                                        .reach = is_locked ? 0.5 : 0.8 * margin});
         if (stream.skips_as_late(GST_BUFFER_PTS(frame.buffer.get())))
-            return;
+            return true;
         const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
 
-        Picture output = stream.allocate(frame.buffer.get());
+        const Point centre(0.5 * in.width, 0.5 * in.height);
+        Picture output = stream.allocate(
+            frame.buffer.get(), Placement::of([move = source.inverse(), centre](Point at) {
+                return centre + move.factor * (at - centre) + move.shift;
+            }));
         for (const FieldPair& field : field_pairs(in, output.frame))
             stream.run().draw({.file = "stabilize", .most_lanes = 8}, field.out, field.in,
                               source.displacement(), field.first_row - 0.5 * (in.height - 1),
                               field.row_step);
-        const Point centre(0.5 * in.width, 0.5 * in.height);
-        move_regions(frame.buffer.get(), output.buffer.get(), stream.output_info(),
-                     [move = source.inverse(), centre](Point at) {
-                         return centre + move.factor * (at - centre) + move.shift;
-                     });
         stream.send(std::move(output.buffer));
+        return true;
     }
 
+    struct Waiting {
+        HeldFrame frame;
+        Frame pixels;
+        std::shared_ptr<CameraPath> path;
+    };
+
     CameraTracker tracker_;
-    CameraPath path_;
-    std::deque<std::pair<HeldFrame, Frame>> held_;
+    std::shared_ptr<CameraPath> path_;
+    std::deque<Waiting> held_;
 };
 
 } // namespace

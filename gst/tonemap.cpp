@@ -64,6 +64,15 @@ class Tonemap : public Effect<TonemapSettings> {
         return settings.local == 0 && !is_hdr(in) && same_tones(in, out);
     }
 
+    int passes() const override
+    {
+        const int local = settings.local == 0 ? 0
+                          : settings.local_operator == Operator::adaptive
+                              ? 1
+                              : 2 + Gaussian::passes(settings.sigma);
+        return 2 * local + int(settings.peak > 0);
+    }
+
     void process(Recorder& run, const Frame& in, const Frame& out) override
     {
         if (is_hdr(out.info))

@@ -352,10 +352,3 @@ TEST(nothing_is_done_when_nothing_changes)
     rig.push(in.caps(), std::move(buffer));
     CHECK(gst_buffer_peek_memory(gst_sample_get_buffer(rig.pull_sample().get()), 0) == memory);
 }
-
-TEST(interlaced_video_is_not_turned)
-{
-    const std::string error = launch("videotestsrc ! video/x-raw,interlace-mode=interleaved ! "
-                                     "oclconvert video-direction=90r ! fakesink");
-    CHECK(contains(error, "`deinterlace`"), error);
-}

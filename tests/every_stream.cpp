@@ -25,7 +25,8 @@ TEST_EACH(tags_captions_and_regions_come_through, element, elements())
 {
     Rig rig(line_of(element));
     rig.set_caps(nv12);
-    GstTagList* rotation = gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, "rotate-90", nullptr);
+    GstTagList* rotation =
+        gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, "rotate-90", GST_TAG_TITLE, "holiday", nullptr);
     gst_pad_push_event(rig.source_pad(), gst_event_new_tag(rotation));
     for (const Image& frame : clip()) {
         Owned<GstBuffer> buffer = frame.buffer({.crop_x = 2, .crop_y = 2});
@@ -57,7 +58,10 @@ TEST_EACH(tags_captions_and_regions_come_through, element, elements())
     CHECK(event);
     GstTagList* tags = nullptr;
     gst_event_parse_tag(event.get(), &tags);
-    CHECK(contains(Owned<char>(gst_tag_list_to_string(tags)).get(), "rotate-90"));
+    const std::string text = Owned<char>(gst_tag_list_to_string(tags)).get();
+    CHECK(contains(text, "holiday"), text);
+    // No input's orientation holds for a mix.
+    CHECK_EQUAL(contains(text, "rotate-90"), element != "oclblend");
 }
 
 TEST_EACH(a_file_gets_the_default_layout, element, elements())

@@ -6,17 +6,31 @@
 #include <utility>
 
 namespace ocl {
+namespace {
 
-Delivery::~Delivery()
+thread_local bool is_worker = false;
+
+} // namespace
+
+bool Delivery::is_own_thread() { return is_worker; }
+
+void Delivery::abandon()
 {
-    {
-        const std::scoped_lock lock(mutex_);
-        flushing_ = true;
-        stopping_ = true;
-    }
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    has_room_.notify_all();
     has_work_.notify_one();
-    if (worker_.joinable())
+}
+
+void Delivery::close()
+{
+    abandon();
+    if (worker_.get_id() == std::this_thread::get_id()) {
+        element_.reset(gst_pad_get_parent_element(pad_));
+        worker_.detach();
+    } else if (worker_.joinable()) {
         worker_.join();
+    }
 }
 
 void Delivery::post(Parcel parcel)
@@ -27,33 +41,33 @@ void Delivery::post(Parcel parcel)
     std::unique_lock lock(mutex_);
     if (flow_ == GST_FLOW_EOS)
         unwanted = std::move(parcel.buffer);
-    if (parcel.fences.empty() && (!parcel.buffer || unpushed_buffers_ == 0)) {
+    if (stopping_ || (parcel.fences.empty() && (!parcel.buffer || unpushed_buffers_ == 0))) {
         lock.unlock();
         deliver(std::move(parcel));
         return;
     }
 
     if (!worker_.joinable())
-        worker_ = std::thread(&Delivery::work, this);
+        worker_ = std::thread(&Delivery::work, shared_from_this());
     ++unfinished_;
     unpushed_buffers_ += parcel.buffer ? 1 : 0;
     waiting_.push_back(std::move(parcel));
     has_work_.notify_one();
     // Upstream decides whether "not linked" is fatal, so it must hear it while it still can.
     const std::size_t most = GST_PAD_IS_LINKED(pad_) ? depth : 1;
-    has_room_.wait(lock, [&] { return unfinished_ < most || flushing_; });
+    has_room_.wait(lock, [&] { return unfinished_ < most || is_dropping(); });
 }
 
 void Delivery::drain()
 {
     std::unique_lock lock(mutex_);
-    has_room_.wait(lock, [&] { return unfinished_ == 0; });
+    has_room_.wait(lock, [&] { return unfinished_ == 0 || stopping_; });
 }
 
 GstFlowReturn Delivery::take_flow()
 {
     const std::scoped_lock lock(mutex_);
-    if (flushing_)
+    if (is_dropping())
         return GST_FLOW_FLUSHING;
     // An error stays, so that it is posted once. The rest can pass: a pad may be linked later.
     return flow_ == GST_FLOW_ERROR ? flow_ : std::exchange(flow_, GST_FLOW_OK);
@@ -62,7 +76,7 @@ GstFlowReturn Delivery::take_flow()
 bool Delivery::is_flowing()
 {
     const std::scoped_lock lock(mutex_);
-    return !flushing_ && flow_ == GST_FLOW_OK;
+    return !is_dropping() && flow_ == GST_FLOW_OK;
 }
 
 void Delivery::set_flushing(bool flushing)
@@ -75,6 +89,7 @@ void Delivery::set_flushing(bool flushing)
 
 void Delivery::work() noexcept
 {
+    is_worker = true;
     std::unique_lock lock(mutex_);
     while (true) {
         has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
@@ -99,13 +114,13 @@ void Delivery::deliver(Parcel parcel)
     try {
         std::ranges::for_each(parcel.fences, &Fence::wait);
     } catch (...) {
-        fail(context_.fail(current_error()));
+        fail(context_->fail(current_error()));
     }
     parcel.held.clear();
 
     std::vector<Owned<GstBuffer>> unwanted; // Released after the lock.
     std::unique_lock lock(mutex_);
-    if (!parcel.buffer || flushing_ || flow_ < GST_FLOW_EOS)
+    if (!parcel.buffer || is_dropping() || flow_ < GST_FLOW_EOS)
         return;
     lock.unlock();
     const GstFlowReturn flow = gst_pad_push(pad_, parcel.buffer.release());

@@ -2,7 +2,7 @@
 // thread, and one frame's download could not overlap with the next one's upload. A frame leaves as
 // soon as it is ready, so this adds no latency.
 //
-// set_flushing() is thread-safe; the rest is for the streaming thread.
+// set_flushing() and abandon() are thread-safe; the rest is for the streaming thread.
 #pragma once
 
 #include "device/context.hpp"
@@ -20,13 +20,24 @@ struct Parcel {
     Owned<GstBuffer> buffer;                 // Pushed then, if there is one.
 };
 
-class Delivery {
+class Delivery : public std::enable_shared_from_this<Delivery> {
 public:
     /// Frames between submission and the next element. Three stages overlap from 3 on.
     static constexpr std::size_t depth = 4;
 
-    Delivery(GstPad* pad, Context& context) : pad_(pad), context_(context) {}
-    ~Delivery();
+    Delivery(GstPad* pad, std::shared_ptr<Context> context)
+        : pad_(pad), context_(std::move(context))
+    {
+    }
+
+    /// Whether the caller runs on the thread of one of these, as a pad probe may.
+    static bool is_own_thread();
+
+    /// Drops everything from now on, and waits for nothing: the element is about to stop.
+    void abandon();
+
+    /// Ends the thread. If that is the caller's own, it ends after the push that it is in.
+    void close();
 
     /// Pushes at once where nothing need be waited for. Blocks while `depth` parcels are under way.
     void post(Parcel parcel);
@@ -50,8 +61,11 @@ private:
     void work() noexcept;
     void deliver(Parcel parcel);
 
+    bool is_dropping() const { return flushing_ || stopping_; }
+
     GstPad* pad_;
-    Context& context_;
+    Owned<GstElement> element_; // Kept by a thread that outlives close().
+    std::shared_ptr<Context> context_;
     std::timed_mutex failure_mutex_; // Taken before mutex_.
     std::mutex mutex_;
     std::condition_variable has_work_;

@@ -5,6 +5,7 @@
 #include "element/caps.hpp"
 #include "element/element.hpp"
 #include "element/holding.hpp"
+#include "element/placement.hpp"
 #include "element/timing.hpp"
 
 namespace ocl {
@@ -27,6 +28,10 @@ public:
     /// A blank output with the timestamps, flags and metas of `input`.
     virtual Picture allocate(GstBuffer* input) = 0;
 
+    /// The same for an effect that turns, crops or moves the picture. Regions of interest and
+    /// navigation events follow it, and other metas that name positions are left behind.
+    virtual Picture allocate(GstBuffer* input, const Placement& placement) = 0;
+
     /// `input` as an output: the same buffer where downstream can take that, else a converted copy.
     virtual Owned<GstBuffer> unchanged(GstBuffer* input) = 0;
 
@@ -45,6 +50,9 @@ public:
     /// Whether downstream reports that an output for this moment of the input would be too late.
     /// Ask it of held frames, which the base cannot drop on their way in.
     virtual bool skips_as_late(GstClockTime timestamp) = 0;
+
+    /// The time between input frames of late, by their timestamps, or else by the caps.
+    virtual GstClockTime frame_interval() const = 0;
 
     /// What EffectBase::speed() gave at the start.
     virtual double speed() const = 0;
@@ -66,10 +74,14 @@ public:
         return false;
     }
 
+    /// A number for each set of kernels that process() may launch, where a numeric setting switches
+    /// a pass on or off. A live stream keeps its old settings until a new set has been built.
+    virtual int passes() const { return 0; }
+
     /// Adjusts the output to ask downstream for, which starts as a copy of the input.
     virtual void prefer(GstVideoInfo& /*out*/) const {}
 
-    /// Forgets earlier frames: after a flush, new caps, or a gap of over a second.
+    /// Forgets earlier frames: after a flush, new caps, or a break in the stream's rhythm.
     virtual void reset() {}
 
     /// Takes one input. Override it to add metas, to see whole interlaced frames, or to send other
@@ -79,6 +91,10 @@ public:
     /// Sends or drops every HeldFrame. It comes before reset(), except at a flush, and on its own
     /// at a new segment, a gap or a drain query.
     virtual void drain(Stream& /*stream*/) {}
+
+    /// Sends the oldest HeldFrame, if it can be sent early, and says whether it did. In a live
+    /// stream the base calls it when that frame has been held for as long as latency() says.
+    virtual bool send_oldest(Stream& /*stream*/) { return false; }
 
     /// How long receive() holds a frame back.
     virtual GstClockTime latency(const GstVideoInfo& /*in*/) const { return 0; }

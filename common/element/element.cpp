@@ -96,6 +96,8 @@ struct Element::Class {
         };
         if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !guarded(self, false, prepare))
             return GST_STATE_CHANGE_FAILURE;
+        if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+            slot(self)->abandon_output();
         const GstStateChangeReturn result = parent_of(self).change_state(self, change);
         if (change == GST_STATE_CHANGE_READY_TO_NULL)
             slot(self)->link_.close();
@@ -160,6 +162,10 @@ bool Element::register_type(GstPlugin* plugin, GType parent, ElementInfo info,
     };
     const GType type =
         g_type_register_static(parent, type_name(own->info.name).c_str(), &type_info, {});
+    for (const GType interface : own->info.interfaces) {
+        const GInterfaceInfo no_methods{};
+        g_type_add_interface_static(type, interface, &no_methods);
+    }
     return gst_element_register(plugin, own->info.name, GST_RANK_NONE, type);
 }
 
@@ -213,6 +219,14 @@ bool Element::answer(GstQuery* query)
                              width, height, largest_side),
                             (nullptr));
     return link_.answer(query);
+}
+
+void Element::abandon_output()
+{
+    prepare_to_stop();
+    const std::scoped_lock lock(session_mutex_);
+    if (session_)
+        session_->delivery().abandon();
 }
 
 void Element::set_flushing(bool flushing)

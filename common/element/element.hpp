@@ -15,6 +15,7 @@ struct ElementInfo {
     const char* category = "Filter/Effect/Video";
     const char* description;
     Properties properties = {};
+    std::vector<GType> interfaces = {}; // That have only properties, such as GstVideoDirection.
 };
 
 class Element {
@@ -61,11 +62,15 @@ protected:
     /// Called on the way to PAUSED, before the pads are activated. It may throw.
     virtual void prepare_to_stream() {}
 
+    /// Called on the way back, before the pads are deactivated.
+    virtual void prepare_to_stop() {}
+
 private:
     struct Class;
 
     static Element*& slot(gpointer instance);
     std::shared_ptr<Context> open_context();
+    void abandon_output();
 
     GstElement* self_;
     const ElementInfo& info_;

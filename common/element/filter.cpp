@@ -72,23 +72,65 @@ void Filter::set_up_class(GstElementClass* type, Memory output)
 // Not in start(), which the base class calls once its pad already lets events in.
 void Filter::prepare_to_stream()
 {
+    is_start_due_ = is_stop_due_;
+    if (is_start_due_)
+        return;
     start_session(base()->srcpad);
     effect_ = create_();
     settings_version_ = 0;
-    effect_->set_settings(settings().snapshot());
+    apply_settings(false);
     speed_ = effect_->speed();
     late_before_ = 0;
     declared_ = {};
     crop_ = Size{};
+    rhythm_ = {};
     has_dropped_ = false;
+    is_being_replaced_ = false;
+}
+
+void Filter::prepare_to_stop()
+{
+    is_being_replaced_ = GST_PAD_IS_BLOCKED(base()->srcpad) &&
+                         (Delivery::is_own_thread() || !GST_PAD_IS_LINKED(base()->sinkpad));
 }
 
 bool Filter::stop()
 {
+    is_stop_due_ = call_depth_ > 0;
+    is_start_due_ = false;
+    if (is_stop_due_)
+        return true;
+    cancel_deadline();
+    building_ = {};
     stop_session();
     effect_ = nullptr;
     waiting_ = {};
     return true;
+}
+
+Filter::StreamingCall::~StreamingCall()
+{
+    if (--filter_.call_depth_ > 0 || !filter_.is_stop_due_)
+        return;
+    const bool restarts = filter_.is_start_due_;
+    guarded(filter_.self(), false, [&] {
+        filter_.stop();
+        if (restarts)
+            filter_.prepare_to_stream();
+        return true;
+    });
+}
+
+/// An application that replaces the element from a probe on its source pad counts on upstream's
+/// thread being inside that probe. Where ours is instead, upstream's waits here until the new link
+/// is made. It lets go of the stream lock, which stopping the element needs.
+void Filter::wait_out_replacement()
+{
+    constexpr int most_milliseconds = 2000; // The probe may never be removed.
+    GST_PAD_STREAM_UNLOCK(base()->sinkpad);
+    for (int waited = 0; GST_PAD_IS_BLOCKED(base()->srcpad) && waited < most_milliseconds; ++waited)
+        g_usleep(1000);
+    GST_PAD_STREAM_LOCK(base()->sinkpad);
 }
 
 /// A crop need not have the size that the caps give. The output then follows the crop.
@@ -130,8 +172,10 @@ GstCaps* Filter::fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* 
     if (direction != GST_PAD_SINK || !wanted)
         return gst_caps_fixate(allowed);
     const Owned<GstCaps> options(allowed);
-    refresh_settings(GST_CLOCK_TIME_NONE);
-    effect_->prefer(*wanted);
+    apply_settings(declared_.finfo != nullptr);
+    // The base class takes no null for an answer.
+    if (!session().attempt([&] { effect_->prefer(*wanted); }))
+        return gst_caps_new_empty();
     if (changes_.alpha && !GST_VIDEO_INFO_IS_GRAY(&*wanted) && peer_uses_alpha(base()->srcpad))
         wanted->finfo = format_with_alpha(*wanted->finfo);
     return closest_caps(base()->srcpad, allowed, *wanted, input.get()).release();
@@ -146,12 +190,18 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
     const GstVideoInfo& declared = *parsed;
     const bool is_ready = session().attempt([&] {
         end_run();
+        rhythm_ = {};
+        is_live_.reset();
+        building_ = {};
+        forwards_input_ = false;
+        apply_settings(false);
         declared_ = input_ = declared;
         if (const Size crop = crop_; crop.width != 0) {
             input_.width = crop.width;
             input_.height = crop.height;
         }
         session().set_output(output);
+        built_passes_ = {passes()};
         if (declared.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
             throw separate_fields();
         if (!changes_.tones && (is_hdr(declared) || is_hdr(output_info())) &&
@@ -175,21 +225,26 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
 
 bool Filter::decide_allocation(GstQuery* query)
 {
+    guint kept = 0;
+    if (gst_query_get_n_allocation_pools(query) > 0)
+        gst_query_parse_nth_allocation_pool(query, 0, nullptr, nullptr, &kept, nullptr);
+    kept_downstream_ = kept;
     session().decide_allocation(query, changes_.output == Memory::system);
     return true;
 }
 
 bool Filter::propose_allocation(GstQuery* /*decided*/, GstQuery* query)
 {
-    return ocl::propose_allocation(self(), link().current(), query);
+    // Buffers that we pass on stay out of upstream's pool for as long as downstream keeps them.
+    return ocl::propose_allocation(self(), link().current(), query,
+                                   forwards_input_ ? kept_downstream_.load() : 0);
 }
 
 void Filter::refresh_settings(GstClockTime timestamp)
 {
     sync_properties(segment(), timestamp);
-    if (auto snapshot = settings().snapshot_after(settings_version_))
-        effect_->set_settings(std::move(*snapshot));
-    const GstClockTime latency = declared_.finfo ? effect_->latency(input_) : 0;
+    apply_settings(true);
+    const GstClockTime latency = effect_->latency(input_);
     if (latency_.exchange(latency) != latency)
         gst_element_post_message(self(), gst_message_new_latency(GST_OBJECT(self())));
 }
@@ -199,19 +254,22 @@ void Filter::restart_after_gap(GstBuffer* input)
     const GstClockTime now = times_of(segment(), GST_BUFFER_PTS(input)).running_time;
     if (!GST_CLOCK_TIME_IS_VALID(now))
         return;
+    const GstClockTime duration = has_duration(input) ? GST_BUFFER_DURATION(input) : 0;
     // An effect that sets the frame rate has to fill a pause, so it judges gaps itself.
-    if (!changes_.rate && GST_CLOCK_TIME_IS_VALID(next_running_time_) &&
-        std::abs(GST_CLOCK_DIFF(next_running_time_, now)) > GST_SECOND)
+    if (rhythm_.breaks_at(now, duration) && !changes_.rate)
         end_run();
-    const GstClockTime duration =
-        GST_BUFFER_DURATION_IS_VALID(input) ? GST_BUFFER_DURATION(input) : 0;
-    next_running_time_ = now + duration;
     base()->segment.position = GST_BUFFER_PTS(input) + duration;
+}
+
+GstClockTime Filter::frame_interval() const
+{
+    return rhythm_.interval().value_or(frame_duration(input_));
 }
 
 // Checks the buffer and takes the settings, before the base class renegotiates and applies QoS.
 GstFlowReturn Filter::submit_input_buffer(gboolean is_discont, GstBuffer* input)
 {
+    const StreamingCall call(*this);
     Owned<GstBuffer> buffer(input);
     if (!declared_.finfo)
         return GST_FLOW_NOT_NEGOTIATED;
@@ -238,11 +296,22 @@ GstFlowReturn Filter::submit_input_buffer(gboolean is_discont, GstBuffer* input)
 GstFlowReturn Filter::generate_output(GstBuffer** output)
 {
     *output = nullptr;
-    const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr));
-    if (input)
-        session().attempt([&] { effect_->receive(*this, input.get()); });
-    release_events();
-    return session().delivery().take_flow();
+    GstFlowReturn flow = GST_FLOW_FLUSHING;
+    if (const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr)); effect_) {
+        const StreamingCall call(*this);
+        if (input)
+            session().attempt([&] { effect_->receive(*this, input.get()); });
+        release_events();
+        set_deadline();
+        // A probe that is about to run must find upstream's thread here: see below.
+        if (GST_PAD_IS_BLOCKED(base()->srcpad))
+            session().delivery().drain();
+        flow = session().delivery().take_flow();
+    }
+    if (!is_being_replaced_.exchange(false))
+        return flow;
+    wait_out_replacement();
+    return GST_FLOW_OK;
 }
 
 // A crop lies in a frame of the caps' size. Our own copies have the crop's size, and no crop.
@@ -253,8 +322,27 @@ Frame Filter::import(GstBuffer* input)
 
 Picture Filter::allocate(GstBuffer* input)
 {
+    return allocate_placed(input, Placement::scaling(input_, output_info()), changes_.positions);
+}
+
+Picture Filter::allocate(GstBuffer* input, const Placement& placement)
+{
+    Picture output = allocate_placed(input, placement, true);
+    move_regions(input, output.buffer.get(), output_info(), placement);
+    return output;
+}
+
+void Filter::set_placement(const Placement& placement)
+{
+    const std::scoped_lock lock(placement_mutex_);
+    placement_ = placement;
+}
+
+Picture Filter::allocate_placed(GstBuffer* input, const Placement& placement, bool moves_things)
+{
+    set_placement(placement);
     Picture output = session().allocate();
-    carry_over(input, input_, output.buffer.get(), output_info(), changes_.positions);
+    carry_over(input, input_, output.buffer.get(), output_info(), moves_things);
     GST_BUFFER_FLAG_UNSET(output.buffer.get(), GST_BUFFER_FLAG_GAP);
     if (input_.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
         output.frame.interlaced = GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED);
@@ -264,8 +352,17 @@ Picture Filter::allocate(GstBuffer* input)
 Owned<GstBuffer> Filter::unchanged(GstBuffer* input)
 {
     // A rehearsal builds the copy only for caps that are sure to need it.
-    if (same_pixels(input_, output_info()) && (is_rehearsing() || session().can_forward(input)))
+    const bool is_same = same_pixels(input_, output_info());
+    if (is_rehearsing() && is_same)
+        forwards_input_ = true;
+    // Upstream's pool has room for what downstream keeps only if we told it so.
+    const auto is_spare = [&] {
+        return forwards_input_ || kept_downstream_ == 0 || is_plentiful(input);
+    };
+    if (is_same && (is_rehearsing() || (session().can_forward(input) && is_spare()))) {
+        set_placement({});
         return another_reference(input);
+    }
     Picture output = allocate(input);
     run().copy(import(input), output.frame);
     return std::move(output.buffer);

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "element/effect.hpp"
+#include "element/rhythm.hpp"
 
 #include <gst/base/gstbasetransform.h>
+
+#include <future>
+#include <set>
 
 namespace ocl {
 
@@ -25,20 +29,26 @@ public:
     bool is_rehearsing() const override { return session().is_rehearsing(); }
     Frame import(GstBuffer* input) override;
     Picture allocate(GstBuffer* input) override;
+    Picture allocate(GstBuffer* input, const Placement& placement) override;
     Owned<GstBuffer> unchanged(GstBuffer* input) override;
     HeldFrame hold(GstBuffer* input) override;
     void send(Owned<GstBuffer> output) override;
     void send_event(Owned<GstEvent> event) override;
     bool is_flowing() const override { return session().delivery().is_flowing(); }
     bool skips_as_late(GstClockTime timestamp) override;
+    GstClockTime frame_interval() const override;
     double speed() const override { return speed_; }
 
 private:
+    class StreamingCall;
+
     static GstBaseTransformClass& base_class();
     GstBaseTransform* base() const { return GST_BASE_TRANSFORM_CAST(self()); }
     void renegotiate() override { gst_base_transform_reconfigure_src(base()); }
 
     void prepare_to_stream() override;
+    void prepare_to_stop() override;
+    void wait_out_replacement();
 
     // GstBaseTransform's virtual methods.
     bool stop();
@@ -62,6 +72,18 @@ private:
     void end_run();
     void forget_at_flush();
     bool pass_on(Owned<GstEvent> event);
+    Picture allocate_placed(GstBuffer* input, const Placement& placement, bool moves_things);
+    void set_placement(const Placement& placement);
+
+    // In filter_live.cpp.
+    using Passes = std::optional<int>; // None while the effect is idle.
+    bool is_live();
+    Passes passes() const;
+    void apply_settings(bool may_wait);
+    void warm_up_in_background(Passes passes);
+    void set_deadline();
+    void send_overdue_frames();
+    void cancel_deadline();
 
     struct Size {
         int width = 0;
@@ -73,15 +95,41 @@ private:
     Factory create_;
     std::unique_ptr<EffectBase> effect_;
     std::uint64_t settings_version_ = 0;
-    GstVideoInfo declared_{}; // The input's caps,
-    GstVideoInfo input_{};    // and the same with the size of the crop.
+    std::any settings_in_use_;
+    std::optional<std::any> next_settings_; // Until their kernels are built.
+    std::set<Passes> built_passes_;
+    std::future<Passes> building_;
+    std::optional<bool> is_live_;
+    Owned<GstClockEntry> deadline_; // Of the oldest held frame.
+    GstVideoInfo declared_{};       // The input's caps,
+    GstVideoInfo input_{};          // and the same with the size of the crop.
     std::atomic<Size> crop_{};
     std::atomic<GstClockTime> latency_ = 0;
     std::atomic<double> speed_ = 1;
     std::atomic<GstClockTime> late_before_ = 0; // In the input's running time.
     WaitingEvents waiting_;
-    GstClockTime next_running_time_ = GST_CLOCK_TIME_NONE;
+    Rhythm rhythm_;
     bool has_dropped_ = false;
+    std::atomic<bool> forwards_input_ = false; // As it did in the warm-up.
+    std::atomic<guint> kept_downstream_ = 0;   // Buffers, by its answer to the allocation query.
+    std::mutex placement_mutex_;
+    Placement placement_;
+
+    int call_depth_ = 0; // Of StreamingCall, which also runs these two when they have had to wait.
+    bool is_stop_due_ = false;
+    bool is_start_due_ = false;
+    std::atomic<bool> is_being_replaced_ = false;
+};
+
+/// Spans a call that may push, under the stream lock. A pad probe can stop the element from inside
+/// that push, and the effect and the session must then last until the call returns.
+class Filter::StreamingCall {
+public:
+    explicit StreamingCall(Filter& filter) : filter_(filter) { ++filter_.call_depth_; }
+    ~StreamingCall();
+
+private:
+    Filter& filter_;
 };
 
 } // namespace ocl

@@ -45,7 +45,6 @@ void Filter::end_run()
 {
     release_frames();
     effect_->reset();
-    next_running_time_ = GST_CLOCK_TIME_NONE;
 }
 
 void Filter::forget_at_flush()
@@ -55,7 +54,8 @@ void Filter::forget_at_flush()
     while (const Owned<GstEvent> event = waiting_.take_due())
         if (GST_EVENT_IS_STICKY(event.get()))
             gst_pad_store_sticky_event(base()->srcpad, event.get());
-    next_running_time_ = GST_CLOCK_TIME_NONE;
+    cancel_deadline();
+    rhythm_ = {};
     late_before_ = 0;
     has_dropped_ = false;
 }
@@ -83,6 +83,9 @@ bool Filter::sink_event(GstEvent* event)
 {
     Owned<GstEvent> owned(event);
     const GstEventType type = GST_EVENT_TYPE(event);
+    std::optional<StreamingCall> call;
+    if (GST_EVENT_IS_SERIALIZED(event))
+        call.emplace(*this);
     if (type == GST_EVENT_FLUSH_START) {
         set_flushing(true);
     } else if (type == GST_EVENT_FLUSH_STOP) {
@@ -97,10 +100,12 @@ bool Filter::sink_event(GstEvent* event)
         const bool may_wait =
             !is_end && !ends_holding(type) && type != GST_EVENT_CAPS && waiting_.has_room();
         session().attempt([&] {
-            if (is_end || is_jump(event, segment()))
+            if (is_end || is_jump(event, segment())) {
                 end_run();
-            else if (!may_wait && type != GST_EVENT_CAPS)
+                rhythm_ = {};
+            } else if (!may_wait && type != GST_EVENT_CAPS) {
                 release_frames();
+            }
             effect_->observe(*this, event);
             if (Owned<GstEvent> other = effect_->substitute(event))
                 owned = std::move(other);
@@ -125,6 +130,10 @@ bool Filter::sink_event(GstEvent* event)
 bool Filter::src_event(GstEvent* event)
 {
     event = stretched(Owned<GstEvent>(event), speed_).release();
+    if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION) {
+        const std::scoped_lock lock(placement_mutex_);
+        event = pointing_at_input(Owned<GstEvent>(event), placement_).release();
+    }
     if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
         GstClockTimeDiff lateness = 0;
         GstClockTime time = 0;
@@ -155,6 +164,7 @@ bool Filter::query(GstPadDirection direction, GstQuery* query)
         // Unlike an event, a query also reaches an element that has stopped.
         if (GST_PAD_IS_FLUSHING(base()->sinkpad))
             return false;
+        const StreamingCall call(*this);
         // An allocation query is answered here, so it overtakes nothing.
         if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
             session().attempt([&] { release_frames(); });

@@ -55,11 +55,12 @@ void Gate::send_gap(Stream& stream)
 void Gate::send(Stream& stream, Owned<GstBuffer> output)
 {
     if (std::exchange(has_sent_gap_, false)) {
+        // With no running time the request is for the very next frame. With one, x264enc acts
+        // on it later. multifilesink ignores a count that it has just seen.
         const GstClockTime time = GST_BUFFER_PTS(output.get());
-        const auto [stream_time, running_time] = times_of(stream.segment(), time);
-        // multifilesink ignores a request that has the same count as the last.
         stream.send_event(Owned<GstEvent>(gst_video_event_new_downstream_force_key_unit(
-            time, stream_time, running_time, TRUE, gst_util_seqnum_next())));
+            time, times_of(stream.segment(), time).stream_time, GST_CLOCK_TIME_NONE, TRUE,
+            gst_util_seqnum_next())));
         output = writable(std::move(output));
         GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);
     }

@@ -18,6 +18,7 @@ struct Release {
     void operator()(GstSample* sample) const { gst_sample_unref(sample); }
     void operator()(GstStructure* structure) const { gst_structure_free(structure); }
     void operator()(GstTagList* tags) const { gst_tag_list_unref(tags); }
+    void operator()(GstClockEntry* id) const { gst_clock_id_unref(id); }
     void operator()(char* text) const { g_free(text); }
     template <class Object> void operator()(Object* object) const { gst_object_unref(object); }
 };

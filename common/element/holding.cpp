@@ -21,8 +21,21 @@ bool is_plentiful(GstBuffer* buffer)
 HeldFrame WaitingEvents::hold(Owned<GstBuffer> frame)
 {
     HeldFrame held{std::move(frame), std::make_shared<char>()};
-    newest_ = held.place_in_line;
+    forget_released();
+    frames_.push_back({held.place_in_line, gst_util_get_timestamp()});
     return held;
+}
+
+void WaitingEvents::forget_released()
+{
+    while (!frames_.empty() && frames_.front().place.expired())
+        frames_.pop_front();
+}
+
+std::optional<GstClockTime> WaitingEvents::oldest_arrival()
+{
+    forget_released();
+    return frames_.empty() ? std::nullopt : std::optional(frames_.front().time);
 }
 
 Owned<GstEvent> WaitingEvents::take_due()

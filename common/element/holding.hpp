@@ -4,6 +4,7 @@
 #include "element/handles.hpp"
 
 #include <deque>
+#include <optional>
 
 namespace ocl {
 
@@ -24,8 +25,12 @@ public:
 
     /// Whether an event that came now could wait. Only so many do.
     bool has_room() const { return events_.size() < 256; }
-    bool has_frames() const { return !newest_.expired(); }
-    void add(Owned<GstEvent> event) { events_.push_back({newest_, std::move(event)}); }
+    bool has_frames() const { return !frames_.empty() && !frames_.back().place.expired(); }
+
+    /// When the oldest frame that is still held came, by gst_util_get_timestamp().
+    std::optional<GstClockTime> oldest_arrival();
+
+    void add(Owned<GstEvent> event) { events_.push_back({frames_.back().place, std::move(event)}); }
 
     /// The first event, if no frame is ahead of it any more.
     Owned<GstEvent> take_due();
@@ -36,7 +41,14 @@ private:
         Owned<GstEvent> event;
     };
 
-    std::weak_ptr<void> newest_;
+    struct Arrival {
+        std::weak_ptr<void> place;
+        GstClockTime time;
+    };
+
+    void forget_released();
+
+    std::deque<Arrival> frames_;
     std::deque<Entry> events_;
 };
 

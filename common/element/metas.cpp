@@ -14,7 +14,10 @@ Fate fate_of(GType api, bool keeps_colours)
     if (api == GST_VIDEO_META_API_TYPE || api == GST_VIDEO_CROP_META_API_TYPE ||
         api == GST_PARENT_BUFFER_META_API_TYPE)
         return Fate::drop;
-    Fate fate = Fate::copy;
+    // These two name positions, but have no tag that says so.
+    const bool names_positions = api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE ||
+                                 g_str_equal(g_type_name(api), "GstAnalyticsRelationMetaAPI");
+    Fate fate = names_positions ? Fate::follow_geometry : Fate::copy;
     for (const char* const* tags = gst_meta_api_type_get_tags(api); tags && *tags; ++tags) {
         const std::string_view tag = *tags;
         if (tag == GST_META_TAG_VIDEO_SIZE_STR || tag == GST_META_TAG_VIDEO_ORIENTATION_STR)

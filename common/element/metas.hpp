@@ -1,9 +1,8 @@
 // Carries timestamps, flags and metas from an input buffer to the output made from it.
 #pragma once
 
-#include <gst/video/video.h>
+#include "element/placement.hpp"
 
-#include <complex>
 #include <functional>
 
 namespace ocl {
@@ -12,9 +11,6 @@ namespace ocl {
 /// scaled with it, or left behind if the effect `moves_things`.
 void carry_over(GstBuffer* from, const GstVideoInfo& from_info, GstBuffer* to,
                 const GstVideoInfo& to_info, bool moves_things);
-
-/// Pixels from a frame's top left corner: x is the real part.
-using Point = std::complex<double>;
 
 /// Gives `to` the regions of interest of `from`, in place of its own. Each becomes the box around
 /// its corners where `place` puts them, and is left out if that misses the frame.

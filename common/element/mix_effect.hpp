@@ -38,6 +38,12 @@ struct Input {
     }
 };
 
+/// Where an input's picture lies in the output.
+struct Window {
+    Placement placement;
+    GstVideoRectangle shown{}; // The part of the output that it fills.
+};
+
 class MixEffectBase {
 public:
     virtual ~MixEffectBase() = default;
@@ -51,10 +57,10 @@ public:
     /// the largest moving picture, with the highest frame rate of all.
     virtual void prefer(std::span<const Input> /*inputs*/, GstVideoInfo& /*out*/) const {}
 
-    /// Whether the input covers the output from corner to corner, so that its regions still hold.
-    virtual bool keeps_positions(const Input& /*input*/, const GstVideoInfo& /*out*/) const
+    /// Where an input is shown. By default it covers the output.
+    virtual Window window_of(const Input& input, const GstVideoInfo& out) const
     {
-        return true;
+        return {Placement::scaling(input.feed->info(), out), {0, 0, out.width, out.height}};
     }
 
     /// Whether a live output stops waiting for pads that have never had a buffer.
@@ -77,7 +83,10 @@ struct Pads {
     const char* companion;
     Properties properties = {}; // Of each input pad,
     std::any defaults = {};     // and the struct that they are members of.
-    bool may_resize = false;    // Whether the output may have another size than prefer() gives.
+
+    /// Whether the output is a canvas: it may have another size than prefer() gives, and no input's
+    /// orientation holds for it.
+    bool is_canvas = false;
 };
 
 bool register_mixer(GstPlugin* plugin, ElementInfo info, Pads pads, std::any defaults,

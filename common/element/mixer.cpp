@@ -27,6 +27,22 @@ template <class... Value> bool narrow(Owned<GstCaps>& caps, const char* field, V
     return true;
 }
 
+/// A canvas past the limit is of no concern if downstream asks for a part of it.
+void limit_canvas(GstCaps* allowed, GstVideoInfo& canvas)
+{
+    const std::string size = std::to_string(canvas.width) + "x" + std::to_string(canvas.height);
+    for (const auto& [field, side] :
+         {std::pair{"width", &canvas.width}, {"height", &canvas.height}}) {
+        Owned<GstCaps> options(gst_caps_ref(allowed));
+        if (*side > largest_side && narrow(options, field, G_TYPE_INT, largest_side))
+            throw Error(Error::Kind::settings,
+                        "The inputs need a canvas of " + size + " pixels, and a side may be " +
+                            std::to_string(largest_side) +
+                            " at most. Move or shrink them, or give the output's size in caps.");
+        *side = std::min(*side, largest_side);
+    }
+}
+
 /// Whether a camera, or the like, is linked, and none has started.
 bool awaits_first_movement(std::vector<Owned<GstPad>> pads)
 {
@@ -154,7 +170,9 @@ GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
         given.reset(gst_video_info_to_caps(&wanted));
 
     Owned<GstCaps> options(gst_caps_ref(allowed));
-    if (!pads_.may_resize && cast.lead &&
+    if (std::max(wanted.width, wanted.height) > largest_side)
+        limit_canvas(allowed, wanted);
+    if (!pads_.is_canvas && cast.lead &&
         !(narrow(options, "width", G_TYPE_INT, wanted.width) &&
           narrow(options, "height", G_TYPE_INT, wanted.height)))
         return GST_FLOW_NOT_NEGOTIATED;
@@ -231,6 +249,8 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
             return;
         has_shown_input_ |= cast.lead && cast.leading_pad().has_picture();
         refresh_settings(GST_BUFFER_PTS(output));
+        for (const Input& input : cast.inputs)
+            static_cast<MixerPad*>(input.feed)->set_window(effect_->window_of(input, target.info));
         if (cast.lead)
             carry_side_information(cast, output);
         if (target.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
@@ -250,7 +270,10 @@ void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
     if (lead.tags() && !(sent_tags_ && gst_tag_list_is_equal(lead.tags(), sent_tags_.get()))) {
         sent_tags_.reset(gst_tag_list_ref(lead.tags()));
         // Stored, not pushed, since the segment may have yet to go out.
-        const Owned<GstEvent> event(gst_event_new_tag(gst_tag_list_ref(lead.tags())));
+        GstTagList* tags = gst_tag_list_copy(lead.tags());
+        if (pads_.is_canvas)
+            gst_tag_list_remove_tag(tags, GST_TAG_IMAGE_ORIENTATION);
+        const Owned<GstEvent> event(gst_event_new_tag(tags));
         drain();
         gst_pad_store_sticky_event(base()->srcpad, event.get());
     }
@@ -260,8 +283,11 @@ void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
     const GstVideoInfo& out = session().output_info();
     if (lead.is_fresh()) {
         const auto times = std::pair(GST_BUFFER_PTS(output), GST_BUFFER_DURATION(output));
-        carry_over(lead.buffer(), lead.info(), output, out,
-                   !effect_->keeps_positions(cast.inputs[*cast.lead], out));
+        const Placement placement = lead.window().placement;
+        const bool is_moved = !placement.is_near(Placement::scaling(lead.info(), out));
+        carry_over(lead.buffer(), lead.info(), output, out, is_moved);
+        if (is_moved)
+            move_regions(lead.buffer(), output, out, placement);
         std::tie(GST_BUFFER_PTS(output), GST_BUFFER_DURATION(output)) = times;
         GST_BUFFER_DTS(output) = GST_CLOCK_TIME_NONE;
         GST_BUFFER_OFFSET(output) = GST_BUFFER_OFFSET_END(output) = GST_BUFFER_OFFSET_NONE;

@@ -56,6 +56,7 @@ private:
     static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
     bool await_returning_pads();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
+    bool pass_pointer(Owned<GstEvent> event, Point pointer) const;
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
     void carry_side_information(const Cast& cast, GstBuffer* output);

@@ -95,9 +95,28 @@ bool Mixer::answer_input(GstAggregatorPad* pad, GstQuery* query)
     }
 }
 
+/// Sends a navigation event to each input that lies under the pointer, in that input's own pixels.
+bool Mixer::pass_pointer(Owned<GstEvent> event, Point pointer) const
+{
+    bool is_handled = false;
+    for (const Owned<GstPad>& pad : sink_pads()) {
+        const auto [placement, shown] = MixerPad::of(pad.get()).window();
+        const Point within = pointer - Point(shown.x, shown.y);
+        if (within.real() < 0 || within.real() >= shown.w || within.imag() < 0 ||
+            within.imag() >= shown.h)
+            continue;
+        Owned<GstEvent> own(gst_event_ref(event.get()));
+        is_handled |= gst_pad_push_event(
+                          pad.get(), pointing_at_input(std::move(own), placement).release()) != 0;
+    }
+    return is_handled;
+}
+
 // The aggregator resumes once every pad has been flushed, and a picture's decoder seldom seeks.
 bool Mixer::src_event(GstEvent* event)
 {
+    if (const std::optional<Point> pointer = pointer_of(event))
+        return pass_pointer(Owned<GstEvent>(event), *pointer);
     std::vector<std::shared_ptr<void>> stand_ins;
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
         const std::vector<Owned<GstPad>> pads = sink_pads();

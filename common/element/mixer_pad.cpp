@@ -217,6 +217,18 @@ std::shared_ptr<void> MixerPad::answer_seeks()
     return {nullptr, [peer, id](void*) { gst_pad_remove_probe(Owned<GstPad>(peer).get(), id); }};
 }
 
+Window MixerPad::window() const
+{
+    const std::scoped_lock lock(window_mutex_);
+    return window_;
+}
+
+void MixerPad::set_window(const Window& window)
+{
+    const std::scoped_lock lock(window_mutex_);
+    window_ = window;
+}
+
 bool MixerPad::has_ended() const
 {
     gboolean repeats = FALSE;

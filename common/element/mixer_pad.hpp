@@ -58,6 +58,10 @@ public:
     GstBuffer* buffer() const { return shown_.buffer.get(); }
     bool is_fresh() const { return is_fresh_; }
 
+    /// Where the latest output frame showed it. Thread-safe.
+    Window window() const;
+    void set_window(const Window& window);
+
     GstTagList* tags() const { return tags_.get(); }
     bool has_ended() const;
 
@@ -97,6 +101,9 @@ private:
     std::atomic<bool> is_still_ = false;
     std::atomic<bool> was_flushed_ = false;
     std::atomic<bool> was_used_ = false;
+
+    mutable std::mutex window_mutex_;
+    Window window_;
 
     Held shown_;
     Owned<GstBuffer> refused_;

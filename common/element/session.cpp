@@ -32,7 +32,7 @@ bool same_layout(const GstVideoInfo& info, const gsize* offsets, const gint* str
 } // namespace
 
 bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& context,
-                        GstQuery* query)
+                        GstQuery* query, guint more)
 {
     GstCaps* caps = nullptr;
     gboolean needs_pool = FALSE;
@@ -42,7 +42,7 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
         return false;
 
     const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps) : nullptr;
-    gst_query_add_allocation_pool(query, pool.get(), guint(info->size), Delivery::depth, 0);
+    gst_query_add_allocation_pool(query, pool.get(), guint(info->size), Delivery::depth + more, 0);
     for (const GType api :
          {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE, device_reader_api()})
         gst_query_add_allocation_meta(query, api, nullptr);
@@ -52,13 +52,13 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
     : element_(GST_PAD_PARENT(source_pad)), context_(std::move(context)),
       run_(context_, gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
-      delivery_(source_pad, *context_)
+      delivery_(std::make_shared<Delivery>(source_pad, context_))
 {
 }
 
 void Session::set_output(GstCaps* caps)
 {
-    delivery_.drain();
+    delivery_->drain();
     info_ = video_info_of(caps).value();
     has_device_caps_ =
         gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
@@ -153,11 +153,11 @@ void Session::send(Owned<GstBuffer> buffer)
         work.held.push_back(timing_report(std::move(timer)));
 
     if (work.buffer || !work.held.empty())
-        delivery_.post(std::move(work));
+        delivery_->post(std::move(work));
     else if (work.fences.front())
         limit_frames_in_flight(std::move(work.fences.front()));
     if (buffer)
-        delivery_.post({.fences = {}, .held = {}, .buffer = std::move(buffer)});
+        delivery_->post({.fences = {}, .held = {}, .buffer = std::move(buffer)});
 }
 
 // Asking about an unfinished fence takes microseconds, so one wait covers several frames.
@@ -199,7 +199,7 @@ bool Session::attempt(const std::function<void()>& body) noexcept
         if (error.kind == Error::Kind::bad_frame)
             post(element_, error);
         else
-            delivery_.fail(error.kind == Error::Kind::device ? context_->fail(error) : error);
+            delivery_->fail(error.kind == Error::Kind::device ? context_->fail(error) : error);
         return false;
     }
 }
@@ -224,12 +224,12 @@ Owned<GstBuffer> Session::blank_input(const GstVideoInfo& info)
 
 void Session::finish_stream()
 {
-    delivery_.drain();
+    delivery_->drain();
     attempt([&] {
         if (!in_flight_.empty())
             in_flight_.back()->wait();
     });
-    const GstFlowReturn flow = delivery_.take_flow();
+    const GstFlowReturn flow = delivery_->take_flow();
     if (flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR(element_, flow);
 }

@@ -14,16 +14,18 @@ struct Picture {
     Frame frame;
 };
 
-/// Answers an allocation query with a new pool of our memory and the metas that we honour.
+/// Answers an allocation query with a new pool of our memory and the metas that we honour. It asks
+/// for `more` buffers than the element itself needs.
 bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& context,
-                        GstQuery* query);
+                        GstQuery* query, guint more = 0);
 
 class Session {
 public:
     Session(GstPad* source_pad, std::shared_ptr<Context> context);
+    ~Session() { delivery_->close(); }
 
     Recorder& run() { return run_; }
-    Delivery& delivery() { return delivery_; }
+    Delivery& delivery() { return *delivery_; }
 
     /// New output caps. Until decide_allocation(), frames have GStreamer's default layout.
     void set_output(GstCaps* caps);
@@ -76,7 +78,7 @@ private:
     std::vector<std::shared_ptr<void>> held_;
     Picture copied_; // The last input of this batch that had to be copied, and its copy.
     std::deque<SharedFence> in_flight_;
-    Delivery delivery_;
+    std::shared_ptr<Delivery> delivery_;
 };
 
 } // namespace ocl

@@ -5,13 +5,25 @@
 
 namespace ocl {
 
+/// Whether the caps give a frame rate. One such as 90000/1 is the rate of the timestamps' clock.
+inline bool has_frame_rate(const GstVideoInfo& info)
+{
+    return info.fps_n > 0 && info.fps_n <= std::int64_t{1000} * info.fps_d;
+}
+
+/// Whether the buffer has a duration, other than one that was made up from such a rate.
+inline bool has_duration(const GstBuffer* buffer)
+{
+    return GST_BUFFER_DURATION_IS_VALID(buffer) && GST_BUFFER_DURATION(buffer) > GST_MSECOND / 2;
+}
+
 /// By the buffer, if one is given and knows, else by the frame rate, else a thirtieth of a second.
 inline GstClockTime frame_duration(const GstVideoInfo& info, const GstBuffer* buffer = nullptr)
 {
-    if (buffer && GST_BUFFER_DURATION_IS_VALID(buffer) && GST_BUFFER_DURATION(buffer) > 0)
+    if (buffer && has_duration(buffer))
         return GST_BUFFER_DURATION(buffer);
-    return info.fps_n > 0 ? gst_util_uint64_scale_int_ceil(GST_SECOND, info.fps_d, info.fps_n)
-                          : GST_SECOND / 30;
+    return has_frame_rate(info) ? gst_util_uint64_scale_int_ceil(GST_SECOND, info.fps_d, info.fps_n)
+                                : GST_SECOND / 30;
 }
 
 struct SegmentTimes {

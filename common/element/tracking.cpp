@@ -1,6 +1,7 @@
 #include "element/tracking.hpp"
 
 #include "element/flow_meta.hpp"
+#include "element/timing.hpp"
 
 #include <utility>
 
@@ -38,7 +39,8 @@ bool is_rigid(const Flow& flow)
 std::optional<Flow> CarriedFlow::next(Recorder& run, GstBuffer* input, const GstVideoInfo& info)
 {
     const GstClockTime before = std::exchange(last_time_, GST_BUFFER_PTS(input));
-    const GstClockTime duration = std::exchange(last_duration_, GST_BUFFER_DURATION(input));
+    const GstClockTime duration = std::exchange(
+        last_duration_, has_duration(input) ? GST_BUFFER_DURATION(input) : GST_CLOCK_TIME_NONE);
     if (GST_CLOCK_TIME_IS_VALID(before) && GST_CLOCK_TIME_IS_VALID(duration) &&
         GstClockTime(std::abs(GST_CLOCK_DIFF(before, last_time_))) > duration * 3 / 2)
         return std::nullopt;

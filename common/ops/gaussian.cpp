@@ -45,6 +45,8 @@ std::vector<float> bell(double sigma, int step)
 
 } // namespace
 
+int Gaussian::passes(double sigma) { return std::min(int(sigma / level_starts[0]), 2); }
+
 void Gaussian::design(Recorder& run, std::array<double, 2> sigmas)
 {
     const auto filter = [&](std::vector<float> across, const std::vector<float>& down,

@@ -22,6 +22,9 @@ class Gaussian {
 public:
     static constexpr double largest_sigma = 256;
 
+    /// Whether a blur takes the second pass, in frames or in fields: for EffectBase::passes().
+    static int passes(double sigma);
+
     /// `gather` takes GATHERING, SOURCE(in) and `rest`, and feeds GATHER_BLUR with 1 to 4
     /// `channels`. `sigma` is in the pixels of a whole frame, even where `in` is a field.
     template <class... Rest>

@@ -1,0 +1,121 @@
+// What a filter does only in a live stream: it builds new kernels in the background, and holds no
+// frame for longer than the latency that it reports. A file's output never depends on timing.
+#include "element/filter.hpp"
+
+namespace ocl {
+
+bool Filter::is_live()
+{
+    if (!is_live_) {
+        const Owned<GstQuery> query(gst_query_new_latency());
+        gboolean answer = FALSE;
+        if (!gst_pad_peer_query(base()->sinkpad, query.get()))
+            return false;
+        gst_query_parse_latency(query.get(), &answer, nullptr, nullptr);
+        is_live_ = answer;
+    }
+    return *is_live_;
+}
+
+Filter::Passes Filter::passes() const
+{
+    return effect_->is_idle(input_, output_info()) ? Passes() : effect_->passes();
+}
+
+void Filter::apply_settings(bool may_wait)
+{
+    if (auto snapshot = settings().snapshot_after(settings_version_))
+        next_settings_ = std::move(snapshot);
+    if (!next_settings_)
+        return;
+    if (building_.valid() &&
+        building_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+        built_passes_.insert(building_.get());
+
+    effect_->set_settings(*next_settings_);
+    if (may_wait && !built_passes_.contains(passes()) && is_live()) {
+        if (!building_.valid())
+            warm_up_in_background(passes());
+        effect_->set_settings(settings_in_use_);
+        return;
+    }
+    settings_in_use_ = std::move(*next_settings_);
+    next_settings_.reset();
+}
+
+// The context shares the programs, so the stream's own effect then finds them built.
+void Filter::warm_up_in_background(Passes passes)
+{
+    std::unique_ptr<EffectBase> effect = create_();
+    effect->set_settings(next_settings_.value());
+    auto warm_up = [effect = std::move(effect), context = run().context().shared_from_this(),
+                    access = run().access(), from = input_, to = output_info(), passes] {
+        try {
+            Recorder run(context);
+            run.set_access(access);
+            const Frame in = run.scratch(from);
+            const Frame out = run.scratch(to);
+            if (!passes && !same_pixels(from, to))
+                run.copy(in, out);
+            if (passes)
+                for (const FieldPair& field : field_pairs(in, out))
+                    effect->process(run, field.in, field.out);
+            run.submit();
+        } catch (...) {
+            // The streaming thread meets the same error, and reports it.
+            GST_WARNING("%s", current_error().what());
+        }
+        return passes;
+    };
+    building_ = std::async(std::launch::async, std::move(warm_up));
+}
+
+// No further frame may come in time: the camera can be slower than its caps say, or stall.
+void Filter::set_deadline()
+{
+    const std::optional<GstClockTime> arrival = waiting_.oldest_arrival();
+    if (deadline_ || !arrival || latency_ == 0 || !is_live())
+        return;
+    const GstClockTime held_for = gst_util_get_timestamp() - *arrival;
+    const Owned<GstClock> clock(gst_system_clock_obtain());
+    const GstClockTime due =
+        gst_clock_get_time(clock.get()) + latency_ - std::min(held_for, latency_.load());
+    deadline_.reset(GST_CLOCK_ENTRY(gst_clock_new_single_shot_id(clock.get(), due)));
+
+    // The clock's thread serves the whole process, so it must not wait for the stream.
+    const auto on_time = [](GstClock*, GstClockTime, GstClockID, gpointer element) {
+        gst_element_call_async(
+            GST_ELEMENT(element),
+            [](GstElement* self, gpointer) { of<Filter>(self).send_overdue_frames(); }, nullptr,
+            nullptr);
+        return gboolean{TRUE};
+    };
+    gst_clock_id_wait_async(deadline_.get(), on_time, gst_object_ref(self()), gst_object_unref);
+}
+
+void Filter::send_overdue_frames()
+{
+    GST_PAD_STREAM_LOCK(base()->sinkpad);
+    if (!GST_PAD_IS_FLUSHING(base()->sinkpad) && deadline_) {
+        const StreamingCall call(*this);
+        cancel_deadline();
+        session().attempt([&] {
+            for (auto arrival = waiting_.oldest_arrival();
+                 arrival && gst_util_get_timestamp() - *arrival >= latency_;
+                 arrival = waiting_.oldest_arrival())
+                if (!effect_->send_oldest(*this))
+                    return;
+            release_events();
+            set_deadline();
+        });
+    }
+    GST_PAD_STREAM_UNLOCK(base()->sinkpad);
+}
+
+void Filter::cancel_deadline()
+{
+    if (const Owned<GstClockEntry> id = std::move(deadline_))
+        gst_clock_id_unschedule(id.get());
+}
+
+} // namespace ocl

@@ -1,0 +1,176 @@
+// Cameras that are slower than they say, live streams, and applications that rebuild a pipeline.
+#include "support/elements.hpp"
+#include "support/journal.hpp"
+
+#include <future>
+
+using namespace test;
+
+namespace {
+
+const std::string nv12 = caps("NV12", 70, 46);
+
+void make_live(Rig& rig)
+{
+    gst_pad_set_query_function(rig.source_pad(),
+                               [](GstPad* pad, GstObject* parent, GstQuery* query) {
+                                   if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
+                                       return gst_pad_query_default(pad, parent, query);
+                                   gst_query_set_latency(query, TRUE, 0, GST_CLOCK_TIME_NONE);
+                                   return gboolean{TRUE};
+                               });
+}
+
+/// With a timestamp and no duration.
+void push_at(Rig& rig, const std::string& caps, const Image& frame, GstClockTime time)
+{
+    Owned<GstBuffer> buffer = frame.buffer();
+    GST_BUFFER_PTS(buffer.get()) = time;
+    CHECK_EQUAL(rig.push(caps, std::move(buffer)), GST_FLOW_OK);
+}
+
+std::string at_rate(const std::string& rate)
+{
+    return "video/x-raw,format=NV12,width=70,height=46,framerate=" + rate;
+}
+
+guint buffers_asked_for(const std::string& line)
+{
+    Rig rig(line);
+    rig.set_caps(nv12);
+    const Owned<GstCaps> parsed(gst_caps_from_string(nv12.c_str()));
+    const Owned<GstQuery> query(gst_query_new_allocation(parsed.get(), TRUE));
+    CHECK(gst_pad_peer_query(rig.source_pad(), query.get()));
+    guint least = 0;
+    gst_query_parse_nth_allocation_pool(query.get(), 0, nullptr, nullptr, &least, nullptr);
+    return least;
+}
+
+} // namespace
+
+TEST(a_slow_camera_with_no_durations_keeps_its_history_until_it_pauses)
+{
+    const std::vector<Image> expected = run("oclflow", clip());
+    Rig rig("oclflow");
+    for (GstClockTime time = 0; const Image& frame : clip())
+        push_at(rig, nv12, frame, time += 2 * GST_SECOND);
+    push_at(rig, nv12, clip().front(), 60 * GST_SECOND);
+    check_same(rig.finish(), {expected[0], expected[1], expected[2], expected[0]});
+}
+
+TEST(a_live_stabiliser_lets_frames_go_when_no_more_come)
+{
+    Rig rig("oclstabilize lookahead=6", make_live);
+    push_all(rig, clip());
+    for (int frame = 0; frame < 3; ++frame)
+        CHECK(rig.pull_sample());
+}
+
+TEST(a_cut_releases_no_burst)
+{
+    Rig rig("oclstabilize lookahead=4 name=tested ! oclupload");
+    const Journal journal(rig, "tested");
+    push_all(rig, std::vector(4, Image::scene(caps("NV12", 160, 120))));
+    rig.push(Image::noise(caps("NV12", 160, 120)));
+    rig.pull();
+    g_usleep(100000);
+    CHECK_EQUAL(journal.text(), "0");
+}
+
+TEST_EACH(slow_motion_needs_no_frame_rate, rate, {"0", "90000"})
+{
+    Rig rig("oclinterpolate rate=0.25");
+    for (int index = 0; index < 5; ++index)
+        push_at(rig, at_rate(rate + "/1"), Image::scene(nv12, index), index * GST_SECOND / 15);
+    const std::vector<Image> frames = rig.finish();
+    CHECK_EQUAL(frames.size(), 40U);
+    CHECK(mean_luma_difference(frames[12], Image::scene(nv12, 1.5)) < 2);
+}
+
+TEST(skipped_frames_give_their_captions_to_the_next_output)
+{
+    Rig rig("oclinterpolate ! video/x-raw,framerate=10/1");
+    for (guint8 index = 0; index < 6; ++index) {
+        Owned<GstBuffer> buffer = Image::scene(nv12, index).buffer();
+        const std::array<guint8, 3> text{0xFC, guint8('a' + index), 0x80};
+        gst_buffer_add_video_caption_meta(buffer.get(), GST_VIDEO_CAPTION_TYPE_CEA708_RAW,
+                                          text.data(), text.size());
+        rig.push(nv12, std::move(buffer));
+    }
+    rig.end(0);
+    std::string found;
+    while (const Owned<GstSample> sample = rig.pull_sample()) {
+        gpointer position = nullptr;
+        while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
+                   gst_sample_get_buffer(sample.get()), &position, GST_VIDEO_CAPTION_META_API_TYPE))
+            found += char(reinterpret_cast<GstVideoCaptionMeta*>(meta)->data[1]);
+        found += ' ';
+    }
+    CHECK_EQUAL(found, "a bcd ef ");
+}
+
+TEST_EACH(a_pass_that_is_switched_on_waits_for_its_kernels_only_when_live, source, {"live", "file"})
+{
+    const Image in = Image::scene(nv12);
+    Rig rig(
+        "oclbloom name=tested threshold=0.3 intensity=0",
+        source == "live" ? make_live : [](Rig&) {});
+    const auto is_untouched = [&] {
+        rig.push(in);
+        return difference(rig.pull(), in) == 0;
+    };
+    CHECK(is_untouched());
+    g_object_set(rig.element("tested"), "intensity", 0.5, nullptr);
+    CHECK_EQUAL(is_untouched(), source == "live");
+    while (is_untouched())
+        g_usleep(10000);
+    rig.push(in);
+    CHECK_EQUAL(difference(rig.pull(), run("oclbloom threshold=0.3 intensity=0.5", in)), 0);
+}
+
+TEST(an_element_that_passes_buffers_on_asks_for_those_that_downstream_keeps)
+{
+    const guint own = buffers_asked_for("ocltonemap");
+    CHECK_EQUAL(buffers_asked_for("ocltonemap ! oclsobel"), 2 * own);
+    CHECK_EQUAL(buffers_asked_for("oclsobel ! oclsobel"), own);
+}
+
+TEST_EACH(an_element_is_replaced_from_an_idle_probe_on_its_own_pad, element,
+          {"oclsobel", "oclinterpolate"})
+{
+    Rig rig("videotestsrc num-buffers=200 ! " + nv12 + " ! queue name=before ! " + element +
+            " name=tested ! identity name=after sleep-time=3000");
+    std::promise<void> replaced;
+    std::function<void()> replace = [&] {
+        const Owned<GstElement> old(GST_ELEMENT(gst_object_ref(rig.element("tested"))));
+        gst_element_unlink_many(rig.element("before"), old.get(), rig.element("after"), nullptr);
+        gst_element_set_state(old.get(), GST_STATE_NULL);
+        gst_bin_remove(GST_BIN(rig.pipeline()), old.get());
+        GstElement* fresh = gst_element_factory_make(element.c_str(), "tested");
+        gst_bin_add(GST_BIN(rig.pipeline()), fresh);
+        gst_element_link_many(rig.element("before"), fresh, rig.element("after"), nullptr);
+        gst_element_sync_state_with_parent(fresh);
+        replaced.set_value();
+    };
+    // The probe is added during a push, so that it runs on the element's own thread.
+    const auto add_probe = [](GstPad* pad, GstPadProbeInfo*, gpointer action) {
+        const auto on_idle = [](GstPad*, GstPadProbeInfo*, gpointer body) {
+            (*static_cast<std::function<void()>*>(body))();
+            return GST_PAD_PROBE_REMOVE;
+        };
+        gst_pad_add_probe(Owned<GstPad>(gst_pad_get_peer(pad)).get(), GST_PAD_PROBE_TYPE_IDLE,
+                          on_idle, action, nullptr);
+        g_usleep(20000);
+        return GST_PAD_PROBE_REMOVE;
+    };
+    const Owned<GstPad> after(gst_element_get_static_pad(rig.element("after"), "sink"));
+    for (int round = 0; round < 3; ++round) {
+        for (int frame = 0; frame < 10; ++frame)
+            rig.pull();
+        replaced = {};
+        const std::future<void> done = replaced.get_future();
+        gst_pad_add_probe(after.get(), GST_PAD_PROBE_TYPE_BUFFER, add_probe, &replace, nullptr);
+        done.wait();
+    }
+    CHECK(rig.finish().size() >= 150);
+}
