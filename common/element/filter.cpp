@@ -38,6 +38,8 @@ Filter::Filter(GstElement* self, const ElementInfo& info, Changes changes, std::
     : Element(self, info, std::move(defaults)), changes_(changes), create_(std::move(create))
 {
     gst_base_transform_set_qos_enabled(base(), TRUE);
+    // It would put downstream's own caps, colorimetry included, at the head of our answer.
+    gst_base_transform_set_prefer_passthrough(base(), FALSE);
 }
 
 GstBaseTransformClass& Filter::base_class()
