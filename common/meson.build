@@ -59,6 +59,7 @@ common_sources = files(
   'video/frame.cpp',
   'video/images.cpp',
   'video/kernels.cpp',
+  'video/packing.cpp',
   'video/recorder.cpp',
   'video/source.cpp',
   'video/transfer.cpp',
@@ -70,7 +71,7 @@ common_library = shared_library(
   embedded_kernels,
   dependencies: [gst_dependencies, opencl],
   cpp_args: '-fno-semantic-interposition',
-  soversion: 0,
+  soversion: 1,
   install: true,
 )
 

@@ -40,19 +40,26 @@ Properties tonemap_properties()
     };
 }
 
+/// YUV becomes 4:2:0 as well, which every player takes.
+GstVideoFormat eight_bit_format_for(const GstVideoFormatInfo& deep)
+{
+    const bool has_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(&deep);
+    if (GST_VIDEO_FORMAT_INFO_IS_GRAY(&deep))
+        return GST_VIDEO_FORMAT_GRAY8;
+    if (GST_VIDEO_FORMAT_INFO_IS_RGB(&deep))
+        return has_alpha ? GST_VIDEO_FORMAT_RGBA : GST_VIDEO_FORMAT_RGBx;
+    if (has_alpha)
+        return GST_VIDEO_FORMAT_A420;
+    return deep.n_planes == 2 ? GST_VIDEO_FORMAT_NV12 : GST_VIDEO_FORMAT_I420;
+}
+
 class Tonemap : public Effect<TonemapSettings> {
     void prefer(GstVideoInfo& out) const override
     {
         if (!is_hdr(out))
             return;
-        // 4:2:2 becomes 4:2:0 as well, which every player takes.
-        const GstVideoFormat format = out.finfo->format;
         if (GST_VIDEO_INFO_COMP_DEPTH(&out, 0) > 8)
-            out.finfo = gst_video_format_get_info(
-                GST_VIDEO_INFO_IS_RGB(&out)            ? GST_VIDEO_FORMAT_RGBA
-                : GST_VIDEO_INFO_IS_GRAY(&out)         ? GST_VIDEO_FORMAT_GRAY8
-                : format == GST_VIDEO_FORMAT_P010_10LE ? GST_VIDEO_FORMAT_NV12
-                                                       : GST_VIDEO_FORMAT_I420);
+            out.finfo = gst_video_format_get_info(eight_bit_format_for(*out.finfo));
         out.colorimetry.transfer = GST_VIDEO_TRANSFER_BT709;
         out.colorimetry.primaries = GST_VIDEO_COLOR_PRIMARIES_BT709;
         if (GST_VIDEO_INFO_IS_YUV(&out))

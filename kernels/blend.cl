@@ -7,13 +7,16 @@
 // host pays for every parameter at every launch.
 #if PLANES == 1
 #define EACH_PLANE(of, n) of(first_##n)
-#define PLANES_OF(n) first_##n, 0, 0
+#define PLANES_OF(n) first_##n, 0, 0, 0
 #elif PLANES == 2
 #define EACH_PLANE(of, n) of(first_##n) of(second_##n)
-#define PLANES_OF(n) first_##n, second_##n, 0
-#else
+#define PLANES_OF(n) first_##n, second_##n, 0, 0
+#elif PLANES == 3
 #define EACH_PLANE(of, n) of(first_##n) of(second_##n) of(third_##n)
-#define PLANES_OF(n) first_##n, second_##n, third_##n
+#define PLANES_OF(n) first_##n, second_##n, third_##n, 0
+#else
+#define EACH_PLANE(of, n) of(first_##n) of(second_##n) of(third_##n) of(fourth_##n)
+#define PLANES_OF(n) first_##n, second_##n, third_##n, fourth_##n
 #endif
 #if HAS_MASKS
 #define EACH_PARAMETER(of, n) EACH_PLANE(of, n) of(mask_##n)
@@ -74,7 +77,7 @@ INLINE void lay(SHAPE(out), int format, global const layer* own, planes bytes, t
 #define READ(direct) read_view(format, &own->picture, bytes, r.x + n * LANES, r.y, direct, rows)
     EACH_OF_STRIP (n, r.direct_from, r.direct_to)
         LAY_BLOCK(READ(true))
-    if (fits_in_lines(&own->picture) && r.direct_from == r.direct_to) {
+    if (fits_in_lines(format, &own->picture) && r.direct_from == r.direct_to) {
         strip_codes codes;
         read_strip(format, &own->picture, bytes, r.x + r.from * LANES, r.y, r.to - r.from, codes);
         EACH_OF_STRIP (n, r.from, r.to)
@@ -172,15 +175,16 @@ typedef struct {
 } sheet;
 
 #define SHEET(name)                                                                                \
-    const sheet name, BYTES name##_0, BYTES name##_1, BYTES name##_2, BYTES name##_mask
-#define WITH_SHEET(name) name, name##_0, name##_1, name##_2, name##_mask
+    const sheet name, BYTES name##_0, BYTES name##_1, BYTES name##_2, BYTES name##_3,              \
+        BYTES name##_mask
+#define WITH_SHEET(name) name, name##_0, name##_1, name##_2, name##_3, name##_mask
 
 INLINE pixel sheet_on(SHAPE(out), tones curve, pixel below, SHEET(own), place at)
 {
-    const pixel p = read_frame(first_format, own.picture, own_0, own_1, own_2, at, 0, 0);
+    const pixel p = read_frame(first_format, own.picture, own_0, own_1, own_2, own_3, at, 0, 0);
     real cover = own.cover;
     if (HAS_MASKS)
-        cover *= unit(read_frame(mask_format, own.mask, own_mask, own_mask, own_mask, at, 0, 0).a);
+        cover *= unit(read_frame(mask_format, own.mask, own_mask, 0, 0, 0, at, 0, 0).a);
     pixel mixed = to_mixed(WITH_SHAPE(out), first_format, own.picture, curve, p);
     mixed.alpha = p.alpha;
     return laid_on(below, mixed, cover, min(own.operation, (int)DISSOLVE), 1.0f);

@@ -46,6 +46,7 @@ kernel_files = files(
   'lib/write.cl',
   'motion_change.cl',
   'motion_outline.cl',
+  'packing.cl',
   'resample.cl',
   'retinex.cl',
   'stabilize.cl',

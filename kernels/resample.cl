@@ -32,8 +32,8 @@ kernel void resample(TARGET(out), SOURCE(in), global stored* restrict sheets, pl
         const bool has_chroma = HALVED_X(out_format) ? is_halved : MODEL_OF(out_format) != GREY;
 
         if (DOWN && !is_halved)
-            FILTER_DOWN(0, MODEL_OF(in_format) == RGB ? 3 + HAS_ALPHA(in_format) : 1)
-        if (DOWN && has_chroma && MODEL_OF(in_format) == YUV)
+            FILTER_DOWN(0, FILTERS_TOGETHER(in_format) ? 3 + HAS_ALPHA(in_format) : 1)
+        if (DOWN && has_chroma && MODEL_OF(in_format) == YUV && !FILTERS_TOGETHER(in_format))
             FILTER_DOWN(1, 2 - HALVED_X(in_format))
 
         if (ACROSS && !is_halved)

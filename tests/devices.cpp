@@ -99,7 +99,7 @@ TEST(an_application_reads_a_frame_on_the_device)
 
     const cl::CommandQueue queue(cl::Context(frame.context, true));
     guint8 code = 0;
-    const auto& [luma, chroma, none] = frame.planes;
+    const auto& [luma, chroma, none, fourth] = frame.planes;
     queue.enqueueReadBuffer(cl::Buffer(luma.buffer, true), CL_TRUE,
                             luma.offset + 9 * luma.stride + 7, 1, &code);
     CHECK_EQUAL(int(code), expected.code(0, 7, 9));

@@ -1,6 +1,8 @@
 // The reader and the writer that all elements share, seen through oclupload, which only converts.
 #include "support/rig.hpp"
 
+#include <map>
+
 using namespace test;
 
 namespace {
@@ -57,16 +59,45 @@ void check_conversion(const Image& in, const std::string& target,
           out.caps());
 }
 
-/// Each format is read once and written once; a full run tries every pair.
+/// Each class is read once and written once. A full run does so for every format, and also converts
+/// each to every class.
 std::vector<std::string> pairs()
 {
-    const std::vector<std::string> formats = all_formats();
+    const std::vector<std::string> classes = format_classes();
+    const std::vector<std::string> formats = is_full_run() ? all_formats() : classes;
     std::vector<std::string> result;
     for (std::size_t from = 0; from < formats.size(); ++from)
         for (std::size_t to = 0; to < formats.size(); ++to)
-            if (is_full_run() || to == (from + 7) % formats.size())
+            if (to == (from + 7) % formats.size() ||
+                (is_full_run() && std::ranges::count(classes, formats[to]) != 0))
                 result.push_back(formats[from] + "-" + formats[to]);
     return result;
+}
+
+/// The packed formats, each with a format that holds the same codes.
+const std::map<std::string, std::string> packed_formats{
+    {"v210", "I422_10LE"}, {"NV12_10LE40", "I420_10LE"}, {"Y41B", "Y42B"}, {"Y410", "Y444_10LE"}};
+
+/// The same for those that GStreamer's table describes wrongly.
+const std::map<std::string, std::string> misdescribed_formats{
+    {"VYUY", "Y42B"}, {"Y210", "I422_10LE"}, {"Y212_LE", "I422_12LE"}, {"P012_LE", "I420_12LE"}};
+
+std::string as_format(const std::string& format) { return " ! video/x-raw,format=" + format; }
+
+/// It moves samples and changes none.
+const std::string repacker =
+    "videoconvert dither=none chroma-mode=none matrix-mode=none chroma-resampler=nearest";
+
+/// Noise that 4:1:1 holds as well, since neighbouring chroma samples are the same in pairs.
+Image packable_noise(const std::string& caps)
+{
+    Image image = Image::noise(caps);
+    if (image.info().finfo->format == GST_VIDEO_FORMAT_Y42B)
+        for (const int component : {1, 2})
+            for (int y = 0; y < image.height(1); ++y)
+                for (int x = 1; x < image.width(1); x += 2)
+                    image.set_code(component, x, y, image.code(component, x - 1, y));
+    return image;
 }
 
 } // namespace
@@ -100,6 +131,72 @@ TEST(big_endian_grey_is_read_and_written)
     const std::string back = " ! video/x-raw,format=GRAY16_LE";
     CHECK_EQUAL(difference(run("videoconvert" + swapped + "ocldownload" + back, in), in), 0);
     CHECK_EQUAL(difference(run("ocldownload" + swapped + "videoconvert" + back, in), in), 0);
+}
+
+TEST_EACH(samples_lie_where_videoconvert_puts_them, format,
+          is_full_run() ? std::vector<std::string>{"v210", "NV12_10LE40", "Y41B", "Y410", "VYUY",
+                                                   "Y210", "Y212_LE", "P012_LE"}
+                        : std::vector<std::string>{"v210", "NV12_10LE40", "Y41B", "Y410", "VYUY"})
+{
+    const std::string plain =
+        (packed_formats.contains(format) ? packed_formats : misdescribed_formats).at(format);
+    const std::string between = as_format(format) + " ! ";
+    // videoconvert stretches the chroma of Y41B unless the width is a multiple of 4.
+    for (const int width : {4, format == "Y41B" ? 52 : 50, 96}) {
+        const Image in = packable_noise(caps(plain, width, 6));
+        CHECK_EQUAL(difference(run(repacker + between + "ocldownload" + as_format(plain), in), in),
+                    0);
+        CHECK_EQUAL(difference(run("ocldownload" + between + repacker + as_format(plain), in), in),
+                    0);
+    }
+}
+
+TEST_EACH(a_packed_frame_of_any_size_comes_through, format, {"v210", "NV12_10LE40", "Y41B", "Y410"})
+{
+    const std::string& plain = packed_formats.at(format);
+    const std::string line =
+        "ocldownload" + as_format(format) + " ! ocldownload" + as_format(plain);
+    for (const auto& [width, height] : {std::pair{1, 1}, {7, 3}, {71, 10}}) {
+        for (const char* mode : {"interlace-mode=progressive", "interlace-mode=interleaved"}) {
+            const Image in = packable_noise(caps(plain, width, height, mode));
+            CHECK_EQUAL(difference(run(line, in), in), 0);
+        }
+    }
+}
+
+TEST(a_packed_frame_is_cropped_between_its_groups)
+{
+    const Image in = Image::noise(caps("I422_10LE", 40, 8));
+    Rig packer("ocldownload" + as_format("v210"));
+    packer.push(in);
+    Owned<GstBuffer> buffer(gst_buffer_copy(gst_sample_get_buffer(packer.pull_sample().get())));
+    GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
+    std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(4, 1, 20, 5);
+
+    Rig rig("ocldownload" + as_format("I422_10LE"));
+    rig.push(caps("v210", 40, 8), std::move(buffer));
+    const Image out = rig.pull();
+    CHECK(out.width() == 20 && out.height() == 5, out.caps());
+    for (int x = 0; x < 20; ++x)
+        CHECK(out.code(0, x, 2) == in.code(0, x + 4, 3) &&
+                  out.code(2, x / 2, 2) == in.code(2, x / 2 + 2, 3),
+              x);
+}
+
+TEST_EACH(what_is_transparent_in_yuv_leaves_no_fringe, element, {"oclconvert", "oclblend"})
+{
+    const bool blends = element == "oclblend";
+    const Image in = Image::paint(caps(blends ? "A420" : "AYUV", 48, 16), [](int x, int) {
+        return x < 26 ? Colour{0.8, 0.2, 0.2, 1} : Colour{0, 1, 0, 0};
+    });
+    const std::string options =
+        blends ? " mode=over background=transparent sink_0::width=30 sink_0::height=10" : "";
+    const Image out = run(element + options + as_format("A420,width=30,height=10"), in);
+    CHECK(out.code(3, 5, 4) == 255 && out.code(3, 25, 4) == 0);
+    for (int x = 0; x < 15; ++x)
+        for (const int component : {0, 1, 2})
+            CHECK_NEAR(out.code(component, component == 0 ? x : x / 2, 2), in.code(component, 0, 0),
+                       1);
 }
 
 TEST(matrices_and_ranges_are_converted_not_relabelled)

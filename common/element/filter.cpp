@@ -388,7 +388,7 @@ HeldFrame Filter::hold(GstBuffer* input)
                                    layout.width, layout.height, layout.finfo->n_planes,
                                    layout.offset, layout.stride);
     carry_over(input, input_, copy.get(), input_, false);
-    run().copy(import(input), import(copy.get()));
+    run().copy(import(input), import_frame(run().context(), copy.get(), layout).frame);
     return waiting_.hold(std::move(copy));
 }
 

@@ -1,6 +1,7 @@
 // What a filter does only in a live stream: it builds new kernels in the background, and holds no
 // frame for longer than the latency that it reports. A file's output never depends on timing.
 #include "element/filter.hpp"
+#include "video/packing.hpp"
 
 namespace ocl {
 
@@ -53,8 +54,8 @@ void Filter::warm_up_in_background(Passes passes)
         try {
             Recorder run(context);
             run.set_access(access);
-            const Frame in = run.scratch(from);
-            const Frame out = run.scratch(to);
+            const Frame in = run.scratch(working_info(from));
+            const Frame out = run.scratch(working_info(to));
             if (!passes && !same_pixels(from, to))
                 run.copy(in, out);
             if (passes)

@@ -4,6 +4,7 @@
 #include "element/memory.hpp"
 #include "element/sharing.hpp"
 #include "video/images.hpp"
+#include "video/packing.hpp"
 
 namespace {
 
@@ -38,6 +39,10 @@ ocl::Frame frame_of(GstSample* sample)
     if (!storage || !caps || !gst_video_info_from_caps(&info, caps))
         throw ocl::Error(ocl::Error::Kind::format, "The sample is not video in OpenCL memory. Ask "
                                                    "for the caps video/x-raw(memory:OpenCL).");
+    if (ocl::packing_of(*info.finfo) && gst_buffer_get_video_crop_meta(buffer))
+        throw ocl::Error(
+            ocl::Error::Kind::format,
+            "A crop cannot be applied to this format's packed samples. Ask for another format.");
     return ocl::import_frame(storage->context(), buffer, info).frame;
 }
 
@@ -82,9 +87,12 @@ gboolean gst_ocl_frame_map(GstOclFrame* frame, GstSample* sample, gboolean with_
         for (int index = 0; index < int(frame->n_planes); ++index) {
             const ocl::Plane& plane = mapped->frame.planes[index];
             plane.storage->prepare(ocl::Use::read, mapped->queues, waits);
-            frame->planes[index] = {plane.storage->handle()(), gsize(plane.offset), plane.stride,
+            frame->planes[index] = {plane.storage->handle()(),
+                                    gsize(plane.offset),
+                                    plane.stride,
                                     with_images ? mapped->images.view(mapped->frame, index, waits)()
-                                                : nullptr};
+                                                : nullptr,
+                                    {}};
         }
         cl::Event ready;
         mapped->queues[ocl::Stage::kernel].enqueueMarkerWithWaitList(&waits, &ready);

@@ -33,10 +33,13 @@ typedef struct {
         gsize offset;
         gint stride;
         /* NULL unless asked for. CL_RGBA where a pixel has four samples, else CL_R with a texel for
-         * each sample; CL_UNORM_INT8 or CL_UNORM_INT16. */
+         * each sample; CL_UNORM_INT8 or CL_UNORM_INT16. v210, NV12_10LE40, Y41B and Y410 have none.
+         */
         struct _cl_mem* image;
-    } planes[3];
+        gpointer padding[2];
+    } planes[4];
     gpointer internal;
+    gpointer padding[GST_PADDING];
 } GstOclFrame;
 
 /* Waits until the sample's pixels are on the device, and fills `frame`. Nothing is downloaded. The

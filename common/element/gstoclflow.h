@@ -26,6 +26,7 @@ typedef struct { /* NOLINT(modernize-use-using): this is C. */
     gdouble global_v;
     gdouble global_rotation;
     gdouble global_zoom;
+    gpointer padding[GST_PADDING_LARGE];
 } GstOclFlow;
 
 /* Returns FALSE if the frame has no flow. The buffers are the frame's: ref them to keep them

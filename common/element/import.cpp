@@ -4,6 +4,7 @@
 #include "element/memory.hpp"
 #include "element/row_copy.hpp"
 #include "video/format.hpp"
+#include "video/packing.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -90,8 +91,10 @@ Frame whole_frame(GstBuffer* buffer, GstVideoInfo info)
     }
 
     Frame frame = Frame::over(nullptr, info);
+    if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+        frame.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
     // A layout may lack the last chroma row of the second field.
-    if (frame.interlaced && !has_room(frame, meta ? size : info.size))
+    if (GST_VIDEO_INFO_IS_INTERLACED(&info) && !has_room(frame, meta ? size : info.size))
         frame.chroma_height = GST_VIDEO_INFO_COMP_HEIGHT(&info, 1);
     for (int index = 0; index < frame.plane_count(); ++index) {
         const std::int64_t stride = std::abs(std::int64_t{frame.planes[index].stride});
@@ -196,14 +199,9 @@ Imported copy_to_storage(Context& context, GstBuffer* buffer, const Frame& shape
     return {frame, true};
 }
 
-} // namespace
-
-Frame describe_frame(GstBuffer* buffer, const GstVideoInfo& info)
+/// The part of a whole frame that the buffer shows.
+Frame visible_part(const Frame& frame, GstBuffer* buffer, const GstVideoInfo& info)
 {
-    Frame frame = whole_frame(buffer, info);
-    if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-        frame.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-
     const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
     const bool is_cropped = crop && crop->width > 0 && crop->height > 0;
     const std::int64_t x = is_cropped ? crop->x : 0;
@@ -215,9 +213,23 @@ Frame describe_frame(GstBuffer* buffer, const GstVideoInfo& info)
     return frame.cropped(int(x), int(y), int(width), int(height));
 }
 
+} // namespace
+
+Frame describe_frame(GstBuffer* buffer, const GstVideoInfo& info)
+{
+    return visible_part(whole_frame(buffer, info), buffer, info);
+}
+
+Frame working_frame(Recorder& run, const Frame& imported, GstBuffer* buffer,
+                    const GstVideoInfo& info)
+{
+    return packing_of(*info.finfo) ? visible_part(unpack(run, imported), buffer, info) : imported;
+}
+
 Imported import_frame(Context& context, GstBuffer* buffer, const GstVideoInfo& info)
 {
-    const Frame shape = describe_frame(buffer, info);
+    const Frame shape =
+        packing_of(*info.finfo) ? whole_frame(buffer, info) : describe_frame(buffer, info);
     if (std::optional<Imported> imported = use_in_place(context, buffer, shape))
         return std::move(*imported);
     return copy_to_storage(context, buffer, shape);

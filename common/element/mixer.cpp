@@ -258,6 +258,7 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
         const GstClockTime time = gst_segment_to_stream_time(
             &GST_AGGREGATOR_PAD(base()->srcpad)->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(output));
         effect_->process(session().run(), cast.inputs, target, double(time) / GST_SECOND);
+        session().pack(output);
     });
     return is_drawn ? GST_FLOW_OK : GST_FLOW_ERROR;
 }

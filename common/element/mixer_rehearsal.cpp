@@ -68,8 +68,10 @@ void Mixer::rehearse()
     // A failure is posted here, and stops the stream at its first frame.
     session().attempt([&] {
         const Picture target = session().allocate();
-        session().rehearse(
-            [&] { effect_->process(session().run(), cast.inputs, target.frame, 0); });
+        session().rehearse([&] {
+            effect_->process(session().run(), cast.inputs, target.frame, 0);
+            session().pack(target.buffer.get());
+        });
     });
 
     const GstClockTime latency = gst_aggregator_get_latency(base());

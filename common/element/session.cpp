@@ -6,6 +6,7 @@
 #include "element/log.hpp"
 #include "element/memory.hpp"
 #include "element/pool.hpp"
+#include "video/packing.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -21,6 +22,14 @@ GType device_reader_api()
     static const GType api = gst_meta_api_type_register("GstOclDeviceReaderAPI", no_tags.data());
     return api;
 }
+
+/// An output in a packed format is drawn in a scratch frame, which its memory carries until then.
+struct Unpacked {
+    Frame working;
+    Frame packed;
+
+    static GQuark key() { return g_quark_from_static_string("GstOclUnpacked"); }
+};
 
 bool same_layout(const GstVideoInfo& info, const gsize* offsets, const gint* strides)
 {
@@ -97,20 +106,38 @@ void Session::decide_allocation(GstQuery* query, bool always_downloads)
 Frame Session::import(GstBuffer* buffer, const GstVideoInfo& info)
 {
     if (buffer == copied_.buffer.get())
-        return copied_.frame;
+        return working_frame(run_, copied_.frame, buffer, info);
+    pack(buffer);
     Imported imported = import_frame(*context_, buffer, info);
     if (!imported.frame.owner)
         copied_ = {another_reference(buffer), imported.frame};
     if (imported.reads_host)
         held_.push_back(std::make_shared<Frame>(imported.frame));
-    return std::move(imported.frame);
+    return working_frame(run_, imported.frame, buffer, info);
 }
 
 Picture Session::allocate()
 {
     Owned<GstBuffer> buffer = acquire(pool_.get());
-    Frame frame = Frame::over(storage_of(gst_buffer_peek_memory(buffer.get(), 0)), layout_);
+    GstMemory* memory = gst_buffer_peek_memory(buffer.get(), 0);
+    Frame frame = Frame::over(storage_of(memory), layout_);
+    if (packing_of(*layout_.finfo)) {
+        const Frame packed = std::exchange(frame, working_frame_for(run_, frame));
+        gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), Unpacked::key(),
+                                  new Unpacked{frame, packed},
+                                  [](gpointer data) { delete static_cast<Unpacked*>(data); });
+    }
     return {std::move(buffer), std::move(frame)};
+}
+
+void Session::pack(GstBuffer* output)
+{
+    if (!output || gst_buffer_n_memory(output) == 0)
+        return;
+    const std::unique_ptr<Unpacked> frames(static_cast<Unpacked*>(gst_mini_object_steal_qdata(
+        GST_MINI_OBJECT(gst_buffer_peek_memory(output, 0)), Unpacked::key())));
+    if (frames)
+        ocl::pack(run_, frames->working, frames->packed);
 }
 
 bool Session::can_forward(GstBuffer* buffer) const
@@ -133,6 +160,7 @@ bool Session::can_forward(GstBuffer* buffer) const
 
 void Session::send(Owned<GstBuffer> buffer)
 {
+    pack(buffer.get());
     copied_ = {};
     Parcel work{.fences = {run_.submit()}, .held = std::exchange(held_, {}), .buffer = nullptr};
     if (is_rehearsing_) {

@@ -37,8 +37,11 @@ public:
     /// See import_frame(). The buffer is kept for as long as the device reads its host bytes.
     Frame import(GstBuffer* buffer, const GstVideoInfo& info);
 
-    /// A blank output frame.
+    /// A blank output frame. For a packed format, it is a scratch frame in the working format.
     Picture allocate();
+
+    /// Moves such a scratch frame's picture into its buffer. send() does so too.
+    void pack(GstBuffer* output);
 
     /// Whether downstream can read an input buffer, of the output's format, just as it is.
     bool can_forward(GstBuffer* buffer) const;

@@ -1,5 +1,6 @@
 #include "ops/layer_formats.hpp"
 
+#include "video/packing.hpp"
 #include "video/transfer.hpp"
 
 #include <algorithm>
@@ -55,13 +56,14 @@ void LayerFormats::choose(std::span<const GstVideoInfo* const> pictures,
     converted_before_ = std::exchange(converted_, {});
 
     std::vector<KernelFormat> found;
-    for (const GstVideoInfo* info : pictures) {
-        const GstVideoFormat format = changes_tones(*info) ? widest : info->finfo->format;
+    for (const GstVideoInfo* picture : pictures) {
+        const GstVideoInfo info = working_info(*picture);
+        const GstVideoFormat format = changes_tones(info) ? widest : info.finfo->format;
         if (std::ranges::count(found, format, &KernelFormat::format) == 0)
             found.push_back(format == widest
                                 ? KernelFormat(widest)
-                                : KernelFormat(Frame::over(nullptr, *info),
-                                               !same_subsampling(*info->finfo, *out.finfo)));
+                                : KernelFormat(Frame::over(nullptr, info),
+                                               !same_subsampling(*info.finfo, *out.finfo)));
     }
     if (found.empty())
         found.emplace_back(out.finfo->format);

@@ -106,11 +106,33 @@ Resampler::Axis::Side side_of(const Frame& frame, bool is_down, bool is_chroma)
             origin + (is_down ? site.y : site.x), 2};
 }
 
+/// Whether chroma can go from `in` to a subsampled `out` apart from luma. Alpha weighs them
+/// together.
+bool keeps_chroma_apart(const GstVideoInfo& in, const GstVideoInfo& out)
+{
+    return GST_VIDEO_INFO_IS_YUV(&in) && out.finfo->w_sub[1] != 0 &&
+           !GST_VIDEO_INFO_HAS_ALPHA(&in) && !GST_VIDEO_INFO_HAS_ALPHA(&out);
+}
+
+/// The frame itself, or a copy that has chroma wherever it has alpha.
+Frame with_chroma_under_alpha(Recorder& run, const Frame& frame)
+{
+    if (!GST_VIDEO_INFO_HAS_ALPHA(&frame.info) || frame.info.finfo->w_sub[1] == 0)
+        return frame;
+    const GstVideoFormat format =
+        frame.info.finfo->bits > 8 ? GST_VIDEO_FORMAT_AYUV64 : GST_VIDEO_FORMAT_AYUV;
+    Frame copy = run.scratch(with_format(frame.info, format, frame.width, frame.height));
+    copy.interlaced = frame.interlaced;
+    copy.field = frame.field;
+    run.copy(frame, copy);
+    return copy;
+}
+
 /// Subsampled chroma is written straight from the input's, so it needs the same matrix.
 bool can_write_directly(const Frame& in, const Frame& out)
 {
     return out.info.finfo->w_sub[1] == 0 ||
-           (GST_VIDEO_INFO_IS_YUV(&in.info) && !has_packed_chroma(*out.info.finfo) &&
+           (keeps_chroma_apart(in.info, out.info) && !has_packed_chroma(*out.info.finfo) &&
             KernelLayout(in).red_weight == KernelLayout(out).red_weight);
 }
 
@@ -155,13 +177,15 @@ Turn Turn::of(GstVideoOrientationMethod direction)
 
 Frame frame_between(Recorder& run, const GstVideoInfo& in, const Frame& out)
 {
-    const bool stays_subsampled = GST_VIDEO_INFO_IS_YUV(&in) && out.info.finfo->w_sub[1] != 0;
-    const GstVideoFormat format = !stays_subsampled               ? GST_VIDEO_FORMAT_RGBA64_LE
-                                  : out.info.finfo->h_sub[1] != 0 ? GST_VIDEO_FORMAT_I420_10LE
-                                                                  : GST_VIDEO_FORMAT_I422_10LE;
+    // YUV stays YUV, since RGB would clip what lies above white.
+    const bool is_yuv = GST_VIDEO_INFO_IS_YUV(&in);
+    const GstVideoFormat format = !is_yuv                             ? GST_VIDEO_FORMAT_RGBA64_LE
+                                  : !keeps_chroma_apart(in, out.info) ? GST_VIDEO_FORMAT_AYUV64
+                                  : out.info.finfo->h_sub[1] != 0     ? GST_VIDEO_FORMAT_I420_12LE
+                                                                      : GST_VIDEO_FORMAT_I422_12LE;
     GstVideoInfo info;
     gst_video_info_set_format(&info, format, out.width, out.height);
-    if (stays_subsampled)
+    if (is_yuv)
         info.colorimetry = in.colorimetry;
     info.colorimetry.transfer = in.colorimetry.transfer;
     info.colorimetry.primaries = in.colorimetry.primaries;
@@ -193,10 +217,11 @@ void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Opt
 {
     if (const auto [across, down] = options.turn.flips; only_flips(in, out, options))
         return run.draw({"flip", {{"ACROSS", across}, {"DOWN", down}}}, out, in);
+    const Frame source = with_chroma_under_alpha(run, in);
     if (can_write_directly(in, out))
-        return filter(run, in, out, options);
+        return filter(run, source, out, options);
     const Frame between = frame_between(run, in.info, out);
-    filter(run, in, between, options);
+    filter(run, source, between, options);
     run.copy(between, out);
 }
 
@@ -227,7 +252,8 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
     Plan plan = current.plan;
     int size = 0;
     for (guint component = 0; component < in.info.finfo->n_components; ++component) {
-        const bool is_chroma = GST_VIDEO_INFO_IS_YUV(&in.info) && component > 0;
+        const bool is_chroma =
+            GST_VIDEO_INFO_IS_YUV(&in.info) && (component == 1 || component == 2);
         plan.start[component] = size;
         size += plan.columns[is_chroma] * (is_wide ? workers * side : padded(plan.rows[is_chroma]));
     }

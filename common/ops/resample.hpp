@@ -19,7 +19,7 @@ struct Turn {
 };
 
 /// A scratch frame for a picture on its way to `out`. It has out's size, the colours of `in`, and
-/// 10 or 16 bits.
+/// 12 or 16 bits.
 Frame frame_between(Recorder& run, const GstVideoInfo& in, const Frame& out);
 
 class Resampler {

@@ -7,6 +7,35 @@ namespace {
 
 int sample_bytes(const GstVideoFormatInfo& format) { return format.bits > 8 ? 2 : 1; }
 
+/// GStreamer's table, put right where it differs from what its own converter reads and writes.
+GstVideoFormatInfo corrected(GstVideoFormat format)
+{
+    GstVideoFormatInfo info = *gst_video_format_get_info(format);
+    const auto place_chroma = [&](guint u_offset, guint v_offset) {
+        info.poffset[1] = u_offset;
+        info.poffset[2] = v_offset;
+    };
+    switch (format) {
+    case GST_VIDEO_FORMAT_Y210:
+    case GST_VIDEO_FORMAT_Y212_LE:
+        place_chroma(2, 6);
+        info.shift[0] = 16 - info.depth[0];
+        info.flags = GstVideoFormatFlags(info.flags | GST_VIDEO_FORMAT_FLAG_LE);
+        break;
+    case GST_VIDEO_FORMAT_VYUY:
+        place_chroma(2, 0);
+        break;
+    case GST_VIDEO_FORMAT_P010_10LE:
+    case GST_VIDEO_FORMAT_P012_LE:
+    case GST_VIDEO_FORMAT_P016_LE:
+        place_chroma(0, 2);
+        break;
+    default:
+        break;
+    }
+    return info;
+}
+
 /// Kr and Kb. Grey and RGB have no matrix, so their luma follows the primaries.
 std::pair<double, double> luma_weights(const GstVideoInfo& info)
 {
@@ -34,14 +63,25 @@ std::span<const GstVideoFormat> supported_formats()
         GST_VIDEO_FORMAT_Y444,      GST_VIDEO_FORMAT_YUY2,      GST_VIDEO_FORMAT_UYVY,
         GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_I420_10LE, GST_VIDEO_FORMAT_I422_10LE,
         GST_VIDEO_FORMAT_RGBA64_LE, GST_VIDEO_FORMAT_GRAY8,     GST_VIDEO_FORMAT_GRAY16_LE,
-        GST_VIDEO_FORMAT_GRAY16_BE,
+        GST_VIDEO_FORMAT_GRAY16_BE, GST_VIDEO_FORMAT_A420,      GST_VIDEO_FORMAT_AYUV,
+        GST_VIDEO_FORMAT_VUYA,      GST_VIDEO_FORMAT_Y444_10LE, GST_VIDEO_FORMAT_I420_12LE,
+        GST_VIDEO_FORMAT_I422_12LE, GST_VIDEO_FORMAT_Y444_12LE, GST_VIDEO_FORMAT_P012_LE,
+        GST_VIDEO_FORMAT_P016_LE,   GST_VIDEO_FORMAT_Y444_16LE, GST_VIDEO_FORMAT_A420_10LE,
+        GST_VIDEO_FORMAT_A422_10LE, GST_VIDEO_FORMAT_A444_10LE, GST_VIDEO_FORMAT_AYUV64,
+        GST_VIDEO_FORMAT_NV16,      GST_VIDEO_FORMAT_NV61,      GST_VIDEO_FORMAT_NV24,
+        GST_VIDEO_FORMAT_YVYU,      GST_VIDEO_FORMAT_VYUY,      GST_VIDEO_FORMAT_Y210,
+        GST_VIDEO_FORMAT_Y212_LE,   GST_VIDEO_FORMAT_GBR,       GST_VIDEO_FORMAT_RGBP,
+        GST_VIDEO_FORMAT_BGRP,      GST_VIDEO_FORMAT_GBRA,      GST_VIDEO_FORMAT_GBR_10LE,
+        GST_VIDEO_FORMAT_GBR_12LE,  GST_VIDEO_FORMAT_GBRA_10LE, GST_VIDEO_FORMAT_GBRA_12LE,
+        GST_VIDEO_FORMAT_ARGB64,    GST_VIDEO_FORMAT_v210,      GST_VIDEO_FORMAT_NV12_10LE40,
+        GST_VIDEO_FORMAT_Y41B,      GST_VIDEO_FORMAT_Y410,
     };
     return formats;
 }
 
 bool has_packed_chroma(const GstVideoFormatInfo& format)
 {
-    return format.n_planes == 1 && format.w_sub[1] != 0;
+    return format.n_planes == 1 && format.w_sub[1] != 0 && format.format != GST_VIDEO_FORMAT_v210;
 }
 
 bool is_hdr(const GstVideoInfo& info)
@@ -85,7 +125,7 @@ KernelFormat::KernelFormat(const Frame& frame, bool smooth_chroma)
 
 std::string KernelFormat::source() const
 {
-    const GstVideoFormatInfo& info = *gst_video_format_get_info(format);
+    const GstVideoFormatInfo info = corrected(format);
     const int size = sample_bytes(info);
     const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(&info);
     const bool is_rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(&info);
@@ -96,10 +136,9 @@ std::string KernelFormat::source() const
         const bool is_present = component < info.n_components;
         const bool is_paired = has_packed_chroma(info) && is_present && component > 0;
         const int plane = is_paired ? 1 : int(info.plane[component]);
-        // Rounded up, since the table gives the offset of P010's V as 1 byte rather than 2.
-        const int slot = is_present ? (int(info.poffset[component]) + size - 1) / size
-                         : is_rgb   ? unused_slot
-                                    : 0;
+        const int slot = is_present                     ? int(info.poffset[component]) / size
+                         : is_rgb && info.n_planes == 1 ? unused_slot
+                                                        : 0;
         unused_slot -= slot;
         text += "COMPONENT(" + std::to_string(plane) + ", " + std::to_string(slot) + "), ";
     }
@@ -115,7 +154,7 @@ std::string KernelFormat::source() const
 KernelLayout::KernelLayout(const Frame& frame)
     : width(frame.width), height(frame.height), chroma_height(frame.chroma_height),
       top_code(float((1 << frame.info.finfo->depth[0]) - 1)),
-      shift(int(frame.info.finfo->shift[0])), chroma_site_y(chroma_site(frame).y)
+      shift(int(corrected(frame.info.finfo->format).shift[0])), chroma_site_y(chroma_site(frame).y)
 {
     for (int index = 0; index < frame.plane_count(); ++index) {
         offset[index] = std::uint32_t(frame.planes[index].offset);
@@ -133,6 +172,7 @@ KernelLayout::KernelLayout(const Frame& frame)
     };
     luma = coding(0);
     chroma = coding(1);
+    alpha = {1 / (top_code * float(1 << shift)), 0, top_code, 0};
 
     const auto [red, blue] = luma_weights(frame.info);
     const double green = 1 - red - blue;
@@ -150,10 +190,11 @@ KernelLayout::KernelLayout(const Frame& frame)
 bool is_aligned(const Frame& frame, int pixels)
 {
     for (int index = 0; index < frame.plane_count(); ++index) {
-        // Kernels move words of at most 4 bytes, and a pixel of 3 bytes as single ones.
+        // Kernels move words of at most 4 bytes, and an odd number of bytes as single ones.
         const int bytes = frame.pixel_bytes(index);
-        const int word = bytes == 3 ? 1 : std::min(bytes, 4);
-        const int count = index == 0 ? pixels : std::max(1, pixels >> frame.info.finfo->w_sub[1]);
+        const int word = bytes % 2 != 0 ? 1 : std::min(bytes, 4);
+        const int count =
+            is_chroma_plane(index) ? std::max(1, pixels >> frame.info.finfo->w_sub[1]) : pixels;
         if ((frame.planes[index].offset | frame.planes[index].stride) % (word * count) != 0)
             return false;
     }

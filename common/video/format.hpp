@@ -14,6 +14,7 @@ constexpr int largest_side = 16384;
 /// In order of preference, where nothing else decides.
 std::span<const GstVideoFormat> supported_formats();
 
+/// YUY2 and its kin, whose one plane holds pairs of pixels.
 bool has_packed_chroma(const GstVideoFormatInfo& format);
 
 bool is_hdr(const GstVideoInfo& info);
@@ -50,12 +51,12 @@ struct KernelLayout {
 
     explicit KernelLayout(const Frame& frame);
 
-    std::array<std::uint32_t, 3> offset{};
-    std::array<int, 3> stride{};
+    std::array<std::uint32_t, 4> offset{};
+    std::array<int, 4> stride{};
     int width, height, chroma_height;
     int aligned = 0;
     int margin = 0;
-    Coding luma{}, chroma{};
+    Coding luma{}, chroma{}, alpha{};
     float top_code;
     int shift;
     float chroma_site_y;

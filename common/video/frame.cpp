@@ -1,6 +1,7 @@
 #include "video/frame.hpp"
 
 #include "video/format.hpp"
+#include "video/packing.hpp"
 
 #include <algorithm>
 
@@ -39,8 +40,8 @@ Frame Frame::cropped(int x, int y, int crop_width, int crop_height) const
     part.chroma_height =
         std::min(GST_VIDEO_SUB_SCALE(halved_y, crop_height), chroma_height - chroma_y);
     for (int index = 0; index < plane_count(); ++index) {
-        const std::int64_t column = index == 0 ? x : x >> halved_x;
-        const std::int64_t row = index == 0 ? y : chroma_y;
+        const std::int64_t column = is_chroma_plane(index) ? x >> halved_x : x;
+        const std::int64_t row = is_chroma_plane(index) ? chroma_y : y;
         part.planes[index].offset += row * planes[index].stride + column * pixel_bytes(index);
     }
     return part;
@@ -74,10 +75,19 @@ int Frame::plane_count() const
 
 int Frame::plane_width(int plane) const
 {
-    return plane == 0 ? width : GST_VIDEO_FORMAT_INFO_SCALE_WIDTH(info.finfo, 1, width);
+    if (const std::optional<Packing> packing = packing_of(*info.finfo)) {
+        const int pixels = plane == 0 ? packing->group_pixels : packing->chroma_group_pixels;
+        return (width + pixels - 1) / pixels;
+    }
+    return is_chroma_plane(plane) ? GST_VIDEO_FORMAT_INFO_SCALE_WIDTH(info.finfo, 1, width) : width;
 }
 
-int Frame::pixel_bytes(int plane) const { return info.finfo->pixel_stride[plane == 0 ? 0 : 1]; }
+int Frame::pixel_bytes(int plane) const
+{
+    const std::optional<Packing> packing = packing_of(*info.finfo);
+    return packing ? packing->group_bytes
+                   : info.finfo->pixel_stride[is_chroma_plane(plane) ? 1 : 0];
+}
 
 std::vector<FieldPair> field_pairs(const Frame& in, const Frame& out)
 {
@@ -98,6 +108,19 @@ std::size_t room_for(const GstVideoInfo& info)
     const int last = int(info.finfo->n_planes) - 1;
     const int rows = Frame::over(nullptr, info).plane_height(last);
     return std::max(info.size, info.offset[last] + gsize(info.stride[last]) * rows);
+}
+
+GstVideoInfo with_format(GstVideoInfo info, GstVideoFormat format, int width, int height)
+{
+    GstVideoInfo layout;
+    gst_video_info_set_interlaced_format(&layout, format, info.interlace_mode, width, height);
+    info.finfo = layout.finfo;
+    info.width = width;
+    info.height = height;
+    info.size = layout.size;
+    std::ranges::copy(layout.offset, info.offset);
+    std::ranges::copy(layout.stride, info.stride);
+    return info;
 }
 
 GstVideoInfo with_aligned_rows(GstVideoInfo info)

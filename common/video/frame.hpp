@@ -25,6 +25,9 @@ enum class Chroma {
     smooth,    // Filtered by its siting.
 };
 
+/// Planes 1 and 2 have the size of the chroma, and planes 0 and 3 that of the picture.
+constexpr bool is_chroma_plane(int plane) { return plane == 1 || plane == 2; }
+
 struct Frame {
     GstVideoInfo info{}; // The format and colorimetry. Its size and layout are not this frame's.
     int width = 0;
@@ -34,8 +37,8 @@ struct Frame {
     Field field = Field::both;
     Chroma chroma = Chroma::automatic;
 
-    /// GStreamer's planes. YUY2 and UYVY have a second, which is the first seen as pixel pairs.
-    std::array<Plane, 3> planes;
+    /// GStreamer's planes. YUY2 and its kin have a second, which is the first seen as pixel pairs.
+    std::array<Plane, 4> planes;
 
     /// Keeps the pixels from going back to their pool.
     std::shared_ptr<void> owner;
@@ -52,8 +55,10 @@ struct Frame {
     int row_step() const { return field == Field::both ? 1 : 2; }
 
     int plane_count() const;
+    int plane_height(int plane) const { return is_chroma_plane(plane) ? chroma_height : height; }
+
+    /// In the formats of video/packing.hpp, these two count groups of samples as pixels.
     int plane_width(int plane) const;
-    int plane_height(int plane) const { return plane == 0 ? height : chroma_height; }
     int pixel_bytes(int plane) const;
 };
 
@@ -70,6 +75,9 @@ std::vector<FieldPair> field_pairs(const Frame& in, const Frame& out);
 /// The bytes that a kernel may write for a frame. GStreamer's layout of interlaced P010 can be a
 /// row of chroma short of that.
 std::size_t room_for(const GstVideoInfo& info);
+
+/// The same colours, timing and interlacing, in the default layout of this format and size.
+GstVideoInfo with_format(GstVideoInfo info, GstVideoFormat format, int width, int height);
 
 /// The same picture, with every row and plane aligned for vector access.
 GstVideoInfo with_aligned_rows(GstVideoInfo info);

@@ -1,5 +1,7 @@
 #include "video/images.hpp"
 
+#include "video/packing.hpp"
+
 #include <algorithm>
 
 namespace ocl {
@@ -27,6 +29,8 @@ Images::Shape Images::shape_of(const Frame& frame, int plane)
 
 bool Images::can_view(const Frame& frame) const
 {
+    if (packing_of(*frame.info.finfo))
+        return false;
     const cl::Device& device = context_.device_handle();
     for (int plane = 0; plane < frame.plane_count(); ++plane) {
         const Shape shape = shape_of(frame, plane);

@@ -2,6 +2,7 @@
 
 #include "video/images.hpp"
 #include "video/kernels.hpp"
+#include "video/packing.hpp"
 
 #include <algorithm>
 
@@ -187,10 +188,15 @@ void Recorder::launch_with(const Kernel& kernel, Range range, std::span<const Ar
 
 void Recorder::copy(const Frame& in, const Frame& out)
 {
-    if (in.fields().size() != out.fields().size())
-        return draw({"copy"}, out, in);
-    for (const FieldPair& field : field_pairs(in, out))
-        draw({"copy"}, field.out, field.in);
+    const bool is_packed = packing_of(*out.info.finfo).has_value();
+    const Frame target = is_packed ? working_frame_for(*this, out) : out;
+    if (in.fields().size() != target.fields().size())
+        draw({"copy"}, target, in);
+    else
+        for (const FieldPair& field : field_pairs(in, target))
+            draw({"copy"}, field.out, field.in);
+    if (is_packed)
+        pack(*this, target, out);
 }
 
 Buffer Recorder::scratch(std::size_t bytes)

@@ -114,7 +114,7 @@ public:
     /// The range that sweep() uses.
     Range blocks(int width, int rows) const;
 
-    /// Copies between frames of one size, in any formats.
+    /// Copies between frames of one size, in any formats. Only `out` may be a packed one.
     void copy(const Frame& in, const Frame& out);
 
     /// Blank device memory. It is reused once the last copy of the pointer is gone, so an effect

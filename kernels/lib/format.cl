@@ -31,11 +31,13 @@ enum { GREY, YUV, RGB };
 #define BIG_ENDIAN_FLAG (1 << 29)
 #define IN_STORED_ORDER(format, codes)                                                             \
     ((format)&BIG_ENDIAN_FLAG ? ((codes) >> 8u | (codes) << 8u) & 0xFFFFu : (codes))
-// YUY2 and UYVY: plane 1 is a second view of plane 0's bytes, a pair of pixels at a time.
-#define PACKED_CHROMA(format) (STEP_OF(format, 1) == 4)
+// YUY2 and its kin: plane 1 is a second view of plane 0's bytes, a pair of pixels at a time.
+#define PACKED_CHROMA(format) (HALVED_X(format) && STEP_OF(format, 1) == 4)
+// A420 and its kin, whose alpha has more samples than their chroma.
+#define HAS_ALPHA_OVER_HALVED_CHROMA(format) (HAS_ALPHA(format) && HALVED_X(format))
 
 // NV12 and its kin, and the format that reads their second plane as if all of it were U.
-#define HAS_CHROMA_PAIRS(format) (STEP_OF(format, 1) == 2)
+#define HAS_CHROMA_PAIRS(format) (HALVED_X(format) && STEP_OF(format, 1) == 2)
 #define WITH_LONE_CHROMA(format) ((format) & ~(3 << 18 | 3 << 6))
 
 // value = code * scale + bias, and code = value * span + zero.
@@ -45,12 +47,12 @@ typedef struct {
 
 // Matches KernelLayout in common/video/format.hpp.
 typedef struct {
-    uint offset[3];
-    int stride[3];
+    uint offset[4];
+    int stride[4];
     int width, height, chroma_height;
     int aligned; // Whether vector access is aligned, in every frame that is used with this one.
     int margin;  // Pixels that chroma filters add to an effect's reach.
-    coding luma, chroma;
+    coding luma, chroma, alpha;
     float top_code; // As it is before the shift.
     int shift;      // Unused low bits of a sample.
     float chroma_site_y;
@@ -80,14 +82,20 @@ typedef struct {
 
 // A kernel declares a frame with SOURCE or TARGET, a function with FRAME or, where it needs no
 // pixels, SHAPE. Callers pass them with WITH_FRAME and WITH_SHAPE. `name` is the layout.
-#define SOURCE(name) const layout name, PLANE name##_0, PLANE name##_1, PLANE name##_2
+#define SOURCE(name)                                                                               \
+    const layout name, PLANE name##_0, PLANE name##_1, PLANE name##_2, PLANE name##_3
 #define TARGET(name)                                                                               \
     const layout name, global uchar *restrict name##_0, global uchar *restrict name##_1,           \
-        global uchar *restrict name##_2
+        global uchar *restrict name##_2, global uchar *restrict name##_3
 #define FRAME(name) const int name##_format, SOURCE(name)
 #define SHAPE(name) const int name##_format, const layout name
 #define WITH_SHAPE(name) name##_format, name
-#define WITH_FRAME(name) name##_format, name, name##_0, name##_1, name##_2
+#define WITH_FRAME(name) name##_format, name, name##_0, name##_1, name##_2, name##_3
+
+INLINE bool is_chroma(int format, int component)
+{
+    return MODEL_OF(format) == YUV && (component == 1 || component == 2);
+}
 
 INLINE uint row_offset(layout frame, int plane, int y)
 {

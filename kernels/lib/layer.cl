@@ -116,7 +116,7 @@ INLINE void shape_layer(int format, global const layer* own, global const uchar*
         const int column = r.x + n * LANES;
         pixel rows[2] = {{1.0f}, {1.0f}};
         if (HAS_MASKS && own->has_mask) {
-            const planes bytes = {mask, mask, mask};
+            const planes bytes = {mask};
             if (is_direct_at(r, n))
                 read_view(format, &own->mask, bytes, column, r.y, true, rows);
             else

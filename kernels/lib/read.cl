@@ -12,11 +12,6 @@
 // One component (0 to 3) at a position for each lane, counted in that component's own samples.
 #define gather_component(frame, component, x, y) gather_frame(WITH_FRAME(frame), component, x, y)
 
-INLINE bool is_chroma(int format, int component)
-{
-    return MODEL_OF(format) == YUV && (component == 1 || component == 2);
-}
-
 INLINE int component_width(SHAPE(frame), int component)
 {
     return is_chroma(frame_format, component) && HALVED_X(frame_format) ? (frame.width + 1) >> 1
@@ -31,7 +26,7 @@ INLINE int component_height(SHAPE(frame), int component)
 INLINE real decode(SHAPE(frame), int component, real code)
 {
     if (component == 3)
-        return code * (SAMPLE_BYTES(frame_format) == 1 ? 1.0f / 255 : 1.0f / 65535);
+        return code * (SAMPLE_BYTES(frame_format) == 1 ? 1.0f / 255 : frame.alpha.scale);
     const coding range = is_chroma(frame_format, component) ? frame.chroma : frame.luma;
     // Neutral chroma is a power of two, so it comes out as exactly 0.
     return code * range.scale + range.bias;
@@ -39,7 +34,10 @@ INLINE real decode(SHAPE(frame), int component, real code)
 
 // An image cannot be picked by an expression, so the call is repeated for each plane.
 #define ON_PLANE(index, call)                                                                      \
-    ((index) == 0 ? call(frame_0) : (index) == 1 ? call(frame_1) : call(frame_2))
+    ((index) == 0   ? call(frame_0)                                                                \
+     : (index) == 1 ? call(frame_1)                                                                \
+     : (index) == 2 ? call(frame_2)                                                                \
+                    : call(frame_3))
 
 INLINE real read_codes(FRAME(frame), int component, place at, int dx, int dy)
 {
@@ -150,4 +148,22 @@ INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
         SAMPLE_IN(words, SAMPLE_BYTES(frame_format), SLOT_OF(frame_format, component));
     return decode(WITH_SHAPE(frame), component,
                   LANED(as_codes)(IN_STORED_ORDER(frame_format, code)));
+}
+
+// The mean alpha of the pixels that a sample of halved chroma covers.
+INLINE real gather_chroma_alpha(FRAME(frame), whole x, whole y)
+{
+    const int rows = 1 << HALVED_Y(frame_format);
+    real sum = 0.0f;
+    NOT_UNROLLED
+    for (int n = 0; n < 2 * rows; ++n)
+        sum += gather_component(frame, 3, 2 * x + n % 2, rows * y + n / 2);
+    return sum * (0.5f / rows);
+}
+
+// Where the two halves of the lanes have summed neighbouring taps for `paired` pixels, this gives
+// each pair its total.
+INLINE real join_pairs(real sums, bool paired)
+{
+    return paired ? interleave(sums.lo + sums.hi, sums.lo + sums.hi) : sums;
 }

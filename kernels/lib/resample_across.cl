@@ -80,7 +80,8 @@ INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global con
                         plan how, global const float* table, int2 border, int column, int row)
 {
     const bool needs_chroma = MODEL_OF(out_format) != GREY && !HALVED_X(out_format);
-    const bool has_colour = MODEL_OF(in_format) == YUV ? needs_chroma : MODEL_OF(in_format) == RGB;
+    const bool has_colour =
+        FILTERS_TOGETHER(in_format) || (MODEL_OF(in_format) == YUV && needs_chroma);
     const int last = has_colour ? 2 + HAS_ALPHA(in_format) : 0;
     real tiles[4][LANES];
     EACH (component, last + 1)

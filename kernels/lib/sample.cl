@@ -115,6 +115,7 @@ INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, 
                      real* values)
 {
     const bool paired = comes_in_pairs(frame_format, first);
+    const bool is_halved = first > 0 && HALVED_X(frame_format);
     real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     real opacities = 0.0f;
     EACH_TAP (j, down.count) {
@@ -127,8 +128,13 @@ INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, 
                 paired ? (real)(across.weights[i].lo, across.weights[i + 1].hi) : across.weights[i];
             weight *= down.weights[j];
             if (HAS_ALPHA(frame_format)) {
-                sums[3] += weight * TAP(3);
-                weight *= opacity(TAP(3));
+                const real alpha =
+                    is_halved ? gather_chroma_alpha(WITH_FRAME(frame),
+                                                    across.first + i + (paired ? SECOND_HALF : 0),
+                                                    down.first + j)
+                              : TAP(3);
+                sums[3] += weight * alpha;
+                weight *= opacity(alpha);
                 opacities += weight;
             }
             UNROLLED
@@ -142,12 +148,12 @@ INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, 
     for (int component = 0; component < 3; ++component) {
         if (component < first || component > last)
             continue;
-        const real sum = sums[component];
-        values[component] = paired                    ? interleave(sum.lo + sum.hi, sum.lo + sum.hi)
-                            : HAS_ALPHA(frame_format) ? quotient(sum, most(opacities, 1e-7f))
-                                                      : sum;
+        const real sum = join_pairs(sums[component], paired);
+        values[component] = HAS_ALPHA(frame_format)
+                                ? quotient(sum, most(join_pairs(opacities, paired), 1e-7f))
+                                : sum;
     }
-    if (HAS_ALPHA(frame_format))
+    if (HAS_ALPHA(frame_format) && !is_halved)
         values[3] = sums[3];
 }
 

@@ -44,9 +44,10 @@ INLINE void mix_row(SHAPE(out), int plane, global uchar* target, BYTES one, BYTE
 INLINE void mix_block(const int out_format, TARGET(out), layout one, planes ones, layout other,
                       planes others, place at, float share)
 {
-    const int last_plane = MODEL_OF(out_format) != YUV || PACKED_CHROMA(out_format)
-                               ? 0
-                               : max(PLANE_OF(out_format, 1), PLANE_OF(out_format, 2));
+    const int last_plane =
+        PACKED_CHROMA(out_format)
+            ? 0
+            : max(PLANE_OF(out_format, 0), max(PLANE_OF(out_format, 1), PLANE_OF(out_format, 2)));
 #define MIX_PLANE(plane, name)                                                                     \
     EACH_ROW (row) {                                                                               \
         const int halved = plane ? HALVED_Y(out_format) : 0;                                       \

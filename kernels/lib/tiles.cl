@@ -17,6 +17,10 @@ typedef struct {
     int start[4];
 } plan;
 
+// Whether all components go through the first pass at once. Alpha weighs the others, so the host
+// sees to it that neither frame is then subsampled.
+#define FILTERS_TOGETHER(format) (MODEL_OF(format) == RGB || HAS_ALPHA(format))
+
 // A sheet is stored in strips of rows, column by column. A GPU keeps every strip, each as high as
 // what neighbouring work-items read at once. A CPU's work-item has one, which stays in its cache.
 enum { STRIP = WIDE_CORES ? LANES : 32 };

@@ -19,11 +19,11 @@ typedef struct {
 #define BYTES global const uchar*
 
 typedef struct {
-    global const uchar *first, *second, *third;
+    global const uchar *first, *second, *third, *fourth;
 } planes;
 
 #define AS_FRAME(format, seen, bytes)                                                              \
-    format, (seen).frame, (bytes).first, (bytes).second, (bytes).third
+    format, (seen).frame, (bytes).first, (bytes).second, (bytes).third, (bytes).fourth
 
 #define EACH_COMPONENT(n, first, last)                                                             \
     UNROLLED                                                                                       \
@@ -56,6 +56,7 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
     const int upper = floored(top).s0;
     const float above = top - upper;
 
+    const bool is_halved = first > 0 && HALVED_X(frame_format);
     real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     NOT_UNROLLED
     for (int i = 0; i < across.taps; i += paired ? 2 : 1) {
@@ -70,7 +71,9 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
                 real weight = width * overlap(above, above + down.size, j).s0;
                 // Colours count by their alpha, so that what is transparent leaves no fringe.
                 if (HAS_ALPHA(frame_format)) {
-                    weight *= TAP(3);
+                    weight *= is_halved ? gather_chroma_alpha(WITH_FRAME(frame), left + i,
+                                                              (whole)(upper + j))
+                                        : TAP(3);
                     sums[3] += weight;
                 }
                 EACH_COMPONENT (component, first, last)
@@ -81,12 +84,11 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
     }
 
     const float per_area = 1 / (across.size * down.size);
-    const real scale = HAS_ALPHA(frame_format) ? quotient(1.0f, sums[3] + 1e-20f) : per_area;
-    EACH_COMPONENT (component, first, last) {
-        const real mean = sums[component] * scale;
-        values[component] = paired ? interleave(mean.lo + mean.hi, mean.lo + mean.hi) : mean;
-    }
-    if (HAS_ALPHA(frame_format))
+    const real scale =
+        HAS_ALPHA(frame_format) ? quotient(1.0f, join_pairs(sums[3], paired) + 1e-20f) : per_area;
+    EACH_COMPONENT (component, first, last)
+        values[component] = join_pairs(sums[component], paired) * scale;
+    if (HAS_ALPHA(frame_format) && !is_halved)
         values[3] = sums[3] * per_area;
 }
 

@@ -8,9 +8,9 @@ enum { STRIP = WIDE_CORES ? 32 : 1 };
 
 enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP + 2) * LONGEST_STEP };
 
-INLINE bool fits_in_lines(global const view* seen)
+INLINE bool fits_in_lines(int format, global const view* seen)
 {
-    return WIDE_CORES && seen->across.step <= LONGEST_STEP;
+    return WIDE_CORES && !HAS_ALPHA_OVER_HALVED_CHROMA(format) && seen->across.step <= LONGEST_STEP;
 }
 
 // LANES of a component's own samples.

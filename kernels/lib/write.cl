@@ -38,13 +38,6 @@ INLINE bits encode(SHAPE(frame), coding range, real value)
                    : IN_STORED_ORDER(frame_format, as_bits(code) << (uint)frame.shift);
 }
 
-// Sets the bits of `code` in the low or the high word of its pixel.
-#define PLACE_CODE(low, high, format, slot, code)                                                  \
-    if ((slot)*SAMPLE_BYTES(format) < 4)                                                           \
-        low |= (code) << (uint)((slot)*SAMPLE_BYTES(format) * 8);                                  \
-    else                                                                                           \
-        high |= (code) << (uint)((slot)*SAMPLE_BYTES(format) * 8 - 32);
-
 INLINE half_real halve_row(SHAPE(frame), place at, real row, real to_the_left)
 {
     half_real odd = row.odd;
@@ -75,7 +68,11 @@ INLINE bits halve_chroma(SHAPE(frame), place at, const block* pixels, int row)
 }
 
 #define ROW_OF_PLANE(index, y)                                                                     \
-    (((index) == 0 ? frame_0 : (index) == 1 ? frame_1 : frame_2) + row_offset(frame, index, y))
+    (((index) == 0   ? frame_0                                                                     \
+      : (index) == 1 ? frame_1                                                                     \
+      : (index) == 2 ? frame_2                                                                     \
+                     : frame_3) +                                                                  \
+     row_offset(frame, index, y))
 
 INLINE void write_halved_chroma(const int frame_format, TARGET(frame), place at, int y, bits codes)
 {
@@ -96,44 +93,62 @@ INLINE void write_halved_chroma(const int frame_format, TARGET(frame), place at,
     HALF_LANED(store_words)(ROW_OF_PLANE(u_plane, y), x, width, pixel_bytes, at.inside, words, 0);
 }
 
+// `code` at its slot, if that lies in this word (0 or 1) of its pixel.
+INLINE bits at_slot(int format, int slot, int word, bits code)
+{
+    const int byte = slot * SAMPLE_BYTES(format);
+    return byte / 4 == word ? code << (uint)(byte % 4 * 8) : (bits)0;
+}
+
+// Whether the plane has a sample of this component for each pixel. The x of RGBx counts as alpha.
+INLINE bool plane_holds(int format, int plane, int component)
+{
+    const bool exists = component == 3
+                            ? HAS_ALPHA(format) || STEP_OF(format, 0) == 4
+                            : component == 0 || (MODEL_OF(format) != GREY && !HALVED_X(format));
+    return exists && PLANE_OF(format, component) == plane;
+}
+
 INLINE void write_row(const int frame_format, TARGET(frame), place at, const block* pixels, int row)
 {
     const int format = frame_format;
     const pixel p = pixels->tap[row];
     const int y = at.y + row;
-    int width = frame.width;
-    bits low = 0;
-    bits high = 0;
-    PLACE_CODE(low, high, format, SLOT_OF(format, 0), encode(WITH_SHAPE(frame), frame.luma, p.a))
+    const coding colour = MODEL_OF(format) == RGB ? frame.luma : frame.chroma;
+    const bits codes[] = {encode(format, frame, frame.luma, p.a),
+                          encode(format, frame, colour, p.b), encode(format, frame, colour, p.c),
+                          HAS_ALPHA(format) ? encode(format, frame, frame.alpha, p.alpha) : 0xFFu};
 
-    if (MODEL_OF(format) == RGB) {
-        PLACE_CODE(low, high, format, SLOT_OF(format, 1), encode(format, frame, frame.luma, p.b))
-        PLACE_CODE(low, high, format, SLOT_OF(format, 2), encode(format, frame, frame.luma, p.c))
-        if (STEP_OF(format, 0) == 4) {
-            const coding full = {0.0f, 0.0f, frame.top_code, 0.0f};
-            const bits alpha = HAS_ALPHA(format) ? encode(format, frame, full, p.alpha) : 0xFFu;
-            PLACE_CODE(low, high, format, SLOT_OF(format, 3), alpha)
-        }
-    } else if (MODEL_OF(format) == YUV && !HALVED_X(format)) {
-        const int bytes = SAMPLE_BYTES(format);
-        const bits u = encode(format, frame, frame.chroma, p.b);
-        const bits v = encode(format, frame, frame.chroma, p.c);
-        LANED(store_words)
-        (ROW_OF_PLANE(PLANE_OF(format, 1), y), at.x, width, bytes, at.inside, u, 0);
-        LANED(store_words)
-        (ROW_OF_PLANE(PLANE_OF(format, 2), y), at.x, width, bytes, at.inside, v, 0);
-    } else if (PACKED_CHROMA(format)) {
-        const bits codes = halve_chroma(WITH_SHAPE(frame), at, pixels, row);
-        const bits chroma = SLOT_OF(format, 1) < SLOT_OF(format, 2) ? zip_words(codes.lo, codes.hi)
-                                                                    : zip_words(codes.hi, codes.lo);
-        PLACE_CODE(low, high, format, 1 - SLOT_OF(format, 0), chroma)
-        width += width & 1;
-    } else if (MODEL_OF(format) == YUV && !(HALVED_Y(format) && row)) {
-        write_halved_chroma(WITH_FRAME(frame), at, y >> HALVED_Y(format),
-                            halve_chroma(WITH_SHAPE(frame), at, pixels, row));
+    bits packed_chroma = 0;
+    if (HALVED_X(format) && !(HALVED_Y(format) && row)) {
+        const bits both = halve_chroma(WITH_SHAPE(frame), at, pixels, row);
+        if (PACKED_CHROMA(format))
+            packed_chroma =
+                at_slot(format, 1 - SLOT_OF(format, 0), 0,
+                        SLOT_OF(format, 1) < SLOT_OF(format, 2) ? zip_words(both.lo, both.hi)
+                                                                : zip_words(both.hi, both.lo));
+        else
+            write_halved_chroma(WITH_FRAME(frame), at, y >> HALVED_Y(format), both);
     }
-    LANED(store_words)
-    (ROW_OF_PLANE(0, y), at.x, width, PIXEL_BYTES(format, 0), at.inside, low, high);
+
+    const int width = PACKED_CHROMA(format) ? (frame.width + 1) & -2 : frame.width;
+    UNROLLED
+    for (int plane = 0; plane < 4; ++plane) {
+        bits low = packed_chroma;
+        bits high = 0;
+        bool is_used = false;
+        UNROLLED
+        for (int component = 0; component < 4; ++component) {
+            if (plane_holds(format, plane, component)) {
+                low |= at_slot(format, SLOT_OF(format, component), 0, codes[component]);
+                high |= at_slot(format, SLOT_OF(format, component), 1, codes[component]);
+                is_used = true;
+            }
+        }
+        if (is_used)
+            LANED(store_words)
+            (ROW_OF_PLANE(plane, y), at.x, width, PIXEL_BYTES(format, plane), at.inside, low, high);
+    }
 }
 
 // at.y is even, and at.inside also promises that the frame has both rows. The pixels are in the

@@ -9,11 +9,30 @@
 namespace test {
 namespace {
 
+/// GStreamer's table gives these no offsets, and Y210 no shift.
+bool is_deep_yuy2(const GstVideoFormatInfo& format)
+{
+    return format.format == GST_VIDEO_FORMAT_Y210 || format.format == GST_VIDEO_FORMAT_Y212_LE;
+}
+
+guint shift_of(const GstVideoFormatInfo& format)
+{
+    return is_deep_yuy2(format) ? 16 - format.depth[0] : format.shift[0];
+}
+
+bool is_chroma(const GstVideoInfo& info, int component)
+{
+    return GST_VIDEO_INFO_IS_YUV(&info) && (component == 1 || component == 2);
+}
+
 guint8* sample_at(const GstVideoFrame& frame, int component, int x, int y)
 {
     const GstVideoFormatInfo& format = *frame.info.finfo;
-    const guint offset =
-        format.bits > 8 ? GST_ROUND_UP_2(format.poffset[component]) : format.poffset[component];
+    const guint offset = is_deep_yuy2(format) ? std::array{0U, 2U, 6U}[component]
+                         : format.format == GST_VIDEO_FORMAT_VYUY
+                             ? std::array{1U, 2U, 0U}[component]
+                         : format.bits > 8 ? GST_ROUND_UP_2(format.poffset[component])
+                                           : format.poffset[component];
     return static_cast<guint8*>(frame.data[format.plane[component]]) + offset +
            std::ptrdiff_t{y} * GST_VIDEO_FRAME_COMP_STRIDE(&frame, component) +
            std::ptrdiff_t{x} * GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, component);
@@ -37,10 +56,22 @@ std::string caps(const std::string& format, int width, int height, const std::st
 
 std::vector<std::string> all_formats()
 {
-    return {"GRAY8",     "GRAY16_LE", "NV12", "NV21", "I420",      "YV12",
-            "Y42B",      "Y444",      "YUY2", "UYVY", "P010_10LE", "I420_10LE",
-            "I422_10LE", "RGB",       "BGR",  "RGBA", "BGRA",      "ARGB",
-            "ABGR",      "RGBx",      "BGRx", "xRGB", "xBGR",      "RGBA64_LE"};
+    return {"GRAY8",     "GRAY16_LE", "NV12",     "NV21",      "I420",      "YV12",
+            "Y42B",      "Y444",      "YUY2",     "UYVY",      "P010_10LE", "I420_10LE",
+            "I422_10LE", "RGB",       "BGR",      "RGBA",      "BGRA",      "ARGB",
+            "ABGR",      "RGBx",      "BGRx",     "xRGB",      "xBGR",      "RGBA64_LE",
+            "A420",      "AYUV",      "VUYA",     "Y444_10LE", "I420_12LE", "I422_12LE",
+            "Y444_12LE", "P012_LE",   "P016_LE",  "Y444_16LE", "A420_10LE", "A422_10LE",
+            "A444_10LE", "AYUV64",    "NV16",     "NV61",      "NV24",      "YVYU",
+            "VYUY",      "Y210",      "Y212_LE",  "GBR",       "RGBP",      "BGRP",
+            "GBRA",      "GBR_10LE",  "GBR_12LE", "GBRA_10LE", "GBRA_12LE", "ARGB64"};
+}
+
+std::vector<std::string> format_classes()
+{
+    return {"GRAY8",     "GRAY16_LE", "NV21", "I420", "Y42B", "Y444_12LE", "UYVY",
+            "P010_10LE", "I420_10LE", "RGB",  "BGRA", "xRGB", "RGBA64_LE", "A420",
+            "AYUV",      "NV16",      "NV24", "Y210", "GBR",  "GBRA_10LE"};
 }
 
 Image::Image(const std::string& caps) : caps_(caps)
@@ -59,7 +90,7 @@ Image::Image(const std::string& caps, GstBuffer* buffer) : Image(caps)
     each_sample(*this, [&](int component, int x, int y) {
         const guint8* sample = sample_at(frame, component, x, y);
         set_code(component, x, y,
-                 format.bits > 8 ? GST_READ_UINT16_LE(sample) >> format.shift[component] : *sample);
+                 format.bits > 8 ? GST_READ_UINT16_LE(sample) >> shift_of(format) : *sample);
     });
     gst_video_frame_unmap(&frame);
 }
@@ -70,8 +101,8 @@ Image Image::noise(const std::string& caps, unsigned seed)
     std::mt19937 random(seed);
     std::uniform_real_distribution<double> unit;
     each_sample(image, [&](int component, int x, int y) {
-        const bool is_chroma = GST_VIDEO_INFO_IS_YUV(&image.info_) && component > 0;
-        image.set_value(component, x, y, unit(random) - (is_chroma ? 0.5 : 0));
+        image.set_value(component, x, y,
+                        unit(random) - (is_chroma(image.info_, component) ? 0.5 : 0));
     });
     return image;
 }
@@ -125,11 +156,11 @@ void Image::set_code(int component, int x, int y, int code)
 std::array<double, 2> Image::zero_and_span(int component) const
 {
     const int depth = int(info_.finfo->depth[component]);
-    const bool is_chroma = GST_VIDEO_INFO_IS_YUV(&info_) && component > 0;
+    const bool is_signed = is_chroma(info_, component);
     const double unit = 1 << (depth - 8);
     if (component == 3 || info_.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255)
-        return {is_chroma ? 128 * unit : 0, (1 << depth) - 1.0};
-    return {(is_chroma ? 128 : 16) * unit, (is_chroma ? 224 : 219) * unit};
+        return {is_signed ? 128 * unit : 0, (1 << depth) - 1.0};
+    return {(is_signed ? 128 : 16) * unit, (is_signed ? 224 : 219) * unit};
 }
 
 double Image::value(int component, int x, int y) const
@@ -167,10 +198,11 @@ std::array<double, 2> Image::chroma_site() const
 Colour Image::colour(int x, int y, bool smooth) const
 {
     const double first = value(0, x, y);
+    const double alpha = components() == 4 ? value(3, x, y) : 1;
     if (GST_VIDEO_INFO_IS_GRAY(&info_))
         return {first, first, first, 1};
     if (GST_VIDEO_INFO_IS_RGB(&info_))
-        return {first, value(1, x, y), value(2, x, y), components() == 4 ? value(3, x, y) : 1};
+        return {first, value(1, x, y), value(2, x, y), alpha};
 
     const auto position = [&](int pixel, guint halved, double site) {
         return smooth ? (pixel - site) / (1 << halved) : pixel >> halved;
@@ -189,7 +221,7 @@ Colour Image::colour(int x, int y, bool smooth) const
     const auto [kr, kg, kb] = luma_weights();
     const double red = first + 2 * (1 - kr) * chroma(2);
     const double blue = first + 2 * (1 - kb) * chroma(1);
-    return {red, (first - kr * red - kb * blue) / kg, blue, 1};
+    return {red, (first - kr * red - kb * blue) / kg, blue, alpha};
 }
 
 double Image::luma(int x, int y) const
@@ -216,7 +248,7 @@ void Image::write_at(GstVideoFrame& frame, int left, int top) const
         guint8* sample = sample_at(frame, component, x + (left >> format.w_sub[component]),
                                    y + (top >> format.h_sub[component]));
         // By bytes, as an odd stride leaves 16-bit samples unaligned.
-        const int stored = code(component, x, y) << format.shift[component];
+        const int stored = code(component, x, y) << shift_of(format);
         sample[0] = guint8(stored);
         if (format.bits > 8)
             sample[1] = guint8(stored >> 8);

@@ -19,7 +19,11 @@ using Colour = std::array<double, 4>; // Gamma-encoded red, green and blue, and 
 /// For example caps("NV12", 64, 48, "colorimetry=bt709"). The frame rate is 30 unless given.
 std::string caps(const std::string& format, int width, int height, const std::string& more = "");
 
+/// The formats that an Image can hold, which leaves out GRAY16_BE and the four packed ones.
 std::vector<std::string> all_formats();
+
+/// One of those for each way in which samples can lie in memory.
+std::vector<std::string> format_classes();
 
 /// How the bytes of a buffer are arranged. Bytes outside the picture are junk.
 struct Layout {
