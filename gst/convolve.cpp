@@ -1,6 +1,7 @@
 // oclconvolve: a user's matrix, or the magnitude of a pair.
 #include "border.hpp"
 #include "element/effect.hpp"
+#include "element/log.hpp"
 #include "elements.hpp"
 #include "ops/parsing.hpp"
 
@@ -28,15 +29,43 @@ double norm_of(const Matrix& matrix)
     return std::abs(sum) > 1e-4 * positive + 1e-20 ? sum : std::max(positive, 1e-20);
 }
 
+std::vector<Matrix> matrices_of(const std::string& text)
+{
+    return parse_matrices(text.empty() ? "1" : text);
+}
+
 class Convolve : public Effect<ConvolveSettings> {
     bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
     {
         return settings.matrix.empty() && settings.gain == 0 && settings.bias == 0;
     }
 
+    void check_settings() const override { matrices_of(settings.matrix); }
+
+    void receive(Stream& stream, GstBuffer* input) override
+    {
+        try {
+            follow_matrix();
+        } catch (const Error& error) {
+            if (matrices_.empty())
+                throw;
+            warn(stream.element(),
+                 {error.kind, std::string("The last good matrix goes on. ") + error.what()});
+        }
+        Effect::receive(stream, input);
+    }
+
+    void follow_matrix()
+    {
+        if (!matrices_.empty() && settings.matrix == text_)
+            return;
+        text_ = settings.matrix;
+        matrices_ = matrices_of(text_);
+        weights_ = nullptr;
+    }
+
     void load(Recorder& run)
     {
-        matrices_ = parse_matrices(settings.matrix.empty() ? "1" : settings.matrix);
         const double norm = std::max(norm_of(matrices_.front()), norm_of(matrices_.back()),
                                      [](double a, double b) { return std::abs(a) < std::abs(b); });
         const double gain = settings.gain != 0 ? settings.gain : 1 / norm;
@@ -47,12 +76,12 @@ class Convolve : public Effect<ConvolveSettings> {
                 totals_[index] += weights.emplace_back(gain * weight);
         is_mean_ = std::ranges::min(weights) >= 0 && std::abs(totals_[0] - 1) < 1e-4;
         weights_ = run.table(weights);
-        loaded_ = settings;
+        loaded_gain_ = settings.gain;
     }
 
     void process(Recorder& run, const Frame& in, const Frame& out) override
     {
-        if (!weights_ || settings.matrix != loaded_.matrix || settings.gain != loaded_.gain)
+        if (!weights_ || settings.gain != loaded_gain_)
             load(run);
         const Kernel kernel{"convolve",
                             {{"ROWS", matrices_[0].rows},
@@ -62,7 +91,8 @@ class Convolve : public Effect<ConvolveSettings> {
         run.draw(kernel, out, in, weights_, totals_, settings.bias, is_mean_ && settings.bias == 0);
     }
 
-    ConvolveSettings loaded_;
+    std::string text_; // The last that was tried, so that a typo gives one warning.
+    double loaded_gain_ = 0;
     std::vector<Matrix> matrices_;
     Buffer weights_;
     std::array<float, 2> totals_{};

@@ -124,18 +124,63 @@ TEST(the_matrix_changes_while_playing)
 
 TEST(a_bad_matrix_is_an_error_that_says_why)
 {
-    for (const auto& [matrix, why] : {std::pair{"1 2; 3", "different lengths"},
-                                      {"1 x%s 1", "\"x%s\""},
-                                      {"1 nan 1", "\"nan\""},
-                                      {"1 1e30 1", "\"1e30\""},
-                                      {"1 2 3 4 5 6 7 8 9 10", "9x9"},
-                                      {"1 2 | 1", "same size"},
-                                      {"1 | 1 | 1", "\"|\""},
-                                      {";", "no numbers"}}) {
+    for (const auto& [matrix, why] :
+         {std::pair{"1 2; 3", "different lengths"},
+          {"1 x%s 1", "\"x%s\""},
+          {"1 nan 1", "\"nan\""},
+          {"1 1e30 1", "\"1e30\""},
+          {"1 2 3 4 5 6 7 8 9 10;", "9x9"},
+          {"0,0 -0,25 0,0; -0,25 1,25 -0,25; 0,0 -0,25 0,0", "takes a point"},
+          {"0,25, 0,5, 0,25;", "takes a point"},
+          {"0,5 1 1 1 1 1 1 1", "takes a point"},
+          {"0 -1 0 -1 5 -1 0 -1", "8 weights"},
+          {"1 2 3 4", "4 weights"},
+          {"1 2 1", "\"1 2 1;\""},
+          {"1 2 1\n2 4\n1 2 1", "different lengths"},
+          {"1 2; | 1", "same size"},
+          {"1 | 1 | 1", "\"|\""},
+          {";", "no numbers"}}) {
         const std::string error =
             launch(join("videotestsrc ! oclconvolve matrix=\"", matrix, "\" ! fakesink"));
         CHECK(contains(error, why), error);
     }
-    CHECK_EQUAL(ocl::parse_matrix("1 2 3 4").rows, 2);
-    CHECK_EQUAL(ocl::parse_matrix("1 2 3 4;").rows, 1);
+}
+
+TEST(a_matrix_may_be_written_in_several_ways)
+{
+    for (const char* text : {"1 2 1 2 4 2 1 2 1", "1,2,1,2,4,2,1,2,1", "1, 2, 1; 2, 4, 2; 1, 2, 1",
+                             "1,2,1; 2,4,2 ; 1,2,1;", "1,2,1, 2,4,2, 1,2,1",
+                             "1 2 1\n2 4 2\n1 2 1\n", " 1,2,1\r\n 2,4,2\r\n 1,2,1"}) {
+        const ocl::Matrix matrix = ocl::parse_matrix(text);
+        CHECK(matrix.rows == 3 && matrix.weights == std::vector<float>({1, 2, 1, 2, 4, 2, 1, 2, 1}),
+              text);
+    }
+    for (const auto& [text, rows, columns] : {std::tuple{"1 2 1;", 1, 3},
+                                              {"1, 2, 1;", 1, 3},
+                                              {"1; 2; 1", 3, 1},
+                                              {"1 2\n3 4", 2, 2},
+                                              {"2", 1, 1}}) {
+        const ocl::Matrix matrix = ocl::parse_matrix(text);
+        CHECK(matrix.rows == rows && matrix.columns == columns, text);
+    }
+}
+
+TEST(a_typo_while_playing_gives_one_warning_and_the_last_matrix_goes_on)
+{
+    const Image in = Image::scene(caps("NV12", 67, 13));
+    Rig rig(line_of(box, "name=in0"));
+    const auto shows = [&](const std::string& line) {
+        rig.push(in);
+        return difference(rig.pull(), run(line, in)) == 0;
+    };
+    CHECK(shows(line_of(box)));
+    g_object_set(rig.element("in0"), "matrix", "0 1 0 1 -4 1 0 1", nullptr);
+    CHECK(shows(line_of(box)));
+    g_object_set(rig.element("in0"), "gain", 0.05, nullptr);
+    CHECK(shows(line_of(box, "gain=0.05")));
+    g_object_set(rig.element("in0"), "matrix", "0 1 0 1 -4 1 0 1 0", nullptr);
+    CHECK(shows(line_of(laplacian, "gain=0.05")));
+
+    const std::vector<std::string> warnings = rig.messages(GST_MESSAGE_WARNING);
+    CHECK(warnings.size() == 1 && contains(warnings[0], "8 weights"), warnings.size());
 }

@@ -65,6 +65,9 @@ class EffectBase {
 public:
     virtual ~EffectBase() = default;
 
+    /// Called as the element starts. Throw to refuse the settings before any data flows.
+    virtual void check_settings() const {}
+
     /// Fills `out` from `in`. Interlaced video comes a field at a time.
     virtual void process(Recorder& /*run*/, const Frame& /*in*/, const Frame& /*out*/) {}
 

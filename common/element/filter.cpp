@@ -77,10 +77,11 @@ void Filter::prepare_to_stream()
     is_start_due_ = is_stop_due_;
     if (is_start_due_)
         return;
-    start_session(base()->srcpad);
     effect_ = create_();
     settings_version_ = 0;
     apply_settings(false);
+    effect_->check_settings();
+    start_session(base()->srcpad);
     speed_ = effect_->speed();
     late_before_ = 0;
     declared_ = {};

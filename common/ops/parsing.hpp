@@ -48,36 +48,84 @@ struct Matrix {
     std::vector<float> weights; // Row by row.
 };
 
-/// Rows end with ';'. With no ';', a square number of weights is a square.
+/// Whether `text` has a comma between two digits and also a space between two numbers, as in
+/// "0,25 0,5". In a list of several rows, a space after a comma may be there to set the rows apart.
+inline bool may_have_decimal_comma(std::string_view text, bool is_one_row)
+{
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    bool has_comma = false;
+    for (std::size_t at = 1; at + 1 < text.size(); ++at)
+        has_comma |= text[at] == ',' && is_digit(text[at - 1]) && is_digit(text[at + 1]);
+    const auto has_space = [](std::string_view part) { return split(part, " \t").size() > 1; };
+    return has_comma && std::ranges::any_of(split(text, is_one_row ? "" : ","), has_space);
+}
+
+inline Error matrix_refusal(const std::string& why)
+{
+    return {Error::Kind::settings,
+            "`matrix` " + why +
+                ". Write a matrix like \"1 2 1; 2 4 2; 1 2 1\", or a single row like \"1 2 1;\"."};
+}
+
+inline std::vector<float> parse_weights(std::string_view row, bool is_one_row)
+{
+    for (const std::string_view line : split(row, "\r\n"))
+        if (may_have_decimal_comma(line, is_one_row))
+            throw matrix_refusal("mixes spaces and commas in \"" + std::string(line.substr(0, 40)) +
+                                 "\". A decimal takes a point, as in 0.25");
+    std::vector<float> weights;
+    for (const std::string_view word : split(row, " ,\t\r\n")) {
+        const std::optional<float> weight = parse_number<float>(word);
+        if (!weight || std::abs(*weight) > 1e9F)
+            throw matrix_refusal("has \"" + std::string(word.substr(0, 40)) +
+                                 "\", which is not a number from -1e9 to 1e9");
+        weights.push_back(*weight);
+    }
+    return weights;
+}
+
+/// The matrix whose rows are the pieces of `text` between `separators`.
+inline Matrix parse_rows(std::string_view text, std::string_view separators)
+{
+    Matrix matrix;
+    for (const std::string_view row : split(text, separators)) {
+        const std::vector<float> weights = parse_weights(row, separators == ";");
+        if (weights.empty())
+            continue;
+        if (matrix.rows++ > 0 && int(weights.size()) != matrix.columns)
+            throw matrix_refusal("has rows of different lengths");
+        matrix.columns = int(weights.size());
+        matrix.weights.insert(matrix.weights.end(), weights.begin(), weights.end());
+    }
+    if (matrix.weights.empty())
+        throw matrix_refusal("has no numbers");
+    return matrix;
+}
+
+/// With no ';', 1, 9, 25, ... weights are a square. Any other number needs a line for each row,
+/// since in a plain list it most likely means that a weight was forgotten.
+inline Matrix parse_list(std::string_view text)
+{
+    Matrix matrix = parse_rows(text, "");
+    const int count = matrix.columns;
+    if (const int side = int(std::sqrt(count)); side * side == count && side % 2 == 1) {
+        matrix.rows = matrix.columns = side;
+        return matrix;
+    }
+    matrix = parse_rows(text, "\r\n");
+    if (matrix.rows == 1)
+        throw matrix_refusal("has " + std::to_string(count) +
+                             " weights and no ';', and only 1, 9, 25, 49 or 81 make a square");
+    return matrix;
+}
+
+/// Rows end with ';'.
 inline Matrix parse_matrix(std::string_view text)
 {
-    const auto refuse = [](const std::string& why) {
-        return Error(Error::Kind::settings,
-                     "`matrix` " + why + ". Write it like \"1 2 1; 2 4 2; 1 2 1\".");
-    };
-    Matrix matrix;
-    for (const std::string_view row : split(text, ";")) {
-        const std::vector<std::string_view> words = split(row, " ,\t\r\n");
-        if (words.empty())
-            continue;
-        if (matrix.rows++ > 0 && int(words.size()) != matrix.columns)
-            throw refuse("has rows of different lengths");
-        matrix.columns = int(words.size());
-        for (const std::string_view word : words) {
-            const std::optional<float> weight = parse_number<float>(word);
-            if (!weight || std::abs(*weight) > 1e9F)
-                throw refuse("has \"" + std::string(word.substr(0, 40)) +
-                             "\", which is not a number from -1e9 to 1e9");
-            matrix.weights.push_back(*weight);
-        }
-    }
-    const int side = int(std::sqrt(matrix.columns));
-    if (text.find(';') == std::string_view::npos && side * side == matrix.columns)
-        matrix.rows = matrix.columns = side;
-    if (matrix.weights.empty())
-        throw refuse("has no numbers");
+    Matrix matrix =
+        text.find(';') == std::string_view::npos ? parse_list(text) : parse_rows(text, ";");
     if (std::max(matrix.rows, matrix.columns) > Matrix::largest_side)
-        throw refuse("is larger than 9x9");
+        throw matrix_refusal("is larger than 9x9");
     return matrix;
 }
 
