@@ -3,9 +3,12 @@ common_sources = files(
   'device/devices.cpp',
   'device/error.cpp',
   'device/fence.cpp',
+  'device/fork.cpp',
+  'device/pocl_cache.cpp',
   'device/programs.cpp',
   'device/queues.cpp',
   'device/storage.cpp',
+  'device/unwinding.cpp',
   'element/caps.cpp',
   'element/captions.cpp',
   'element/colorimetry.cpp',
@@ -65,11 +68,18 @@ common_sources = files(
   'video/transfer.cpp',
 )
 
+# Everything that our exceptions pass through needs these: see device/unwinding.cpp.
+unwinding_flags = (host_machine.cpu_family() == 'arm'
+  ? []
+  : ['-Wl,--wrap=_Unwind_Resume,--wrap=__gxx_personality_v0']
+)
+
 common_library = shared_library(
   'gstocl-1.0',
   common_sources,
   embedded_kernels,
-  dependencies: [gst_dependencies, opencl],
+  dependencies: [gst_dependencies, opencl, meson.get_compiler('cpp').find_library('dl', required: false)],
+  link_args: unwinding_flags,
   cpp_args: '-fno-semantic-interposition',
   soversion: 1,
   install: true,
@@ -77,6 +87,7 @@ common_library = shared_library(
 
 common = declare_dependency(
   link_with: common_library,
+  link_args: unwinding_flags,
   include_directories: '.',
   dependencies: gst_dependencies,
 )
@@ -97,7 +108,7 @@ endforeach
 import('pkgconfig').generate(
   name: 'gstocl-1.0',
   description: 'OpenCL video frames and elements for GStreamer',
-  libraries: ['-L${libdir}', '-lgstocl-1.0'],
+  libraries: ['-L${libdir}', '-lgstocl-1.0', unwinding_flags],
   requires: 'gstreamer-video-1.0',
   subdirs: 'gstocl-1.0',
 )

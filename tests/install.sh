@@ -4,7 +4,8 @@ set -euo pipefail
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 meson install -C "$BUILD" --quiet --no-rebuild --destdir "$stage"
-cp -r "$(dirname "$0")/../examples/bright" "$stage/example"
+tests=$(realpath "$(dirname "$0")")
+cp -r "$tests/../examples/bright" "$stage/example"
 cd "$stage"
 
 folder_of() { dirname "$(find "$stage" -name "$1")"; }
@@ -24,3 +25,12 @@ done
 gst-launch-1.0 -q videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xff102030 \
     ! video/x-raw,format=RGBA,width=1,height=1 ! oclupload ! oclbright gain=2 ! filesink location=pixel
 [ "$(od -An -tx1 pixel)" = " 20 40 60 ff" ]
+
+# With a broken kernel, an exception passes through the example's own code.
+[ -z "${GST_OCL_TEST_BARE:-}" ] || exit 0
+echo nonsense >>example/bright.cl
+ninja -C built
+for raiser in libgcc libunwind; do
+    /usr/bin/python3 "$tests/support/two_unwinders.py" "$raiser" \
+        'videotestsrc num-buffers=1 ! oclbright ! fakesink' | grep CL_BUILD_PROGRAM_FAILURE
+done

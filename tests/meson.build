@@ -5,6 +5,7 @@ test_dependencies = [
 ]
 
 test_sources = files(
+  'applications.cpp',
   'bilateral.cpp',
   'blend.cpp',
   'blend_geometry.cpp',

@@ -1,11 +1,13 @@
 #include "device/context.hpp"
 
+#include "device/fork.hpp"
 #include "device/programs.hpp"
 
 #include <glib.h>
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace ocl {
 namespace {
@@ -72,7 +74,14 @@ Context::Context(Device device, cl_context handle)
     };
 }
 
-Context::~Context() = default;
+Context::~Context()
+{
+    if (!is_driver_inherited())
+        return;
+    std::ignore = handles_.release();
+    for (std::unique_ptr<Storage>& storage : idle_)
+        std::ignore = storage.release();
+}
 
 const cl::Context& Context::handle() const { return handles_->context; }
 

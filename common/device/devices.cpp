@@ -1,7 +1,9 @@
 #include "device/devices.hpp"
 
 #include "device/error.hpp"
+#include "device/fork.hpp"
 #include "device/opencl.hpp"
+#include "device/pocl_cache.hpp"
 
 #include <glib.h>
 
@@ -11,6 +13,11 @@
 
 namespace ocl {
 namespace {
+
+constexpr const char* has_no_device = ": it has no device";
+constexpr const char* install_a_driver =
+    "Install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or "
+    "pocl-opencl-icd to run on the CPU.";
 
 std::string lowered(std::string text)
 {
@@ -43,7 +50,7 @@ void add_platform(Survey& survey, const cl::Platform& platform)
         std::vector<cl::Device> devices;
         platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
         if (devices.empty())
-            survey.skipped.push_back(name + ": it has no device");
+            survey.skipped.push_back(name + has_no_device);
         for (const cl::Device& device : devices) {
             if (device.getInfo<CL_DEVICE_AVAILABLE>() &&
                 device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>())
@@ -62,6 +69,7 @@ void add_platform(Survey& survey, const cl::Platform& platform)
 
 Device describe_device(DeviceId id)
 {
+    claim_driver();
     const cl::Device device(id, true);
     const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
     return {
@@ -78,6 +86,7 @@ Device describe_device(DeviceId id)
 
 Survey survey_devices()
 {
+    claim_driver();
     // PoCL answers "no device" to a thread that asks while another is still starting it.
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
@@ -109,14 +118,18 @@ const Device& Survey::choose(const std::string& wish) const
     if (best)
         return *best;
 
-    for (const std::string& reason : skipped)
+    std::string remedy;
+    for (const std::string& reason : skipped) {
         listing += "\n  " + reason;
+        if (const auto fault = find_pocl_cache_fault(reason.substr(0, reason.find(has_no_device))))
+            remedy = fault->error.what();
+    }
     if (devices.empty())
-        throw Error(Error::Kind::no_device,
-                    "No OpenCL device was found. Install your GPU's OpenCL driver "
-                    "(nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or pocl-opencl-icd "
-                    "to run on the CPU." +
-                        listing);
+        throw Error(Error::Kind::no_device, "No OpenCL device was found. " +
+                                                (remedy.empty() ? install_a_driver : remedy) +
+                                                listing);
+    if (!remedy.empty())
+        listing += "\n" + remedy;
     throw Error(Error::Kind::no_device,
                 "No OpenCL device matches \"" + wish +
                     "\". Set `device` or GST_OCL_DEVICE to gpu, cpu, or the index or part of the "

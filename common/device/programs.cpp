@@ -1,6 +1,7 @@
 #include "device/programs.hpp"
 
 #include "device/error.hpp"
+#include "device/pocl_cache.hpp"
 
 #include <glib.h>
 
@@ -50,6 +51,7 @@ void save(const cl::Program& program, const std::filesystem::path& path)
 
 Programs::Programs(cl::Context context, cl::Device device)
     : context_(std::move(context)), device_(std::move(device)),
+      platform_(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()),
       driver_(cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>() +
               device_.getInfo<CL_DEVICE_NAME>() + device_.getInfo<CL_DRIVER_VERSION>() +
               build_options)
@@ -77,8 +79,11 @@ cl::Program Programs::get(const std::string& source)
 
 cl::Program Programs::compile(const std::string& source, const char* options) const
 {
+    check_driver_cache();
     cl::Program program(context_, source);
     const cl_int status = clBuildProgram(program(), 1, &device_(), options, nullptr, nullptr);
+    if (status != CL_SUCCESS)
+        check_driver_cache();
     if (status == CL_BUILD_PROGRAM_FAILURE)
         throw Error(Error::Kind::build,
                     "clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE. The debug text has the "
@@ -87,6 +92,12 @@ cl::Program Programs::compile(const std::string& source, const char* options) co
     if (status != CL_SUCCESS)
         throw cl::Error(status, "clBuildProgram");
     return program;
+}
+
+void Programs::check_driver_cache() const
+{
+    if (const std::optional<CacheFault> fault = find_pocl_cache_fault(platform_))
+        throw Error(fault->error);
 }
 
 cl::Program Programs::load(const std::string& path) const
@@ -99,6 +110,9 @@ cl::Program Programs::load(const std::string& path) const
     const std::string_view binary = contents.substr(digest_length);
     if (!contents.starts_with(digest(binary)))
         return {};
+    // A binary is unpacked into the driver's cache too, unless a read-only one already holds it.
+    if (const auto fault = find_pocl_cache_fault(platform_); fault && !fault->is_read_only)
+        throw Error(fault->error);
     try {
         cl::Program program(context_, {device_}, {{binary.begin(), binary.end()}});
         program.build({device_}, build_options);

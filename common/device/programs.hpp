@@ -25,10 +25,12 @@ private:
         cl::Program program;
     };
 
+    void check_driver_cache() const;
     cl::Program load(const std::string& path) const;
 
     cl::Context context_;
     cl::Device device_;
+    std::string platform_;
     std::string driver_; // Everything outside the source that a binary depends on.
     std::mutex mutex_;
     std::map<std::string, Entry> entries_;

@@ -1,5 +1,6 @@
 #include "element/sharing.hpp"
 
+#include "device/fork.hpp"
 #include "element/gstocl.h"
 #include "element/log.hpp"
 
@@ -42,6 +43,7 @@ std::shared_ptr<Context> from_gst_context(const GstContext* shared)
 
 std::shared_ptr<Context> ContextLink::open(const std::string& device)
 {
+    claim_driver();
     const std::string wish = wish_or_default(device);
     {
         const std::scoped_lock lock(mutex_);

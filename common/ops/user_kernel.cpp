@@ -32,6 +32,8 @@ cl::Kernel build(Context& context, const UserSource& source, const std::string& 
     try {
         program = context.programs().compile(text, "-cl-kernel-arg-info");
     } catch (const Error& error) {
+        if (error.kind != Error::Kind::build)
+            throw;
         throw Error(error.kind,
                     source.name + " does not build:\n" + with_file_name(error.detail, source.name));
     }
