@@ -134,6 +134,18 @@ TEST(properties_reach_pads_that_a_decoder_links_late)
     CHECK(value("sink_0::zorder") == 7 && value("sink_1::zorder") <= 2);
 }
 
+TEST(a_pad_that_is_linked_late_is_stacked_by_its_number)
+{
+    const Owned<GstElement> mixer(gst_element_factory_make("oclblend", nullptr));
+    const auto request = [&](const char* name) {
+        return Owned<GstPad>(gst_element_request_pad_simple(mixer.get(), name));
+    };
+    gst_element_release_request_pad(mixer.get(), request("sink_1").get());
+    request("sink_0");
+    const Owned<GstPad> late = request("sink_1");
+    CHECK(g_list_last(mixer->sinkpads)->data == late.get());
+}
+
 TEST(a_mask_sets_neither_size_nor_rate_nor_end)
 {
     for (const int masks : {1, 3, 40}) {

@@ -36,8 +36,10 @@ std::pair<guint, guint> span_of(const std::array<double, 4>& places, int pixels)
     const auto [low, high] = std::ranges::minmax(places);
     if (high <= 0 || low >= pixels)
         return {0, 0};
-    const long start = std::lround(std::clamp<double>(low, 0, pixels - 1));
-    return {start, std::lround(std::clamp<double>(high, double(start + 1), pixels)) - start};
+    // A place halfway between two pixels goes up, whatever rounding errors it has.
+    constexpr double nudge = 1e-9;
+    const long start = std::lround(std::clamp<double>(low + nudge, 0, pixels - 1));
+    return {start, std::lround(std::clamp<double>(high + nudge, double(start + 1), pixels)) - start};
 }
 
 } // namespace

@@ -54,6 +54,7 @@ private:
 
     std::vector<Owned<GstPad>> sink_pads() const;
     static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
+    void stack_among_unused(GstPad* pad);
     bool await_returning_pads();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool pass_pointer(Owned<GstEvent> event, Point pointer) const;

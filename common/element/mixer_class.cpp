@@ -149,15 +149,28 @@ GstPad* Mixer::request_new_pad(GstPadTemplate* kind, const char* name, const Gst
     // link and releases it. When the decoder is ready it requests the pad again, and sets nothing.
     std::unique_lock lock(unused_mutex_);
     const auto earlier = unused_.extract(GST_PAD_NAME(pad));
-    const guint absent = guint(unused_.size());
-    lock.unlock();
     if (earlier)
         MixerPad::of(pad).take_over_from(MixerPad::of(earlier.mapped().get()));
-    else if (absent > 0) // The default z-order is that of the line, whichever decoder is quickest.
-        g_object_set(pad, "zorder", self()->numsinkpads + absent, nullptr);
+    else
+        stack_among_unused(pad);
+    lock.unlock();
     pad_returned_.notify_all();
     gst_child_proxy_child_added(GST_CHILD_PROXY(self()), G_OBJECT(pad), GST_PAD_NAME(pad));
     return pad;
+}
+
+/// Pads that decoders link late are stacked by their numbers, whichever decoder is quickest.
+void Mixer::stack_among_unused(GstPad* pad)
+{
+    guint zorder = self()->numsinkpads;
+    for (const auto& [name, other] : unused_) {
+        MixerPad& unused = MixerPad::of(other.get());
+        if (unused.number() <= MixerPad::of(pad).number())
+            ++zorder;
+        else
+            unused.raise_default_zorder();
+    }
+    MixerPad::of(pad).set_default_zorder(zorder);
 }
 
 /// Whether to look at the pads again. The first decoder must not start, or end, the output before

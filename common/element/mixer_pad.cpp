@@ -127,6 +127,20 @@ void MixerPad::take_over_from(const MixerPad& earlier)
     }
 }
 
+void MixerPad::set_default_zorder(guint zorder)
+{
+    default_zorder_ = zorder;
+    g_object_set(pad_, "zorder", zorder, nullptr);
+}
+
+void MixerPad::raise_default_zorder()
+{
+    guint zorder = 0;
+    g_object_get(pad_, "zorder", &zorder, nullptr);
+    if (zorder == default_zorder_)
+        set_default_zorder(zorder + 1);
+}
+
 guint MixerPad::number() const
 {
     const char* separator = std::strrchr(GST_PAD_NAME(pad_), '_');

@@ -31,6 +31,11 @@ public:
     /// Takes the properties of a released pad.
     void take_over_from(const MixerPad& earlier);
 
+    void set_default_zorder(guint zorder);
+
+    /// Moves a released pad up by one, unless its z-order has been set.
+    void raise_default_zorder();
+
     /// What its name ends in, or 0.
     guint number() const;
 
@@ -91,6 +96,7 @@ private:
 
     GstVideoAggregatorPad* pad_;
     bool is_companion_;
+    guint default_zorder_ = 0;
     SettingsStore settings_;
     QueuedQuery queued_query_;
     Owned<GstTagList> tags_;
