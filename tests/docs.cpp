@@ -25,9 +25,12 @@ std::vector<std::string> lines_of(const std::string& page)
 {
     std::istringstream text(replaced(contents(page), R"(\\\n\s*)", ""));
     std::vector<std::string> lines;
-    for (std::string line; std::getline(text, line);)
-        if (line = replaced(line, R"(^\s+)", ""); line.starts_with("gst-launch-1.0 "))
+    for (std::string line; std::getline(text, line);) {
+        line = replaced(line, R"(^\s+)", "");
+        // The loop over a folder has a test of its own.
+        if (line.starts_with("gst-launch-1.0 ") && !contains(line, "$clip"))
             lines.push_back(line);
+    }
     return lines;
 }
 
@@ -64,7 +67,149 @@ std::map<std::string, std::string> input_files()
     };
 }
 
+struct Clip {
+    std::string name;
+    std::string caps;
+    std::string encoder; // Up to and including the muxer.
+    int width;           // Of the result.
+    int height;
+    bool has_sound = false;
+    bool is_turned = false;
+};
+
+std::vector<Clip> mixed_clips()
+{
+    const std::string x264 = "x264enc speed-preset=ultrafast ! qtmux";
+    const std::string x265 = "x265enc speed-preset=ultrafast qp=10 ! h265parse ! matroskamux";
+    return {
+        {"phone on its side.mov", caps("I420", 1440, 800, "colorimetry=bt709"), x264, 400, 720,
+         true, true},
+        {"wide.mov", caps("I420", 1600, 400, "colorimetry=bt709"), x264, 1280, 320},
+        {"anamorphic.mov", caps("I420", 240, 180, "colorimetry=bt709,pixel-aspect-ratio=4/3"), x264,
+         320, 180, true},
+        {"Ann's odd, full range.avi", caps("I420", 321, 181, "colorimetry=1:4:0:0"),
+         "jpegenc quality=98 ! avimux", 321, 181},
+        {"pq.mkv", caps("I420_12LE", 320, 180, "colorimetry=bt2100-pq"), x265, 320, 180},
+        {"hlg.mkv", caps("I420_10LE", 320, 180, "colorimetry=bt2100-hlg"), x265, 320, 180, true},
+    };
+}
+
+/// A colour in the top left quarter, on a grey so dark that a mistaken range would crush it.
+Image picture_of(const Clip& clip)
+{
+    const Image blank(clip.caps);
+    return Image::paint(clip.caps, [&](int x, int y) {
+        return x < blank.width() / 2 && y < blank.height() / 2 ? Colour{0.6, 0.5, 0.4, 1}
+                                                               : Colour{0.06, 0.06, 0.06, 1};
+    });
+}
+
+/// Marks the first track of a QuickTime file as turned clockwise, which qtmux cannot do in 1.22.
+void mark_as_turned(const std::string& path)
+{
+    std::string bytes = contents(path);
+    char* matrix = &bytes.at(bytes.rfind("tkhd", bytes.rfind("vide")) + 44);
+    for (const auto& [index, value] : {std::pair{0, 0}, {1, 1}, {3, -1}, {4, 0}})
+        GST_WRITE_UINT32_BE(matrix + 4 * index, value * 65536);
+    std::ofstream(path) << bytes;
+}
+
+constexpr int clip_frames = 9;
+
+void write_clip(const Clip& clip, const std::string& path)
+{
+    const char* sound =
+        " audiotestsrc num-buffers=13 volume=0.5 ! audio/x-raw,format=S16LE ! queue ! mux.";
+    Rig rig(join("queue name=in0 ! ", clip.encoder, " name=mux ! filesink name=out0 location=\"",
+                 path, "\"", clip.has_sound ? sound : ""));
+    const Image picture = picture_of(clip);
+    for (int index = 0; index < clip_frames; ++index)
+        rig.push(picture);
+    rig.end(0);
+    const Owned<GstMessage> end(
+        gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(rig.pipeline()), GST_CLOCK_TIME_NONE,
+                                   GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+    CHECK(GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_EOS, clip.name);
+}
+
+void check_video(const Clip& clip, const std::string& path)
+{
+    Rig rig("filesrc location=\"" + path + "\" ! qtdemux ! h264parse ! avdec_h264");
+    const std::vector<Image> frames = rig.finish();
+    CHECK(frames.size() == clip_frames, clip.name, ": ", frames.size());
+    const Image& out = frames.back();
+    const GstVideoInfo& info = out.info();
+    CHECK(info.finfo->format == GST_VIDEO_FORMAT_I420 && info.par_n == info.par_d &&
+              gst_video_colorimetry_matches(&info.colorimetry, "bt709") &&
+              std::abs(info.width - clip.width) <= 1 && std::abs(info.height - clip.height) <= 1,
+          clip.name, ": ", out.caps());
+
+    Image expected = picture_of(clip);
+    if (contains(clip.caps, "bt2100"))
+        expected = run("ocltonemap ! video/x-raw,format=I420,colorimetry=bt709", expected);
+    const auto middle_of_quarter = [](const Image& image, int column, int row) {
+        return image.colour(image.width() * (1 + 2 * column) / 4,
+                            image.height() * (1 + 2 * row) / 4);
+    };
+    for (const auto& [column, row] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}}) {
+        const Colour seen = middle_of_quarter(out, column, row);
+        const Colour wanted = clip.is_turned ? middle_of_quarter(expected, row, 1 - column)
+                                             : middle_of_quarter(expected, column, row);
+        for (const int channel : {0, 1, 2})
+            CHECK(std::abs(seen[channel] - wanted[channel]) < 0.025, clip.name, ": ", seen[channel],
+                  " against ", wanted[channel]);
+    }
+    // A player would turn the picture a second time.
+    const Output tags = shell("gst-launch-1.0 -t filesrc location=\"" + path +
+                              "\" ! qtdemux ! video/x-h264 ! fakesink");
+    CHECK(tags.succeeded && !contains(tags.text, "rotate-90"), tags.text);
+}
+
+void check_sound(const Clip& clip, const std::string& path)
+{
+    CHECK(contains(contents(path), "mp4a") == clip.has_sound, clip.name);
+    if (!clip.has_sound)
+        return;
+    const std::string raw = temporary_file("sound");
+    CHECK_EQUAL(
+        launch(join("filesrc location=\"", path, "\" ! qtdemux ! avdec_aac ! audioconvert",
+                    " ! audio/x-raw,format=S8,layout=interleaved ! filesink location=", raw)),
+        "");
+    const std::string samples = contents(raw);
+    double energy = 0;
+    for (const char sample : samples)
+        energy += std::pow(gint8(sample) / 128.0, 2);
+    // The tone is 13 buffers of 1024 samples, with an amplitude of 0.5.
+    CHECK_NEAR(energy / (13 * 1024 * 0.125), 1, 0.2);
+}
+
 } // namespace
+
+TEST(a_folder_of_mixed_clips_becomes_upright_h264_that_fits_720p)
+{
+    need_whole_gstreamer();
+    const std::string folder = temporary_file("");
+    std::filesystem::create_directory(folder + "clips");
+    for (const Clip& clip : mixed_clips()) {
+        const std::string path = folder + "clips/" + clip.name;
+        write_clip(clip, path);
+        if (clip.is_turned)
+            mark_as_turned(path);
+    }
+
+    const std::string block =
+        replaced(contents("docs/recipes.md"),
+                 R"((?s).*## A folder of mixed clips.*?```sh\n(.*?)```.*)", R"(\1)");
+    CHECK(block.starts_with("mkdir"), block);
+    const Output output = shell(join("set -e; cd ", folder, "\n", block));
+    CHECK(output.succeeded && !contains(output.text, "WARNING"), output.text);
+
+    for (const Clip& clip : mixed_clips()) {
+        const std::string path = folder + "small/" + clip.name + ".mp4";
+        check_video(clip, path);
+        check_sound(clip, path);
+    }
+}
 
 TEST_EACH(the_pipelines_run, page, pages())
 {
