@@ -24,6 +24,18 @@ plugin_folder = (get_option('prefix') == '/usr/local'
   : library_folder / 'gstreamer-1.0'
 )
 
+# A family of elements has a folder of this name in gst/, and in kernels/ and tests/ if it needs one.
+families = [
+  'colour',
+  'compose',
+  'filters',
+  'geometry',
+  'motion',
+  'upload',
+  'user_kernel',
+]
+fs = import('fs')
+
 subdir('kernels')
 subdir('common')
 subdir('gst')

@@ -1,26 +1,13 @@
-plugin_sources = files(
-  'blend.cpp',
-  'bilateral.cpp',
-  'bloom.cpp',
-  'blur.cpp',
-  'convert.cpp',
-  'convolve.cpp',
-  'edges.cpp',
-  'flow.cpp',
-  'interpolate.cpp',
-  'kernel.cpp',
-  'motion.cpp',
-  'plugin.cpp',
-  'stabilize.cpp',
-  'tonemap.cpp',
-  'ssao.cpp',
-  'transfers.cpp',
-  'warp.cpp',
-)
+plugin_sources = files('plugin.cpp')
+foreach folder : ['shared'] + families
+  subdir(folder)
+endforeach
 
 plugin = shared_module(
   'gstopencl',
   plugin_sources,
+  embedded_plugin_kernels,
+  cpp_pch: '../common/pch/headers.hpp',
   dependencies: common,
   cpp_args: ['-DPACKAGE="gst-opencl"', '-DVERSION="@0@"'.format(meson.project_version())],
   gnu_symbol_visibility: 'inlineshidden',

@@ -1,24 +1,25 @@
 // Registration makes no OpenCL call, so the registry is the same with or without a driver.
-#include "elements.hpp"
+#include "plugin.hpp"
 
 #include <algorithm>
 
 namespace {
 
+std::vector<bool (*)(GstPlugin*)>& registrations()
+{
+    static std::vector<bool (*)(GstPlugin*)> all;
+    return all;
+}
+
 gboolean register_elements(GstPlugin* plugin) noexcept
 {
-    const auto all = {
-        ocl::register_bilateral, ocl::register_blend,   ocl::register_bloom,
-        ocl::register_blur,      ocl::register_convert, ocl::register_convolve,
-        ocl::register_edges,     ocl::register_flow,    ocl::register_interpolate,
-        ocl::register_kernel,    ocl::register_motion,  ocl::register_ssao,
-        ocl::register_stabilize, ocl::register_tonemap, ocl::register_transfers,
-        ocl::register_warp,
-    };
-    return std::ranges::all_of(all, [&](auto* add) { return add(plugin); });
+    ocl::add_kernel_files(ocl::plugin_kernels());
+    return std::ranges::all_of(registrations(), [&](auto* add) { return add(plugin); });
 }
 
 } // namespace
+
+ocl::Registration::Registration(bool (*add)(GstPlugin*)) { registrations().push_back(add); }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, opencl, "Video elements that run on OpenCL",
                   register_elements, VERSION, "LGPL", PACKAGE, "Unknown package origin")

@@ -1,65 +1,21 @@
-kernel_files = files(
-  'blend.cl',
-  'bilateral.cl',
-  'bloom.cl',
-  'blur.cl',
-  'convolve.cl',
-  'copy.cl',
-  'edges.cl',
-  'gaussian.cl',
-  'flip.cl',
-  'flow_arrows.cl',
-  'flow_dense.cl',
-  'flow_enlarge.cl',
-  'flow_luma.cl',
-  'flow_patches.cl',
-  'flow_wheel.cl',
-  'interpolate.cl',
-  'interpolate_plan.cl',
-  'lib/colour.cl',
-  'lib/draw.cl',
-  'lib/flow.cl',
-  'lib/flow_compare.cl',
-  'lib/flow_match.cl',
-  'lib/flow_patch.cl',
-  'lib/flow_types.cl',
-  'lib/format.cl',
-  'lib/gaussian.cl',
-  'lib/grid.cl',
-  'lib/interpolation.cl',
-  'lib/lanes.cl',
-  'lib/matrix.cl',
-  'lib/layer.cl',
-  'lib/memory.cl',
-  'lib/view.cl',
-  'lib/view_strip.cl',
-  'lib/move.cl',
-  'lib/read.cl',
-  'lib/resample_across.cl',
-  'lib/resample_down.cl',
-  'lib/sample.cl',
-  'lib/tiles.cl',
-  'lib/tone.cl',
-  'lib/samples.cl',
-  'lib/transfer.cl',
-  'lib/words.cl',
-  'lib/write.cl',
-  'motion_change.cl',
-  'motion_outline.cl',
-  'packing.cl',
-  'resample.cl',
-  'retinex.cl',
-  'stabilize.cl',
-  'tone_base.cl',
-  'tone_curve.cl',
-  'tone_meter.cl',
-  'tonemap.cl',
-  'ssao.cl',
-  'warp.cl',
+embed = [find_program('../tools/embed-kernels'), '@OUTPUT@', meson.current_source_dir()]
+
+subdir('core')
+subdir('lib')
+embedded_library_kernels = custom_target(
+  input: core_kernels + lib_kernels,
+  output: 'library_kernels.cpp',
+  command: embed + ['library_kernels', '@INPUT@'],
 )
 
-embedded_kernels = custom_target(
-  input: kernel_files,
-  output: 'embedded.cpp',
-  command: [find_program('../tools/embed-kernels'), '@OUTPUT@', meson.current_source_dir(), '@INPUT@'],
+plugin_kernels = []
+foreach folder : ['shared'] + families
+  if fs.is_dir(folder)
+    subdir(folder)
+  endif
+endforeach
+embedded_plugin_kernels = custom_target(
+  input: plugin_kernels,
+  output: 'plugin_kernels.cpp',
+  command: embed + ['plugin_kernels', '@INPUT@'],
 )

@@ -5,40 +5,6 @@ test_dependencies = [
 ]
 
 test_sources = files(
-  'applications.cpp',
-  'bilateral.cpp',
-  'blend.cpp',
-  'blend_geometry.cpp',
-  'blend_light.cpp',
-  'blur.cpp',
-  'colour_tags.cpp',
-  'convert.cpp',
-  'convolve.cpp',
-  'devices.cpp',
-  'edges.cpp',
-  'every_colour.cpp',
-  'every_element.cpp',
-  'every_stream.cpp',
-  'flow.cpp',
-  'flow_output.cpp',
-  'docs.cpp',
-  'faults.cpp',
-  'fuzz.cpp',
-  'formats.cpp',
-  'geometry.cpp',
-  'holding.cpp',
-  'interpolate.cpp',
-  'kernel.cpp',
-  'live.cpp',
-  'memory.cpp',
-  'motion.cpp',
-  'negotiation.cpp',
-  'runner.cpp',
-  'ssao.cpp',
-  'stabilize.cpp',
-  'mixer.cpp',
-  'storms.cpp',
-  'streaming.cpp',
   'support/check.cpp',
   'support/elements.cpp',
   'support/glib_locks.cpp',
@@ -46,9 +12,12 @@ test_sources = files(
   'support/journal.cpp',
   'support/motion.cpp',
   'support/rig.cpp',
-  'tonemap.cpp',
-  'warp.cpp',
 )
+foreach folder : ['core', 'contract'] + families
+  if fs.is_dir(folder)
+    subdir(folder)
+  endif
+endforeach
 
 fault_layer = shared_module(
   'fault-layer',
@@ -57,10 +26,16 @@ fault_layer = shared_module(
   build_by_default: false,
 )
 
+# Parts of the plugin that tests call directly.
+tested_plugin_sources = files('../gst/shared/flow/flo_file.cpp')
+
 # Unoptimised, since it is mostly compiled and waited for.
 suite = executable(
   'suite',
   test_sources,
+  tested_plugin_sources,
+  cpp_pch: '../common/pch/headers.hpp',
+  include_directories: '../gst',
   dependencies: [common, opencl, test_dependencies],
   link_depends: fault_layer,
   override_options: ['optimization=0'],

@@ -1,6 +1,6 @@
-#include "element/log.hpp"
+#include "base/log.hpp"
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 #include <atomic>
 #include <mutex>

@@ -1,8 +1,8 @@
-#include "element/gstocl.h"
+#include "gst/ocl/gstocl.h"
 
-#include "element/import.hpp"
-#include "element/memory.hpp"
 #include "element/sharing.hpp"
+#include "memory/import.hpp"
+#include "memory/memory.hpp"
 #include "video/images.hpp"
 #include "video/packing.hpp"
 

@@ -1,7 +1,7 @@
 #include "element/caps.hpp"
 
 #include "element/colorimetry.hpp"
-#include "element/gstocl.h"
+#include "gst/ocl/gstocl.h"
 #include "video/format.hpp"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // Negotiation: what may stand on the other side of an element, and which of that to choose.
 #pragma once
 
+#include "base/handles.hpp"
 #include "device/error.hpp"
-#include "element/handles.hpp"
 
 #include <gst/video/video.h>
 

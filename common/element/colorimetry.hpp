@@ -1,7 +1,7 @@
 // What caps say about colour, and what the output's caps should say.
 #pragma once
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 #include <gst/video/video.h>
 

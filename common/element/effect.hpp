@@ -4,7 +4,7 @@
 
 #include "element/caps.hpp"
 #include "element/element.hpp"
-#include "element/holding.hpp"
+#include "element/held_frames.hpp"
 #include "element/placement.hpp"
 #include "element/timing.hpp"
 

@@ -1,6 +1,6 @@
 #include "element/element.hpp"
 
-#include "element/log.hpp"
+#include "base/log.hpp"
 #include "element/timing.hpp"
 
 namespace ocl {

@@ -2,7 +2,7 @@
 // `access`, the element's own settings, the context, and a session while it runs.
 #pragma once
 
-#include "element/log.hpp"
+#include "base/log.hpp"
 #include "element/properties.hpp"
 #include "element/session.hpp"
 #include "element/sharing.hpp"

@@ -1,6 +1,6 @@
-#include "element/holding.hpp"
+#include "element/held_frames.hpp"
 
-#include "element/memory.hpp"
+#include "memory/memory.hpp"
 
 namespace ocl {
 

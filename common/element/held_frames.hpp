@@ -1,7 +1,7 @@
 // What a filter needs in order to hold frames back. For the streaming thread.
 #pragma once
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 #include <deque>
 #include <optional>

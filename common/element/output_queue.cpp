@@ -1,6 +1,6 @@
-#include "element/delivery.hpp"
+#include "element/output_queue.hpp"
 
-#include "element/log.hpp"
+#include "base/log.hpp"
 
 #include <algorithm>
 #include <utility>

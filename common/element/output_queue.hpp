@@ -5,8 +5,8 @@
 // set_flushing() and abandon() are thread-safe; the rest is for the streaming thread.
 #pragma once
 
+#include "base/handles.hpp"
 #include "device/context.hpp"
-#include "element/handles.hpp"
 
 #include <condition_variable>
 #include <deque>

@@ -2,7 +2,7 @@
 // navigation events go the other way.
 #pragma once
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 #include <gst/video/video.h>
 

@@ -1,11 +1,11 @@
 #include "element/session.hpp"
 
+#include "base/log.hpp"
 #include "element/colorimetry.hpp"
-#include "element/gstocl.h"
-#include "element/import.hpp"
-#include "element/log.hpp"
-#include "element/memory.hpp"
-#include "element/pool.hpp"
+#include "gst/ocl/gstocl.h"
+#include "memory/import.hpp"
+#include "memory/memory.hpp"
+#include "memory/pool.hpp"
 #include "video/packing.hpp"
 
 #include <algorithm>

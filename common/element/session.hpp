@@ -3,7 +3,7 @@
 // thread.
 #pragma once
 
-#include "element/delivery.hpp"
+#include "element/output_queue.hpp"
 #include "video/recorder.hpp"
 
 namespace ocl {

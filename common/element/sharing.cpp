@@ -1,8 +1,8 @@
 #include "element/sharing.hpp"
 
+#include "base/log.hpp"
 #include "device/fork.hpp"
-#include "element/gstocl.h"
-#include "element/log.hpp"
+#include "gst/ocl/gstocl.h"
 
 namespace ocl {
 namespace {

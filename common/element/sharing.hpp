@@ -2,8 +2,8 @@
 // own for the device. Thread-safe.
 #pragma once
 
+#include "base/handles.hpp"
 #include "device/context.hpp"
-#include "element/handles.hpp"
 
 namespace ocl {
 

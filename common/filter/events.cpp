@@ -1,6 +1,6 @@
 // The filter's events and queries, and their order among the frames.
-#include "element/filter.hpp"
-#include "element/stretch.hpp"
+#include "filter/filter.hpp"
+#include "filter/time_scaling.hpp"
 
 #include <utility>
 

@@ -1,11 +1,11 @@
-#include "element/filter.hpp"
+#include "filter/filter.hpp"
 
+#include "base/log.hpp"
 #include "element/colorimetry.hpp"
-#include "element/import.hpp"
-#include "element/log.hpp"
-#include "element/memory.hpp"
 #include "element/metas.hpp"
-#include "element/pool.hpp"
+#include "memory/import.hpp"
+#include "memory/memory.hpp"
+#include "memory/pool.hpp"
 
 namespace ocl {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "element/effect.hpp"
-#include "element/rhythm.hpp"
+#include "filter/rhythm.hpp"
 
 #include <gst/base/gstbasetransform.h>
 

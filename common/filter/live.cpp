@@ -1,6 +1,6 @@
 // What a filter does only in a live stream: it builds new kernels in the background, and holds no
 // frame for longer than the latency that it reports. A file's output never depends on timing.
-#include "element/filter.hpp"
+#include "filter/filter.hpp"
 #include "video/packing.hpp"
 
 namespace ocl {

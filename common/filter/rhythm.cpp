@@ -1,4 +1,4 @@
-#include "element/rhythm.hpp"
+#include "filter/rhythm.hpp"
 
 #include <algorithm>
 #include <utility>

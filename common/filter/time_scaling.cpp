@@ -1,4 +1,4 @@
-#include "element/stretch.hpp"
+#include "filter/time_scaling.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The times in events and queries, across an element that plays its input faster or slower.
 #pragma once
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 namespace ocl {
 

@@ -1,8 +1,8 @@
-#include "element/import.hpp"
+#include "memory/import.hpp"
 
-#include "element/handles.hpp"
-#include "element/memory.hpp"
-#include "element/row_copy.hpp"
+#include "base/handles.hpp"
+#include "memory/memory.hpp"
+#include "memory/row_copy.hpp"
 #include "video/format.hpp"
 #include "video/packing.hpp"
 

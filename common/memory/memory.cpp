@@ -1,8 +1,8 @@
-#include "element/memory.hpp"
+#include "memory/memory.hpp"
 
+#include "base/log.hpp"
 #include "device/context.hpp"
-#include "element/gstocl.h"
-#include "element/log.hpp"
+#include "gst/ocl/gstocl.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
-#include "element/pool.hpp"
+#include "memory/pool.hpp"
 
-#include "element/log.hpp"
-#include "element/memory.hpp"
+#include "base/log.hpp"
+#include "memory/memory.hpp"
 #include "video/frame.hpp"
 
 namespace ocl {

@@ -1,8 +1,8 @@
 // A video buffer pool of our memory. It takes the VIDEO_META and VIDEO_ALIGNMENT options.
 #pragma once
 
+#include "base/handles.hpp"
 #include "device/context.hpp"
-#include "element/handles.hpp"
 
 #include <gst/video/video.h>
 

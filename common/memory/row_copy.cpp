@@ -1,4 +1,4 @@
-#include "element/row_copy.hpp"
+#include "memory/row_copy.hpp"
 
 #include <gst/gst.h>
 

@@ -1,6 +1,6 @@
 // The mixer base as a GObject: its type, its children and its request pads.
 #include "element/caps.hpp"
-#include "element/mixer.hpp"
+#include "mixer/mixer.hpp"
 
 #include <algorithm>
 

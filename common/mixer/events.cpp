@@ -1,7 +1,7 @@
 // The mixer base's events and queries.
 #include "element/caps.hpp"
 #include "element/colorimetry.hpp"
-#include "element/mixer.hpp"
+#include "mixer/mixer.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "element/mixer.hpp"
+#include "mixer/mixer.hpp"
 
 #include "element/caps.hpp"
 #include "element/metas.hpp"

@@ -2,7 +2,7 @@
 // buffers; this runs an effect on them, and pushes through its session.
 #pragma once
 
-#include "element/mixer_pad.hpp"
+#include "mixer/pad.hpp"
 
 #include <map>
 #include <thread>

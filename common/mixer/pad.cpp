@@ -1,6 +1,6 @@
-#include "element/mixer_pad.hpp"
+#include "mixer/pad.hpp"
 
-#include "element/import.hpp"
+#include "memory/import.hpp"
 
 namespace ocl {
 namespace {

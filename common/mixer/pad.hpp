@@ -2,8 +2,8 @@
 // thread-safe; the rest is for the aggregator's thread.
 #pragma once
 
-#include "element/mix_effect.hpp"
-#include "element/queued_query.hpp"
+#include "mixer/mix_effect.hpp"
+#include "mixer/queued_query.hpp"
 
 #include <gst/video/gstvideoaggregator.h>
 

@@ -1,5 +1,5 @@
 // How the mixer base builds its kernels before the first frame is due.
-#include "element/mixer.hpp"
+#include "mixer/mixer.hpp"
 
 #include <algorithm>
 

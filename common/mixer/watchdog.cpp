@@ -1,6 +1,6 @@
 // The thread that keeps a mixer from waiting for ever before its first frame. No streaming thread
 // can do this, since it may be the one that would make a link.
-#include "element/mixer.hpp"
+#include "mixer/mixer.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "video/transfer.hpp"
+#include "video/colour_space.hpp"
 
 #include "video/format.hpp"
 

@@ -5,7 +5,7 @@ namespace {
 
 void move_samples(Recorder& run, const Frame& working, const Frame& packed, bool packs)
 {
-    const Kernel kernel{"packing",
+    const Kernel kernel{"core/packing",
                         {{"KIND", packing_of(*packed.info.finfo).value().kind},
                          {"PACKS", packs},
                          {"KEEPS_ALPHA", GST_VIDEO_INFO_HAS_ALPHA(&working.info)}}};

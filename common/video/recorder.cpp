@@ -191,10 +191,10 @@ void Recorder::copy(const Frame& in, const Frame& out)
     const bool is_packed = packing_of(*out.info.finfo).has_value();
     const Frame target = is_packed ? working_frame_for(*this, out) : out;
     if (in.fields().size() != target.fields().size())
-        draw({"copy"}, target, in);
+        draw({"core/copy"}, target, in);
     else
         for (const FieldPair& field : field_pairs(in, target))
-            draw({"copy"}, field.out, field.in);
+            draw({"core/copy"}, field.out, field.in);
     if (is_packed)
         pack(*this, target, out);
 }

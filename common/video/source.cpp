@@ -4,16 +4,25 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 
 namespace ocl {
 namespace {
 
+std::mutex files_mutex;
+
+std::vector<EmbeddedFile>& known_files()
+{
+    static std::vector<EmbeddedFile> files(library_kernels().begin(), library_kernels().end());
+    return files;
+}
+
 std::string_view embedded(std::string_view path)
 {
-    const auto files = embedded_kernels();
-    const auto found = std::ranges::find(files, path, &EmbeddedFile::path);
-    if (found == files.end())
+    const std::scoped_lock lock(files_mutex);
+    const auto found = std::ranges::find(known_files(), path, &EmbeddedFile::path);
+    if (found == known_files().end())
         throw Error(Error::Kind::build, "There is no kernel file " + std::string(path) + ".");
     return found->text;
 }
@@ -86,6 +95,12 @@ std::string declare_formats(const Kernel& kernel, std::string_view text,
 }
 
 } // namespace
+
+void add_kernel_files(std::span<const EmbeddedFile> files)
+{
+    const std::scoped_lock lock(files_mutex);
+    known_files().insert(known_files().end(), files.begin(), files.end());
+}
 
 std::string assemble(const Kernel& kernel, std::span<const Define> device_defines,
                      std::span<const KernelFormat> formats)

@@ -21,7 +21,7 @@ struct Define {
 struct Kernel {
     std::string_view file; // Under kernels/, without ".cl".
     std::vector<Define> defines = {};
-    std::string_view entry = {}; // By default the file's name.
+    std::string_view entry = {}; // By default the file's name, without its folder.
     std::string_view text = {};  // The file's contents, where it is not embedded in this library.
     int most_lanes = 16;         // 8 suits a CPU better where many values are live at once.
     int least_lanes = 4;         // More only for a kernel that is launched with a Range of its own.
@@ -29,7 +29,10 @@ struct Kernel {
     /// Constants for frames that the kernel finds in a table, rather than among its parameters.
     std::vector<std::pair<const char*, KernelFormat>> formats = {};
 
-    std::string_view entry_point() const { return entry.empty() ? file : entry; }
+    std::string_view entry_point() const
+    {
+        return entry.empty() ? file.substr(file.rfind('/') + 1) : entry;
+    }
 };
 
 struct EmbeddedFile {
@@ -37,8 +40,11 @@ struct EmbeddedFile {
     std::string_view text;
 };
 
-/// Every file under kernels/, from tools/embed-kernels.
-std::span<const EmbeddedFile> embedded_kernels();
+/// The files of kernels/lib and kernels/core, from tools/embed-kernels.
+std::span<const EmbeddedFile> library_kernels();
+
+/// Lets kernels be named by, and include, a plugin's own files. They must last for good.
+void add_kernel_files(std::span<const EmbeddedFile> files);
 
 /// `formats` are those of the entry point's SOURCE and TARGET parameters, in order.
 std::string assemble(const Kernel& kernel, std::span<const Define> device_defines,

@@ -1,6 +1,6 @@
 #include <element/effect.hpp>
 
-#include "kernel.hpp"
+#include "user_kernel/kernel.hpp"
 
 struct BrightSettings {
     double gain = 1;

@@ -1,10 +1,10 @@
 // ocltonemap: HDR to SDR, and shadows lifted by their surroundings.
 #include "device/error.hpp"
 #include "element/effect.hpp"
-#include "elements.hpp"
-#include "ops/gaussian.hpp"
-#include "ops/resample.hpp"
-#include "ops/tone_mapper.hpp"
+#include "plugin.hpp"
+#include "shared/gaussian.hpp"
+#include "shared/resample.hpp"
+#include "shared/tone_mapper.hpp"
 
 namespace ocl {
 namespace {
@@ -90,8 +90,9 @@ class Tonemap : public Effect<TonemapSettings> {
 
         const Frame sdr = same_tones(in.info, out.info) ? in : mapped_globally(run, in, out);
         const double sigma = std::min(settings.reach_in(in), Gaussian::largest_sigma);
-        const Blurred soft = gaussian_.blur(run, sigma, 1, {"retinex", {}, "retinex_gather"}, sdr);
-        run.draw({"retinex"}, out, sdr, soft.grid, soft.values, settings.local);
+        const Blurred soft =
+            gaussian_.blur(run, sigma, 1, {"colour/retinex", {}, "retinex_gather"}, sdr);
+        run.draw({"colour/retinex"}, out, sdr, soft.grid, soft.values, settings.local);
     }
 
     Frame mapped_globally(Recorder& run, const Frame& in, const Frame& out)
@@ -110,8 +111,6 @@ class Tonemap : public Effect<TonemapSettings> {
     Gaussian gaussian_;
 };
 
-} // namespace
-
 bool register_tonemap(GstPlugin* plugin)
 {
     return register_filter<Tonemap>(
@@ -123,4 +122,7 @@ bool register_tonemap(GstPlugin* plugin)
         {.tones = true});
 }
 
+const Registration registration(register_tonemap);
+
+} // namespace
 } // namespace ocl

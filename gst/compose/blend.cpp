@@ -1,7 +1,7 @@
 // oclblend: weighted blending and compositing of any number of streams.
-#include "element/mix_effect.hpp"
-#include "elements.hpp"
-#include "ops/layers.hpp"
+#include "compose/compositor.hpp"
+#include "mixer/mix_effect.hpp"
+#include "plugin.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -251,8 +251,6 @@ class Blend : public MixEffect<BlendSettings> {
     LayerMixer mixer_;
 };
 
-} // namespace
-
 bool register_blend(GstPlugin* plugin)
 {
     return register_mixer<Blend>(
@@ -269,4 +267,7 @@ bool register_blend(GstPlugin* plugin)
          .is_canvas = true});
 }
 
+const Registration registration(register_blend);
+
+} // namespace
 } // namespace ocl

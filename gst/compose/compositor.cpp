@@ -1,7 +1,7 @@
-#include "ops/layers.hpp"
+#include "compose/compositor.hpp"
 
+#include "video/colour_space.hpp"
 #include "video/format.hpp"
-#include "video/transfer.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -189,7 +189,7 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
                       const MixStyle& style, const Frame& out)
 {
     const Kernel kernel{
-        .file = "blend",
+        .file = "compose/blend",
         .defines = {{"HAS_SECOND", formats.pictures().size() > 1},
                     {"HAS_MASKS", formats.mask().has_value()},
                     {"PLANES", int(most_planes(formats))},

@@ -3,8 +3,8 @@
 // For one thread at a time.
 #pragma once
 
-#include "ops/layer.hpp"
-#include "ops/layer_formats.hpp"
+#include "compose/layer.hpp"
+#include "compose/layer_formats.hpp"
 
 namespace ocl {
 

@@ -1,4 +1,4 @@
-#include "ops/layer.hpp"
+#include "compose/layer.hpp"
 
 #include <algorithm>
 

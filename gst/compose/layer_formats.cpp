@@ -1,7 +1,7 @@
-#include "ops/layer_formats.hpp"
+#include "compose/layer_formats.hpp"
 
+#include "video/colour_space.hpp"
 #include "video/packing.hpp"
-#include "video/transfer.hpp"
 
 #include <algorithm>
 #include <utility>

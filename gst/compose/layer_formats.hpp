@@ -3,7 +3,7 @@
 // frame is kept for as long as its picture lasts. For one thread at a time.
 #pragma once
 
-#include "ops/tone_mapper.hpp"
+#include "shared/tone_mapper.hpp"
 
 #include <map>
 

@@ -1,6 +1,6 @@
 // oclssao: darkens the creases that a depth map shows.
-#include "element/mix_effect.hpp"
-#include "elements.hpp"
+#include "mixer/mix_effect.hpp"
+#include "plugin.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -37,7 +37,8 @@ class Ssao : public MixEffect<SsaoSettings> {
                  double /*seconds*/) override
     {
         if (inputs.empty() || !inputs[0].feed->has_picture())
-            return run.draw({"ssao", {{"PAIRS", pairs}, {"STRETCHED", false}}, "ssao_black"}, out);
+            return run.draw(
+                {"compose/ssao", {{"PAIRS", pairs}, {"STRETCHED", false}}, "ssao_black"}, out);
         const Frame& in = inputs[0].feed->frame();
         if (in.width != out.width || in.height != out.height)
             throw Error(Error::Kind::format, "oclssao cannot scale. Put oclconvert after it.");
@@ -65,15 +66,14 @@ class Ssao : public MixEffect<SsaoSettings> {
             shape_ = shape;
         }
         const bool is_stretched = depth.width != in.width || depth.height != in.height;
-        run.draw({"ssao", {{"PAIRS", pairs}, {"STRETCHED", is_stretched}}}, out, in, depth, arms_,
-                 std::max(settings.radius, 1.0), settings.radius < 1 ? 0 : settings.strength);
+        run.draw({"compose/ssao", {{"PAIRS", pairs}, {"STRETCHED", is_stretched}}}, out, in, depth,
+                 arms_, std::max(settings.radius, 1.0),
+                 settings.radius < 1 ? 0 : settings.strength);
     }
 
     std::pair<double, int> shape_;
     Buffer arms_;
 };
-
-} // namespace
 
 bool register_ssao(GstPlugin* plugin)
 {
@@ -91,4 +91,7 @@ bool register_ssao(GstPlugin* plugin)
         {.input = "sink", .companion = "depth"});
 }
 
+const Registration registration(register_ssao);
+
+} // namespace
 } // namespace ocl

@@ -1,6 +1,6 @@
 // oclbilateral: smooths noise and keeps edges.
 #include "element/effect.hpp"
-#include "elements.hpp"
+#include "plugin.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -71,9 +71,9 @@ class Bilateral : public Effect<BilateralSettings> {
 
         const std::vector<Define> defines{{"CHANNELS", channels}};
         for (int y = 0; y < in.height; y += band) {
-            run.sweep({"bilateral", defines, "bilateral_unpack"}, stride, rows, into(planes),
-                      padding, in, y, settings.range);
-            run.draw({"bilateral", defines},
+            run.sweep({"filters/bilateral", defines, "bilateral_unpack"}, stride, rows,
+                      into(planes), padding, in, y, settings.range);
+            run.draw({"filters/bilateral", defines},
                      out.cropped(0, y, out.width, std::min(band, out.height - y)), in, planes,
                      padding, taps_, taps_->size() / sizeof(FourTaps), settings.range);
         }
@@ -82,8 +82,6 @@ class Bilateral : public Effect<BilateralSettings> {
     std::pair<double, int> shape_;
     Buffer taps_;
 };
-
-} // namespace
 
 bool register_bilateral(GstPlugin* plugin)
 {
@@ -101,4 +99,7 @@ bool register_bilateral(GstPlugin* plugin)
          }});
 }
 
+const Registration registration(register_bilateral);
+
+} // namespace
 } // namespace ocl

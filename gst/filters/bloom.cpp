@@ -1,7 +1,7 @@
 // oclbloom: bright pixels glow.
 #include "element/effect.hpp"
-#include "elements.hpp"
-#include "ops/gaussian.hpp"
+#include "plugin.hpp"
+#include "shared/gaussian.hpp"
 
 namespace ocl {
 namespace {
@@ -25,15 +25,13 @@ class Bloom : public Effect<BloomSettings> {
         const int channels = GST_VIDEO_INFO_IS_GRAY(&in.info) ? 1 : 3;
         const std::vector<Define> defines{{"CHANNELS", channels}};
         const Blurred glow =
-            gaussian_.blur(run, settings.sigma, channels, {"bloom", defines, "bloom_gather"}, in,
-                           settings.threshold);
-        run.draw({"bloom", defines}, out, in, glow.grid, glow.values, settings.intensity);
+            gaussian_.blur(run, settings.sigma, channels,
+                           {"filters/bloom", defines, "bloom_gather"}, in, settings.threshold);
+        run.draw({"filters/bloom", defines}, out, in, glow.grid, glow.values, settings.intensity);
     }
 
     Gaussian gaussian_;
 };
-
-} // namespace
 
 bool register_bloom(GstPlugin* plugin)
 {
@@ -51,4 +49,7 @@ bool register_bloom(GstPlugin* plugin)
          }});
 }
 
+const Registration registration(register_bloom);
+
+} // namespace
 } // namespace ocl

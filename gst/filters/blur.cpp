@@ -1,7 +1,7 @@
 // oclblur: a Gaussian blur.
 #include "element/effect.hpp"
-#include "elements.hpp"
-#include "ops/gaussian.hpp"
+#include "plugin.hpp"
+#include "shared/gaussian.hpp"
 
 namespace ocl {
 namespace {
@@ -23,15 +23,13 @@ class Blur : public Effect<BlurSettings> {
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
         const std::vector<Define> defines{{"CHANNELS", channels}};
         const Blurred soft = gaussian_.blur_into(run, settings.sigma, channels,
-                                                 {"blur", defines, "blur_gather"}, in, out);
+                                                 {"filters/blur", defines, "blur_gather"}, in, out);
         if (soft.values)
-            run.draw({"blur", defines}, out, in, soft.grid, soft.values);
+            run.draw({"filters/blur", defines}, out, in, soft.grid, soft.values);
     }
 
     Gaussian gaussian_;
 };
-
-} // namespace
 
 bool register_blur(GstPlugin* plugin)
 {
@@ -44,4 +42,7 @@ bool register_blur(GstPlugin* plugin)
                                        Gaussian::largest_sigma)}});
 }
 
+const Registration registration(register_blur);
+
+} // namespace
 } // namespace ocl

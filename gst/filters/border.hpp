@@ -1,4 +1,4 @@
-// The `border` property of the elements that are built on kernels/lib/matrix.cl.
+// The `border` property of the elements that are built on kernels/filters/matrix.cl.
 #pragma once
 
 #include "element/properties.hpp"

@@ -1,9 +1,9 @@
 // oclconvolve: a user's matrix, or the magnitude of a pair.
-#include "border.hpp"
+#include "base/log.hpp"
 #include "element/effect.hpp"
-#include "element/log.hpp"
-#include "elements.hpp"
-#include "ops/parsing.hpp"
+#include "filters/border.hpp"
+#include "plugin.hpp"
+#include "shared/parsing.hpp"
 
 #include <algorithm>
 
@@ -83,7 +83,7 @@ class Convolve : public Effect<ConvolveSettings> {
     {
         if (!weights_ || settings.gain != loaded_gain_)
             load(run);
-        const Kernel kernel{"convolve",
+        const Kernel kernel{"filters/convolve",
                             {{"ROWS", matrices_[0].rows},
                              {"COLUMNS", matrices_[0].columns},
                              {"PAIR", matrices_.size() == 2},
@@ -98,8 +98,6 @@ class Convolve : public Effect<ConvolveSettings> {
     std::array<float, 2> totals_{};
     bool is_mean_ = false;
 };
-
-} // namespace
 
 bool register_convolve(GstPlugin* plugin)
 {
@@ -118,4 +116,7 @@ bool register_convolve(GstPlugin* plugin)
          }});
 }
 
+const Registration registration(register_convolve);
+
+} // namespace
 } // namespace ocl

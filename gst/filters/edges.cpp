@@ -1,7 +1,7 @@
 // oclsobel and oclscharr: the gradient of luma.
-#include "border.hpp"
 #include "element/effect.hpp"
-#include "elements.hpp"
+#include "filters/border.hpp"
+#include "plugin.hpp"
 
 namespace ocl {
 namespace {
@@ -45,7 +45,7 @@ private:
     void process(Recorder& run, const Frame& in, const Frame& out) override
     {
         const bool byte_luma = in.info.finfo->bits == 8 && !GST_VIDEO_INFO_IS_RGB(&in.info);
-        const Kernel kernel{"edges",
+        const Kernel kernel{"filters/edges",
                             {{"MODE", settings.mode},
                              {"ZERO_BORDER", settings.border == Border::zero},
                              {"SHORT_SUMS", byte_luma},
@@ -57,8 +57,6 @@ private:
     int side_;
     int centre_;
 };
-
-} // namespace
 
 bool register_edges(GstPlugin* plugin)
 {
@@ -77,4 +75,7 @@ bool register_edges(GstPlugin* plugin)
                {}, 3, 10);
 }
 
+const Registration registration(register_edges);
+
+} // namespace
 } // namespace ocl

@@ -1,8 +1,8 @@
 // oclconvert: any format, colorimetry, size and direction to any other.
 #include "element/effect.hpp"
-#include "elements.hpp"
-#include "ops/resample.hpp"
-#include "ops/tone_mapper.hpp"
+#include "plugin.hpp"
+#include "shared/resample.hpp"
+#include "shared/tone_mapper.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -250,8 +250,6 @@ class Convert : public Effect<ConvertSettings> {
     ToneMapper mapper_;
 };
 
-} // namespace
-
 bool register_convert(GstPlugin* plugin)
 {
     return register_filter<Convert>(
@@ -265,4 +263,7 @@ bool register_convert(GstPlugin* plugin)
         {.size = true, .tones = true});
 }
 
+const Registration registration(register_convert);
+
+} // namespace
 } // namespace ocl

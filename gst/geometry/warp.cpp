@@ -1,10 +1,10 @@
 // oclwarp: moves each pixel by a flow, from the frame's meta or from a file.
-#include "ops/warp.hpp"
+#include "geometry/sampling.hpp"
 
 #include "element/effect.hpp"
-#include "element/flow_meta.hpp"
-#include "elements.hpp"
-#include "ops/flo_file.hpp"
+#include "plugin.hpp"
+#include "shared/flow/flo_file.hpp"
+#include "shared/flow/meta.hpp"
 
 namespace ocl {
 namespace {
@@ -60,7 +60,8 @@ class Warp : public Effect<WarpSettings> {
                             size_text(info.width, info.height) + ". They must have the same size.");
 
         const Kernel kernel{
-            "warp", {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}}};
+            "geometry/warp",
+            {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}}};
         const std::array global{float(flow.global.u), float(flow.global.v)};
         const Frame in = stream.import(input);
         Picture output = stream.allocate(input);
@@ -96,8 +97,6 @@ class Warp : public Effect<WarpSettings> {
     std::optional<Flow> loaded_;
 };
 
-} // namespace
-
 bool register_warp(GstPlugin* plugin)
 {
     return register_filter<Warp>(
@@ -109,4 +108,7 @@ bool register_warp(GstPlugin* plugin)
         {.positions = true});
 }
 
+const Registration registration(register_warp);
+
+} // namespace
 } // namespace ocl

@@ -1,4 +1,4 @@
-#include "ops/camera_path.hpp"
+#include "motion/camera_path.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 // A camera's moves from frame to frame, and a steady path through them. Plain host code.
 #pragma once
 
-#include "ops/flow_summary.hpp"
+#include "shared/flow/summary.hpp"
 
 #include <complex>
 #include <deque>
@@ -16,7 +16,7 @@ struct Move {
     Move then(const Move& next) const;
     Move inverse() const;
 
-    /// For kernels/lib/move.cl.
+    /// For kernels/motion/move.cl.
     std::array<float, 4> displacement() const;
 
     std::complex<double> factor = 1;

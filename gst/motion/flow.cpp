@@ -1,9 +1,9 @@
 // oclflow: dense optical flow from each frame to the next.
 #include "element/effect.hpp"
-#include "element/flow_meta.hpp"
-#include "elements.hpp"
-#include "ops/flo_file.hpp"
-#include "video/transfer.hpp"
+#include "plugin.hpp"
+#include "shared/flow/flo_file.hpp"
+#include "shared/flow/meta.hpp"
+#include "video/colour_space.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -88,12 +88,12 @@ class OpticalFlow : public Effect<FlowSettings> {
         const float white = white_signal(out.info);
         for (const auto& [source, target, first_row, row_step] : field_pairs(in, out)) {
             if (settings.view == View::color)
-                run.draw({.file = "flow_wheel", .most_lanes = 8}, target, flow.layout, flow.vectors,
-                         flow.patches, full_speed, white, first_row, row_step);
+                run.draw({.file = "motion/flow_wheel", .most_lanes = 8}, target, flow.layout,
+                         flow.vectors, flow.patches, full_speed, white, first_row, row_step);
             else
-                run.draw({.file = "flow_arrows", .most_lanes = 8}, target, source, flow.layout,
-                         flow.vectors, flow.patches, arrow_size, full_speed, white, first_row,
-                         row_step);
+                run.draw({.file = "motion/flow_arrows", .most_lanes = 8}, target, source,
+                         flow.layout, flow.vectors, flow.patches, arrow_size, full_speed, white,
+                         first_row, row_step);
         }
     }
 
@@ -114,8 +114,6 @@ class OpticalFlow : public Effect<FlowSettings> {
     std::uint64_t files_written_ = 0;
 };
 
-} // namespace
-
 bool register_flow(GstPlugin* plugin)
 {
     register_flow_meta();
@@ -127,4 +125,7 @@ bool register_flow(GstPlugin* plugin)
                  .properties = flow_properties()});
 }
 
+const Registration registration(register_flow);
+
+} // namespace
 } // namespace ocl

@@ -1,4 +1,4 @@
-#include "element/gate.hpp"
+#include "motion/gate.hpp"
 
 #include <utility>
 

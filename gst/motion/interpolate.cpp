@@ -1,12 +1,12 @@
 // oclinterpolate: changes the frame rate, and makes the frames between by motion compensation.
-#include "element/captions.hpp"
 #include "element/effect.hpp"
-#include "element/gstoclflow.h"
-#include "element/output_clock.hpp"
-#include "element/stretch.hpp"
-#include "element/tracking.hpp"
-#include "elements.hpp"
-#include "ops/interpolator.hpp"
+#include "filter/time_scaling.hpp"
+#include "motion/interpolator.hpp"
+#include "motion/output_clock.hpp"
+#include "motion/tracking.hpp"
+#include "plugin.hpp"
+#include "shared/captions.hpp"
+#include "shared/flow/gstoclflow.h"
 
 #include <algorithm>
 
@@ -241,8 +241,6 @@ class Interpolate : public Effect<InterpolateSettings> {
     CaptionQueue captions_;
 };
 
-} // namespace
-
 bool register_interpolate(GstPlugin* plugin)
 {
     return register_filter<Interpolate>(
@@ -256,4 +254,7 @@ bool register_interpolate(GstPlugin* plugin)
         {.rate = true});
 }
 
+const Registration registration(register_interpolate);
+
+} // namespace
 } // namespace ocl

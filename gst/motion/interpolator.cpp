@@ -1,9 +1,9 @@
-#include "ops/interpolator.hpp"
+#include "motion/interpolator.hpp"
 
 namespace ocl {
 namespace {
 
-constexpr int plan_planes = 4; // As in kernels/lib/interpolation.cl.
+constexpr int plan_planes = 4; // As in kernels/motion/plan_planes.cl.
 
 } // namespace
 
@@ -28,7 +28,7 @@ void Interpolator::draw(Recorder& run, const End& first, const End& second, cons
     const Grid& cells = from.levels.front().cells;
     const Buffer plan = run.scratch(cells.bytes(plan_planes));
     const auto& [forward, backward] = motion;
-    run.launch({.file = "interpolate_plan", .most_lanes = 8, .least_lanes = 8},
+    run.launch({.file = "motion/interpolate_plan", .most_lanes = 8, .least_lanes = 8},
                {run.traits().wide_cores ? 1 : cells.width, cells.height}, into(plan), cells,
                from.shift, from.levels.front().luma, second.pyramid.value().levels.front().luma,
                forward.layout, forward.vectors, backward.layout, backward.vectors, phase);
@@ -42,7 +42,7 @@ void Interpolator::draw(Recorder& run, const End& first, const End& second, cons
     const std::vector<Frame> firsts = fields_of(first.frame);
     const std::vector<Frame> seconds = fields_of(second.frame);
     for (std::size_t field = 0; field < targets.size(); ++field)
-        run.draw({.file = "interpolate", .most_lanes = 8}, targets[field], firsts.at(field),
+        run.draw({.file = "motion/interpolate", .most_lanes = 8}, targets[field], firsts.at(field),
                  seconds.at(field), plan, cells, from.shift, phase, field, targets.size());
 }
 

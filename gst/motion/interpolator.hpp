@@ -1,7 +1,7 @@
 // Makes a picture at any moment between two frames.
 #pragma once
 
-#include "ops/flow.hpp"
+#include "shared/flow/flow.hpp"
 
 namespace ocl {
 

@@ -1,9 +1,9 @@
 // oclmotion: says when and where something moves, and can pass frames only then.
-#include "element/gate.hpp"
-#include "element/tracking.hpp"
-#include "elements.hpp"
-#include "ops/moving_regions.hpp"
-#include "video/transfer.hpp"
+#include "motion/gate.hpp"
+#include "motion/moving_regions.hpp"
+#include "motion/tracking.hpp"
+#include "plugin.hpp"
+#include "video/colour_space.hpp"
 
 namespace ocl {
 namespace {
@@ -145,8 +145,8 @@ class Motion : public Effect<MotionSettings> {
 
         Picture output = stream.allocate(input);
         for (const auto& [source, target, first_row, row_step] : field_pairs(in, output.frame))
-            stream.run().draw({"motion_outline"}, target, source, boxes, count, thickness, green,
-                              first_row, row_step);
+            stream.run().draw({"motion/motion_outline"}, target, source, boxes, count, thickness,
+                              green, first_row, row_step);
         return std::move(output.buffer);
     }
 
@@ -167,8 +167,6 @@ class Motion : public Effect<MotionSettings> {
     bool is_moving_ = false;
 };
 
-} // namespace
-
 bool register_motion(GstPlugin* plugin)
 {
     return register_filter<Motion>(plugin, {.name = "oclmotion",
@@ -178,4 +176,7 @@ bool register_motion(GstPlugin* plugin)
                                             .properties = motion_properties()});
 }
 
+const Registration registration(register_motion);
+
+} // namespace
 } // namespace ocl

@@ -1,4 +1,4 @@
-#include "ops/moving_regions.hpp"
+#include "motion/moving_regions.hpp"
 
 #include <algorithm>
 
@@ -57,7 +57,7 @@ std::vector<Box> moving_regions(Recorder& run, const FlowPyramid& earlier, const
     const int columns = (cells.width + block_cells - 1) / block_cells;
     const int rows = (cells.height + block_cells - 1) / block_cells;
     const Buffer measured = run.scratch(sizeof(float) * columns * rows);
-    run.launch({.file = "motion_change", .most_lanes = 8, .least_lanes = 8},
+    run.launch({.file = "motion/motion_change", .most_lanes = 8, .least_lanes = 8},
                {run.traits().wide_cores ? 1 : columns, rows}, into(measured), columns, rows,
                earlier.levels.front().luma, now.levels.front().luma, cells,
                camera.inverse().displacement(),

@@ -1,8 +1,8 @@
 // Finds the places where two frames differ by more than noise, light and the camera's move.
 #pragma once
 
-#include "ops/camera_path.hpp"
-#include "ops/flow.hpp"
+#include "motion/camera_path.hpp"
+#include "shared/flow/flow.hpp"
 
 namespace ocl {
 

@@ -1,6 +1,6 @@
-#include "element/output_clock.hpp"
+#include "motion/output_clock.hpp"
 
-#include "element/stretch.hpp"
+#include "filter/time_scaling.hpp"
 
 #include <algorithm>
 

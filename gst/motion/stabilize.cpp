@@ -1,7 +1,7 @@
 // oclstabilize: steadies a shaking camera, in one pass.
 #include "element/effect.hpp"
-#include "element/tracking.hpp"
-#include "elements.hpp"
+#include "motion/tracking.hpp"
+#include "plugin.hpp"
 
 namespace ocl {
 namespace {
@@ -92,7 +92,7 @@ class Stabilize : public Effect<StabilizeSettings> {
                 return centre + move.factor * (at - centre) + move.shift;
             }));
         for (const FieldPair& field : field_pairs(in, output.frame))
-            stream.run().draw({.file = "stabilize", .most_lanes = 8}, field.out, field.in,
+            stream.run().draw({.file = "motion/stabilize", .most_lanes = 8}, field.out, field.in,
                               source.displacement(), field.first_row - 0.5 * (in.height - 1),
                               field.row_step);
         stream.send(std::move(output.buffer));
@@ -110,8 +110,6 @@ class Stabilize : public Effect<StabilizeSettings> {
     std::deque<Waiting> held_;
 };
 
-} // namespace
-
 bool register_stabilize(GstPlugin* plugin)
 {
     return register_filter<Stabilize>(plugin,
@@ -122,4 +120,7 @@ bool register_stabilize(GstPlugin* plugin)
                                       {.positions = true});
 }
 
+const Registration registration(register_stabilize);
+
+} // namespace
 } // namespace ocl

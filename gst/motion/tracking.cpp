@@ -1,7 +1,7 @@
-#include "element/tracking.hpp"
+#include "motion/tracking.hpp"
 
-#include "element/flow_meta.hpp"
 #include "element/timing.hpp"
+#include "shared/flow/meta.hpp"
 
 #include <utility>
 

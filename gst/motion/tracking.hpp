@@ -2,8 +2,8 @@
 // For the streaming thread.
 #pragma once
 
-#include "ops/camera_path.hpp"
-#include "ops/flow.hpp"
+#include "motion/camera_path.hpp"
+#include "shared/flow/flow.hpp"
 
 namespace ocl {
 

@@ -1,4 +1,4 @@
-#include "element/captions.hpp"
+#include "shared/captions.hpp"
 
 namespace ocl {
 

@@ -1,4 +1,4 @@
-#include "ops/gaussian.hpp"
+#include "shared/gaussian.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -124,7 +124,8 @@ Blurred Gaussian::blur_with(Recorder& run, double sigma, int channels, const Ker
 
     Blurred soft{grid, run.scratch(bytes)};
     soft.grid.level = 0; // This pass does not shrink.
-    apply(run, bell_, soft, channels, {"gaussian", {{"CHANNELS", channels}}},
+    apply(run, bell_, soft, channels,
+          {"shared/gaussian_coarse", {{"CHANNELS", channels}}, "gaussian"},
           std::array{Argument(coarse.values)});
     return {grid, soft.values};
 }

@@ -1,7 +1,7 @@
 // A Gaussian blur with a replicated border, at a cost that does not grow with sigma. The picture is
 // shrunk through a tent filter, blurred by what sigma has left, and interpolated linearly. The
-// first and last steps run inside the caller's kernels: see kernels/lib/gaussian.cl, and
-// kernels/bloom.cl for a use. For one thread at a time.
+// first and last steps run inside the caller's kernels: see kernels/shared/gaussian.cl, and
+// kernels/filters/bloom.cl for a use. For one thread at a time.
 #pragma once
 
 #include "video/recorder.hpp"

@@ -1,4 +1,4 @@
-#include "ops/resample.hpp"
+#include "shared/resample.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -216,7 +216,7 @@ void Resampler::design(Recorder& run, const std::array<Axis, 4>& axes, Design& d
 void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Options& options)
 {
     if (const auto [across, down] = options.turn.flips; only_flips(in, out, options))
-        return run.draw({"flip", {{"ACROSS", across}, {"DOWN", down}}}, out, in);
+        return run.draw({"shared/resample/flip", {{"ACROSS", across}, {"DOWN", down}}}, out, in);
     const Frame source = with_chroma_under_alpha(run, in);
     if (can_write_directly(in, out))
         return filter(run, source, out, options);
@@ -263,7 +263,7 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
 
     in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
     const auto launch = [&](bool down, bool across, Range range) {
-        run.launch({.file = "resample",
+        run.launch({.file = "shared/resample/resample",
                     .defines = {{"DOWN", down ? down_together : 0},
                                 {"ACROSS", across ? across_together : 0},
                                 {"NARROW", is_narrow},

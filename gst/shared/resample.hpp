@@ -49,7 +49,7 @@ public:
         bool operator==(const Axis&) const = default;
     };
 
-    /// These two match kernels/lib/tiles.cl.
+    /// These two match kernels/shared/resample/tiles.cl.
     struct Filter {
         int taps, firsts, weights;
     };

@@ -1,4 +1,4 @@
-#include "ops/tone_mapper.hpp"
+#include "shared/tone_mapper.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,12 +6,12 @@
 namespace ocl {
 namespace {
 
-// These match kernels/lib/tone.cl.
+// These match kernels/shared/tone/tone.cl.
 constexpr int curve_steps = 23 << 9;
 constexpr std::size_t meter_bytes = sizeof(std::uint32_t) * (1024 + 64 + 1);
 int nodes_for(const Frame& in) { return is_hdr(in.info) ? 32 : 16; }
 
-/// Matches `metering` in kernels/tone_curve.cl.
+/// Matches `metering` in kernels/shared/tone/tone_curve.cl.
 struct Metering {
     int samples;
     float stated_peak, rising, falling;
@@ -58,7 +58,7 @@ LocalGains local_gains(Recorder& run, const Frame& in, const Tones& tones, const
     const int nodes = nodes_for(in);
 
     const auto pass = [&](const char* entry) {
-        return Kernel{"tone_base", {{"FROM", transfer_of(in.info)}}, entry};
+        return Kernel{"shared/tone/tone_base", {{"FROM", transfer_of(in.info)}}, entry};
     };
     const Buffer levels = run.scratch(sizeof(float) * stride * lattice[1]);
     const Buffer sums = run.scratch(2 * sizeof(float) * nodes * cells[0] * cells[1]);
@@ -92,7 +92,7 @@ void ToneMapper::draw(Recorder& run, const Frame& in, const Frame& out,
         is_adaptive ? local_gains(run, in, change.from, curve_, settings) : LocalGains{};
     const std::array per_pixel{float(gains.cells[0]) / float(in.width),
                                float(gains.cells[1]) / float(in.height)};
-    const Kernel kernel{.file = "tonemap",
+    const Kernel kernel{.file = "shared/tone/tonemap",
                         .defines = {{"FROM", transfer_of(in.info)},
                                     {"TO", transfer_of(out.info)},
                                     {"SAME_TONES", same_tones(in.info, out.info)},
@@ -121,17 +121,18 @@ void ToneMapper::update_curve(Recorder& run, const Frame& in, const ToneChange& 
         }
         const Size lattice = meter_lattice(in);
         how.samples = lattice[0] * lattice[1];
-        run.launch({.file = "tone_meter",
+        run.launch({.file = "shared/tone/tone_meter",
                     .defines = {{"FROM", transfer_of(in.info)}},
                     .most_lanes = most_lanes},
                    spread(run, how.samples), into(meter_), in, change, settings.white, lattice);
     }
     if (!curve_)
         curve_ = run.scratch(sizeof(float) * curve_steps);
-    run.launch(
-        {.file = "tone_curve", .defines = {{"FROM", TransferKind::pq}}, .most_lanes = most_lanes},
-        spread(run, curve_steps), into(curve_), into(meter_), into(last_meter_), how,
-        settings.curve, settings.peak, settings.white);
+    run.launch({.file = "shared/tone/tone_curve",
+                .defines = {{"FROM", TransferKind::pq}},
+                .most_lanes = most_lanes},
+               spread(run, curve_steps), into(curve_), into(meter_), into(last_meter_), how,
+               settings.curve, settings.peak, settings.white);
 }
 
 void ToneMapper::observe(GstEvent* event)

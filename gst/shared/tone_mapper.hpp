@@ -2,8 +2,8 @@
 // and applies a curve, all on the device. For one thread at a time.
 #pragma once
 
+#include "video/colour_space.hpp"
 #include "video/recorder.hpp"
-#include "video/transfer.hpp"
 
 namespace ocl {
 

@@ -1,6 +1,6 @@
 // oclupload and ocldownload. Other elements transfer frames as they need; these two pin the place.
 #include "element/effect.hpp"
-#include "elements.hpp"
+#include "plugin.hpp"
 
 namespace ocl {
 namespace {
@@ -14,8 +14,6 @@ class Transfer : public Effect<NoSettings> {
         return true;
     }
 };
-
-} // namespace
 
 bool register_transfers(GstPlugin* plugin)
 {
@@ -33,4 +31,7 @@ bool register_transfers(GstPlugin* plugin)
                                      {.output = Memory::system});
 }
 
+const Registration registration(register_transfers);
+
+} // namespace
 } // namespace ocl

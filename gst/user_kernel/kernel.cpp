@@ -1,8 +1,8 @@
 // oclkernel: a user's OpenCL C kernel on each frame.
+#include "base/log.hpp"
 #include "element/effect.hpp"
-#include "element/log.hpp"
-#include "elements.hpp"
-#include "ops/user_effect.hpp"
+#include "plugin.hpp"
+#include "user_kernel/user_effect.hpp"
 
 namespace ocl {
 namespace {
@@ -79,8 +79,6 @@ class UserFilter : public Effect<KernelSettings> {
     std::int64_t frame_ = 0;
 };
 
-} // namespace
-
 bool register_kernel(GstPlugin* plugin)
 {
     using S = KernelSettings;
@@ -105,4 +103,7 @@ bool register_kernel(GstPlugin* plugin)
         {.size = true, .alpha = true});
 }
 
+const Registration registration(register_kernel);
+
+} // namespace
 } // namespace ocl

@@ -1,6 +1,6 @@
-#include "ops/user_effect.hpp"
+#include "user_kernel/user_effect.hpp"
 
-#include "ops/user_kernel.hpp"
+#include "user_kernel/user_kernel.hpp"
 
 namespace ocl {
 namespace {

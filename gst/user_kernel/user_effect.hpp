@@ -2,7 +2,7 @@
 // good kernel running when a new one is broken. For one thread at a time.
 #pragma once
 
-#include "ops/user_source.hpp"
+#include "user_kernel/user_source.hpp"
 #include "video/recorder.hpp"
 
 namespace ocl {

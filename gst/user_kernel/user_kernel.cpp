@@ -1,7 +1,7 @@
-#include "ops/user_kernel.hpp"
+#include "user_kernel/user_kernel.hpp"
 
 #include "device/programs.hpp"
-#include "ops/parsing.hpp"
+#include "shared/parsing.hpp"
 
 #include <glib.h>
 

@@ -3,7 +3,7 @@
 
 #include "device/context.hpp"
 #include "device/opencl.hpp"
-#include "ops/user_source.hpp"
+#include "user_kernel/user_source.hpp"
 
 #include <string>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "ops/user_source.hpp"
+#include "user_kernel/user_source.hpp"
 
 #include "device/error.hpp"
 

@@ -1,6 +1,6 @@
 // libCL's tone map: RGB * L / blur(L)^0.45, where L is luma.
-#include "lib/gaussian.cl"
 #include "lib/transfer.cl"
+#include "shared/gaussian.cl"
 
 kernel void retinex_gather(GATHERING, SOURCE(in))
 {

@@ -1,7 +1,8 @@
 // Lays a table of layers over a background, the lowest first, in one pass. Pictures come in two
-// formats, first_format and second_format, and masks in mask_format. See common/ops/layers.hpp.
-#include "lib/layer.cl"
-#include "lib/samples.cl"
+// formats, first_format and second_format, and masks in mask_format. See
+// gst/compose/compositor.hpp.
+#include "compose/layer.cl"
+#include "compose/plain_mix.cl"
 
 // Each layer has a parameter for each of PLANES planes, and with HAS_MASKS one for its mask. The
 // host pays for every parameter at every launch.

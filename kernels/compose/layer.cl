@@ -1,11 +1,11 @@
 // One layer of blend.cl: where it lies, its shape, and what it does to the layers below it.
+#include "compose/view_strip.cl"
 #include "lib/transfer.cl"
-#include "lib/view_strip.cl"
 
-// As Operation in common/ops/layer.hpp.
+// As Operation in gst/compose/layer.hpp.
 enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
 
-// Matches Entry in common/ops/layers.cpp.
+// Matches Entry in gst/compose/compositor.cpp.
 typedef struct {
     int4 box; // Left, top, right and bottom.
     int operation, is_second, has_mask;

@@ -1,7 +1,7 @@
 // The weighted mean of two frames that are coded alike, taken sample by sample as they lie in
 // memory.
+#include "compose/view.cl"
 #include "lib/draw.cl"
-#include "lib/view.cl"
 
 // Any plane is a row of grey samples here. Half a block is what 4:2:0 has of one chroma plane.
 INLINE void mix_run(SHAPE(out), global uchar* restrict target, BYTES one, BYTES other, int at,

@@ -9,7 +9,7 @@ typedef struct {
     int taps; // The most samples that any pixel touches.
 } axis;
 
-// Matches View in common/ops/layers.cpp.
+// Matches View in gst/compose/compositor.cpp.
 typedef struct {
     layout frame;
     axis across, down, chroma_across, chroma_down;

@@ -1,6 +1,6 @@
 // view.cl's averages for a strip of blocks at once. Gathering from a frame costs a CPU far more
 // than loading from it, so this sums each row's samples down into a line, and gathers from that.
-#include "lib/view.cl"
+#include "compose/view.cl"
 
 // A work-item keeps the running result of a strip, which is two rows of some blocks. A CPU's is
 // long, so that each layer's set-up is paid seldom.

@@ -3,7 +3,7 @@
 // pixel dozens of times, has no border to check and nothing to convert.
 #include "lib/draw.cl"
 
-// Matches gst/bilateral.cpp.
+// Matches gst/filters/bilateral.cpp.
 typedef struct {
     int stride, plane_size, left, top;
 } padding;

@@ -1,5 +1,5 @@
 // Bloom: the picture plus a blur of its bright pixels.
-#include "lib/gaussian.cl"
+#include "shared/gaussian.cl"
 
 INLINE pixel bright_part(FRAME(in), place at, float threshold)
 {

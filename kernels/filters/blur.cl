@@ -1,6 +1,6 @@
 // A Gaussian blur in the frame's own model. Colour is weighted by alpha, so that what is
 // transparent does not show.
-#include "lib/gaussian.cl"
+#include "shared/gaussian.cl"
 
 INLINE void write_sums(const int out_format, TARGET(out), SHAPE(in), int x, int y, const real* sums)
 {

@@ -2,7 +2,7 @@
 // `totals` holds each matrix's sum.
 #define FIXED_WEIGHTS 0
 #define SHORT_SUMS 0
-#include "lib/matrix.cl"
+#include "filters/matrix.cl"
 
 INLINE pixel pair_magnitude(SHAPE(out), FRAME(in), place at, constant float* weights, float2 totals,
                             float bias)

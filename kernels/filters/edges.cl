@@ -3,7 +3,7 @@
 #define ROWS 3
 #define COLUMNS 3
 #define FIXED_WEIGHTS 1
-#include "lib/matrix.cl"
+#include "filters/matrix.cl"
 
 enum { MAGNITUDE, ALONG_X, ALONG_Y, DIRECTION, OVERLAY };
 

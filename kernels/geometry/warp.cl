@@ -1,6 +1,6 @@
 // out(x, y) = in(x + amount * u, y + amount * v).
-#include "lib/flow.cl"
 #include "lib/sample.cl"
+#include "shared/flow/flow.cl"
 
 // The frame's row y is the flow's row `first_row + row_step * y`: a field has every second one.
 INLINE pixel warped(SHAPE(out), FRAME(in), FLOW(flow), place at, float amount, int is_dense,

@@ -1,7 +1,7 @@
 // Reads a frame between its pixels. Whole positions give the pixels themselves, exactly.
 #include "lib/draw.cl"
 
-// As Interpolation and WarpBorder in common/ops/warp.hpp. Both arguments must be constants.
+// As Interpolation and WarpBorder in gst/geometry/sampling.hpp. Both arguments must be constants.
 enum { BILINEAR, BICUBIC };
 enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
 

@@ -1,5 +1,5 @@
 // Between signals and display light, and between primaries. Light is 1 at SDR white, and so above 1
-// in HDR highlights. The other half is common/video/transfer.hpp.
+// in HDR highlights. The other half is common/video/colour_space.hpp.
 #include "lib/colour.cl"
 
 // A transfer function's kind is a compile-time number: a Define of transfer_of().

@@ -1,5 +1,5 @@
 // The picture, with an arrow in each square of `size` pixels: a power of two, and 16 or more.
-#include "lib/flow.cl"
+#include "shared/flow/flow.cl"
 
 // How much of each pixel the arrow of its square covers. At full speed it spans the square.
 INLINE real cover(FLOW(flow), place at, int y, int size, float full_speed)

@@ -1,5 +1,5 @@
 // A flow in the colours of the Middlebury benchmark: direction as hue, and speed as saturation.
-#include "lib/flow.cl"
+#include "shared/flow/flow.cl"
 
 // The wheel has 55 colours: red at 0, yellow at 15, green at 21, cyan at 25, blue at 36, magenta
 // at 49.

@@ -1,7 +1,7 @@
 // Draws the frame that a plan describes. A cell of the plan is 2^shift pixels each way.
-#include "lib/flow.cl"
-#include "lib/interpolation.cl"
 #include "lib/sample.cl"
+#include "motion/plan_planes.cl"
+#include "shared/flow/flow.cl"
 
 // The frame's row y is the plan's row `first_row + row_step * y`: a field has every second one.
 INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), global const float* plan, grid cells,

@@ -1,9 +1,9 @@
 // Finds the motion that passes through each cell at a moment between two frames. The flows are
 // known only at the frames themselves, so vectors from nearby compete by how well their two ends
 // match. Vectors are in cells. It needs 8 lanes: a `real` is two rows of a 4x4 window.
-#include "lib/flow_compare.cl"
-#include "lib/flow_types.cl"
-#include "lib/interpolation.cl"
+#include "motion/plan_planes.cl"
+#include "shared/flow/compare.cl"
+#include "shared/flow/types.cl"
 
 // One of the two frames.
 typedef struct {

@@ -1,7 +1,7 @@
 // How much each block of 4x4 cells of luma has changed, once the camera's move and the light are
 // taken out. It needs 8 lanes: a `real` is one row of the window around a block.
-#include "lib/flow_compare.cl"
-#include "lib/move.cl"
+#include "motion/move.cl"
+#include "shared/flow/compare.cl"
 
 enum { BLOCK = 4, RIM = (PATCH - BLOCK) / 2 };
 

@@ -1,5 +1,5 @@
-// A Move (common/ops/camera_path.hpp), which the host passes as move.displacement().
-#include "lib/flow_types.cl"
+// A Move (gst/motion/camera_path.hpp), which the host passes as move.displacement().
+#include "shared/flow/types.cl"
 
 // How far it takes the points (x, y), measured from the frame's centre.
 INLINE motion moved_by(float4 move, real x, real y)

@@ -1,6 +1,6 @@
 // out(p) = in(move(p)).
-#include "lib/move.cl"
 #include "lib/sample.cl"
+#include "motion/move.cl"
 
 // Row y lies `top + row_step * y` pixels below the frame's centre: a field has every second one.
 INLINE pixel steadied(SHAPE(out), FRAME(in), place at, float4 move, float top, int row_step)

@@ -1,5 +1,5 @@
 // The two ends of a Gaussian blur, for an effect to put in its own kernels: GATHER_BLUR feeds it,
-// and read_blurred gives the result. common/ops/gaussian.hpp has the method.
+// and read_blurred gives the result. gst/shared/gaussian.hpp has the method.
 #include "lib/draw.cl"
 
 // Planes of floats, one for each channel, with a sample for each 2^level pixels in both directions.

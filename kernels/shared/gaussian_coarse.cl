@@ -1,5 +1,5 @@
 // The middle of a Gaussian blur: from one grid to another of the same size.
-#include "lib/gaussian.cl"
+#include "shared/gaussian.cl"
 
 INLINE pixel read_samples(BLURRED(coarse), place at)
 {

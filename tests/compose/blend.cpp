@@ -1,5 +1,5 @@
 // oclblend's weights, against formulas in double precision and against `compositor`.
-#include "support/blending.hpp"
+#include "compose/blending.hpp"
 
 using namespace test;
 

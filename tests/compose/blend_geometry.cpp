@@ -1,5 +1,5 @@
 // Where oclblend's layers land: positions, scaling, crops and fields.
-#include "support/blending.hpp"
+#include "compose/blending.hpp"
 
 using namespace test;
 

@@ -1,5 +1,5 @@
 // oclblend in linear light, and between SDR and HDR.
-#include "support/blending.hpp"
+#include "compose/blending.hpp"
 
 using namespace test;
 

@@ -1,6 +1,6 @@
 // What every element tells its neighbours and the application: caps, pools and the context.
-#include "element/gstocl.h"
 #include "element/sharing.hpp"
+#include "gst/ocl/gstocl.h"
 #include "support/elements.hpp"
 
 #include <thread>

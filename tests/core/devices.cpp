@@ -1,7 +1,7 @@
 // Choosing a device, sharing its context, and the program cache. Drivers read their environment
 // once, so several of these run gst-launch-1.0.
 #include "device/opencl.hpp"
-#include "element/gstocl.h"
+#include "gst/ocl/gstocl.h"
 #include "support/rig.hpp"
 
 #include <filesystem>
@@ -127,7 +127,7 @@ TEST(the_device_list_marks_the_default_and_explains_an_empty_one)
 
 TEST(an_element_builds_and_runs_against_the_installed_library)
 {
-    const Output output = shell(join("BUILD=", built_file(""), " tests/install.sh"));
+    const Output output = shell(join("BUILD=", built_file(""), " tests/core/install.sh"));
     CHECK(output.succeeded, output.text);
 }
 

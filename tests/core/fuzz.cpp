@@ -1,7 +1,7 @@
 // Our parsers on mutated input: each must give a sound result or an ocl::Error. `--address` also
 // checks their memory accesses.
-#include "ops/flo_file.hpp"
-#include "ops/parsing.hpp"
+#include "shared/flow/flo_file.hpp"
+#include "shared/parsing.hpp"
 #include "support/rig.hpp"
 
 #include <filesystem>

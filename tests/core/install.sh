@@ -5,7 +5,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 meson install -C "$BUILD" --quiet --no-rebuild --destdir "$stage"
 tests=$(realpath "$(dirname "$0")")
-cp -r "$tests/../examples/bright" "$stage/example"
+cp -r "$tests/../../examples/bright" "$stage/example"
 cd "$stage"
 
 folder_of() { dirname "$(find "$stage" -name "$1")"; }

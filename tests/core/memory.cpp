@@ -1,5 +1,5 @@
 // Transfers, and our GstMemory as other elements and applications see it.
-#include "element/memory.hpp"
+#include "memory/memory.hpp"
 #include "device/queues.hpp"
 #include "support/elements.hpp"
 #include "support/rig.hpp"

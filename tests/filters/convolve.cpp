@@ -1,7 +1,7 @@
 // oclconvolve against the formula in double precision.
 #include "support/rig.hpp"
 
-#include "ops/parsing.hpp"
+#include "shared/parsing.hpp"
 
 using namespace test;
 

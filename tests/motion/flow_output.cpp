@@ -1,7 +1,7 @@
 // What oclflow makes of its vectors: the meta, the pictures and the files.
 #include "support/motion.hpp"
 
-#include "ops/flo_file.hpp"
+#include "shared/flow/flo_file.hpp"
 
 #include <filesystem>
 #include <fstream>

@@ -2,7 +2,7 @@
 // elements, so that it can judge them.
 #pragma once
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 #include <gst/video/video.h>
 

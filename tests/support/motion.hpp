@@ -3,7 +3,7 @@
 
 #include "support/rig.hpp"
 
-#include "element/gstoclflow.h"
+#include "shared/flow/gstoclflow.h"
 
 namespace test {
 

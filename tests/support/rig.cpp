@@ -1,7 +1,7 @@
 #include "support/rig.hpp"
 
-#include "element/gstocl.h"
 #include "element/sharing.hpp"
+#include "gst/ocl/gstocl.h"
 
 #include <gst/app/gstappsink.h>
 

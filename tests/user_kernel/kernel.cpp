@@ -1,7 +1,7 @@
 // oclkernel: what a user's kernel sees, and what the user is told when it is wrong.
 #include "support/rig.hpp"
 
-#include "ops/parsing.hpp"
+#include "shared/parsing.hpp"
 
 #include <fstream>
 

@@ -1,7 +1,7 @@
 // Feeds one input of a timed pipeline, as a camera, a decoder or an application would.
 #pragma once
 
-#include "element/handles.hpp"
+#include "base/handles.hpp"
 
 #include <gst/video/video.h>
 

@@ -1,6 +1,6 @@
 // Coarse to fine. At each level patches are matched and vote on each other. At the finest, and for
 // `best` at all, they are spread into a dense field, which is then refined.
-#include "ops/flow_passes.hpp"
+#include "shared/flow/passes.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "ops/flo_file.hpp"
+#include "shared/flow/flo_file.hpp"
 
 #include "device/error.hpp"
 #include "video/format.hpp"

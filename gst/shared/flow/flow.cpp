@@ -1,4 +1,4 @@
-#include "ops/flow_passes.hpp"
+#include "shared/flow/passes.hpp"
 
 #include <cmath>
 
@@ -41,16 +41,16 @@ Flow Flow::from_pairs(Recorder& run, int width, int height, std::span<const floa
 Buffer Flow::enlarged_vectors(Recorder& run) const
 {
     Buffer out = run.scratch(2 * sizeof(float) * width * height);
-    run.sweep({"flow_enlarge", {{"CONFIDENCE", false}}}, width, height, into(out), width, height,
-              layout, vectors, patches);
+    run.sweep({"shared/flow/flow_enlarge", {{"CONFIDENCE", false}}}, width, height, into(out),
+              width, height, layout, vectors, patches);
     return out;
 }
 
 Buffer Flow::enlarged_confidence(Recorder& run) const
 {
     Buffer out = run.scratch(sizeof(float) * width * height);
-    run.sweep({"flow_enlarge", {{"CONFIDENCE", true}}}, width, height, into(out), width, height,
-              layout, vectors, patches);
+    run.sweep({"shared/flow/flow_enlarge", {{"CONFIDENCE", true}}}, width, height, into(out), width,
+              height, layout, vectors, patches);
     return out;
 }
 

@@ -1,8 +1,8 @@
-// Dense optical flow. Kernels read the result through kernels/lib/flow.cl.
+// Dense optical flow. Kernels read the result through kernels/shared/flow/flow.cl.
 #pragma once
 
-#include "ops/flow_summary.hpp"
-#include "ops/grid.hpp"
+#include "shared/flow/grid.hpp"
+#include "shared/flow/summary.hpp"
 #include "video/recorder.hpp"
 
 #include <optional>

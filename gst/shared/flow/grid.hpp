@@ -1,4 +1,5 @@
-// The layout of planes of floats with a margin all round. The other half is kernels/lib/grid.cl.
+// The layout of planes of floats with a margin all round. The other half is
+// kernels/shared/flow/grid.cl.
 #pragma once
 
 #include <cstddef>

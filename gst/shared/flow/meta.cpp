@@ -1,8 +1,8 @@
-#include "element/flow_meta.hpp"
+#include "shared/flow/meta.hpp"
 
-#include "element/gstoclflow.h"
-#include "element/handles.hpp"
-#include "element/memory.hpp"
+#include "base/handles.hpp"
+#include "memory/memory.hpp"
+#include "shared/flow/gstoclflow.h"
 
 namespace ocl {
 

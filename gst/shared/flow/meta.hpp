@@ -2,7 +2,7 @@
 // they are first mapped: from any thread, and after the element is gone too.
 #pragma once
 
-#include "ops/flow.hpp"
+#include "shared/flow/flow.hpp"
 
 namespace ocl {
 

@@ -1,7 +1,7 @@
 // What the files of the flow estimator share. Elements include flow.hpp instead.
 #pragma once
 
-#include "ops/flow.hpp"
+#include "shared/flow/flow.hpp"
 
 #include <algorithm>
 
@@ -15,12 +15,12 @@ constexpr int search_rows = 25;
 
 inline Kernel dense_kernel(std::string_view entry)
 {
-    return {.file = "flow_dense", .entry = entry, .most_lanes = 8};
+    return {.file = "shared/flow/flow_dense", .entry = entry, .most_lanes = 8};
 }
 
 inline Kernel patch_kernel(std::string_view entry)
 {
-    return {.file = "flow_patches", .entry = entry, .most_lanes = 8, .least_lanes = 8};
+    return {.file = "shared/flow/flow_patches", .entry = entry, .most_lanes = 8, .least_lanes = 8};
 }
 
 inline int longer_side(const Grid& cells) { return std::max(cells.width, cells.height); }

@@ -1,4 +1,4 @@
-#include "ops/flow_passes.hpp"
+#include "shared/flow/passes.hpp"
 
 namespace ocl {
 
@@ -28,8 +28,8 @@ FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
     int level = std::min(shift, 1);
     Grid cells = level == 0 ? Grid(width, height) : Grid(width, height).halved();
     Buffer luma = run.scratch(cells.bytes(1));
-    run.sweep({"flow_luma", {{"HALF_SIZE", level}}}, cells.stride, cells.rows(), into(luma), cells,
-              fields.front(), 2 / fields.size());
+    run.sweep({"shared/flow/flow_luma", {{"HALF_SIZE", level}}}, cells.stride, cells.rows(),
+              into(luma), cells, fields.front(), 2 / fields.size());
 
     for (; luma; ++level) {
         const bool is_used = level >= shift;

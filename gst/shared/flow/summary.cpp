@@ -1,4 +1,4 @@
-#include "ops/flow_summary.hpp"
+#include "shared/flow/summary.hpp"
 
 #include <algorithm>
 #include <complex>

@@ -1,6 +1,6 @@
 // Compares a patch of one frame with another frame at any position. It needs 8 lanes: a `real` is
 // one row of a patch.
-#include "lib/flow_patch.cl"
+#include "shared/flow/patch.cl"
 
 // Like EACH_BLOCK, for work that is counted in patches.
 #define EACH_PATCH(i, count)                                                                       \

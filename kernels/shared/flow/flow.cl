@@ -1,6 +1,6 @@
-// Reads a Flow (common/ops/flow.hpp).
+// Reads a Flow (gst/shared/flow/flow.hpp).
 #include "lib/draw.cl"
-#include "lib/flow_types.cl"
+#include "shared/flow/types.cl"
 
 // The host passes flow.layout, flow.vectors and flow.patches.
 #define FLOW(name)                                                                                 \

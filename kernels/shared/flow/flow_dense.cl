@@ -1,7 +1,7 @@
 // The passes of optical flow that visit every cell of a grid: building the pyramid, filtering a
 // field, and variational refinement. common/ops/flow_*.cpp run them. Vectors are in cells.
 #include "lib/draw.cl"
-#include "lib/flow_patch.cl"
+#include "shared/flow/patch.cl"
 
 #define NEAR(plane, dx, dy) load_unaligned_reals(plane + index + (long)(dy)*cells.stride, dx)
 #define HERE(plane) load_reals(plane, index)

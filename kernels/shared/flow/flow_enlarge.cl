@@ -1,5 +1,5 @@
 // A flow at the frame's size, with no padding: (u, v) pairs, or with CONFIDENCE its confidence.
-#include "lib/flow.cl"
+#include "shared/flow/flow.cl"
 
 // Stores the first `count` lanes, at any address.
 INLINE void store_first(global float* target, real values, int count)

@@ -1,6 +1,6 @@
 // The base of a flow pyramid: a frame's luma, at full size or, with HALF_SIZE, at half.
 #include "lib/draw.cl"
-#include "lib/grid.cl"
+#include "shared/flow/grid.cl"
 
 INLINE real summed_rows(FRAME(in), int x, int y, int rows, bool inside)
 {

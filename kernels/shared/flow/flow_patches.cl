@@ -1,7 +1,7 @@
 // The passes of optical flow that work on patches, after Dense Inverse Search (Kroeger, Timofte,
-// Dai and Van Gool, 2016). common/ops/flow_estimator.cpp runs them.
+// Dai and Van Gool, 2016). gst/shared/flow/estimator.cpp runs them.
 // Vectors are in cells of the level.
-#include "lib/flow_match.cl"
+#include "shared/flow/match.cl"
 
 INLINE int corner_of(int patch, int cells)
 {
@@ -176,7 +176,7 @@ kernel void flow_densify(global float* restrict field, grid cells, global const 
     }
 }
 
-// Matches FlowSample in common/ops/flow_summary.hpp.
+// Matches FlowSample in gst/shared/flow/summary.hpp.
 typedef struct {
     float x, y, u, v, confidence, coarse_confidence, structure;
 } sample;

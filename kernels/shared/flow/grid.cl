@@ -1,7 +1,7 @@
 // Planes of floats with a margin all round, so that reading a neighbour needs no clamp.
 #include "lib/lanes.cl"
 
-// Matches Grid in common/ops/grid.hpp. Distances are in floats.
+// Matches Grid in gst/shared/flow/grid.hpp. Distances are in floats.
 enum { MARGIN_X = 16, MARGIN_Y = 10 };
 typedef struct {
     int width, height;

@@ -1,5 +1,5 @@
 // Finds the vector of one patch: the best of several candidates, then a descent.
-#include "lib/flow_compare.cl"
+#include "shared/flow/compare.cl"
 
 // The wide search tries every whole vector from (-16, -12) to (15, 12).
 enum { SEARCH_X = 16, SEARCH_Y = 12, SEARCH_ROWS = 2 * SEARCH_Y + 1 };
@@ -98,7 +98,7 @@ INLINE bool is_unchanged(global const float* first, global const float* second, 
     return total(deviation) < 0.012f * PATCH * PATCH;
 }
 
-// Where a pass takes its candidates from. Matches Candidates in common/ops/flow_estimator.cpp.
+// Where a pass takes its candidates from. Matches Candidates in gst/shared/flow/estimator.cpp.
 typedef struct {
     grid patches;
     grid vectors;     // Those patches again, or a dense field that was made from them.

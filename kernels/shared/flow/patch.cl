@@ -1,5 +1,5 @@
 // What the passes of the flow estimator share.
-#include "lib/grid.cl"
+#include "shared/flow/grid.cl"
 
 // Patch (i, j) is the square of PATCH cells around the corner (i, j) * PATCH_PITCH of a level,
 // moved inside the level where it would stick out.

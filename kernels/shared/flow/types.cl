@@ -1,5 +1,5 @@
 // The types of lib/flow.cl, apart from it since a GPU cannot read frames at 8 lanes.
-#include "lib/grid.cl"
+#include "shared/flow/grid.cl"
 
 // Matches Flow::Layout.
 typedef struct {

@@ -1,7 +1,7 @@
 // The second pass of resampling: filters the rows of the sheets into a frame. Left as they are, the
 // tiles give a transposed picture.
-#include "lib/tiles.cl"
 #include "lib/write.cl"
+#include "shared/resample/tiles.cl"
 
 // The rows of the output that LANES columns and rows of one component make.
 INLINE void filter_across(real* tile, SHAPE(in), global const stored* sheets, plan how,

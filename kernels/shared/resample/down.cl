@@ -1,5 +1,5 @@
 // The first pass of resampling: filters the columns of a frame into sheets.
-#include "lib/tiles.cl"
+#include "shared/resample/tiles.cl"
 
 // The rows that a filter names lie inside the frame, so they need no clamp.
 INLINE long row_at(layout frame, int plane, int first, long tap)

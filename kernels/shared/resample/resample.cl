@@ -3,8 +3,8 @@
 // on one row before it goes on to the next. DOWN and ACROSS are 0 for a pass that is left out, and
 // else how many of its outputs share a window.
 #include "lib/draw.cl"
-#include "lib/resample_across.cl"
-#include "lib/resample_down.cl"
+#include "shared/resample/across.cl"
+#include "shared/resample/down.cl"
 
 #define FILTER_DOWN(first_component, components)                                                   \
     EACH_BLOCK (x, in.width) {                                                                     \

@@ -1,6 +1,6 @@
 // What the two passes of resampling share. Each filters across vectors, never within one, so it
 // needs no gather: the first transposes its tiles of LANES by LANES samples, and the second turns
-// them back. The other half is common/ops/resample.cpp.
+// them back. The other half is gst/shared/resample.cpp.
 #include "lib/read.cl"
 
 // Places in the table: for each output sample its first input sample, and the weights of eight

@@ -1,4 +1,4 @@
-// What the passes of tone mapping share. The other half is common/ops/tone_mapper.hpp.
+// What the passes of tone mapping share. The other half is gst/shared/tone_mapper.hpp.
 #include "lib/read.cl"
 #include "lib/transfer.cl"
 

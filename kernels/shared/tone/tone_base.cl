@@ -3,7 +3,7 @@
 // about that bright. The two sides of a hard edge meet in no node, so neither casts a halo.
 // Here lanes run over a cell's nodes.
 #include "lib/draw.cl"
-#include "lib/tone.cl"
+#include "shared/tone/tone.cl"
 
 kernel void sample_levels(global float* levels, SOURCE(in), tones of, int2 size, int stride)
 {

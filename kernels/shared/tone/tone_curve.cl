@@ -1,5 +1,5 @@
 // Turns a frame's histogram into a peak, and the peak into the table of a curve.
-#include "lib/tone.cl"
+#include "shared/tone/tone.cl"
 
 enum { BT2390, SPLINE, BT2446A, HABLE, REINHARD, MOBIUS, CLIP };
 
@@ -111,7 +111,7 @@ INLINE float stops_between(local const uint* bands, local const uint* before, in
     return (float)moved * BAND_BINS / (1 << METER_PRECISION) / samples;
 }
 
-// Matches Metering in common/ops/tone_mapper.cpp.
+// Matches Metering in gst/shared/tone_mapper.cpp.
 typedef struct {
     int samples;
     float stated_peak;     // From metadata, in nits.

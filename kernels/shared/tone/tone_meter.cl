@@ -1,5 +1,5 @@
 // Counts the brightest channel of a lattice of pixels into a histogram that starts empty.
-#include "lib/tone.cl"
+#include "shared/tone/tone.cl"
 
 kernel void tone_meter(global meter* frame, SOURCE(in), tone_change change, float white, int2 size)
 {

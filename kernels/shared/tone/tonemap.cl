@@ -2,7 +2,7 @@
 // With ADAPTIVE, each pixel first gets the gain of its surroundings. Every gain scales the three
 // channels alike, so hue holds.
 #include "lib/draw.cl"
-#include "lib/tone.cl"
+#include "shared/tone/tone.cl"
 
 // Interpolates the grid of tone_base.cl, whose nodes lie at the middles of the cells.
 INLINE real local_gain(global const float* gains, int2 cells, float2 per_pixel, place at,

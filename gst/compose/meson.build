@@ -1,0 +1,7 @@
+plugin_sources += files(
+  'blend.cpp',
+  'compositor.cpp',
+  'layer.cpp',
+  'layer_formats.cpp',
+  'ssao.cpp',
+)

@@ -1,0 +1,7 @@
+plugin_sources += files(
+  'bilateral.cpp',
+  'bloom.cpp',
+  'blur.cpp',
+  'convolve.cpp',
+  'edges.cpp',
+)

@@ -1,0 +1,4 @@
+plugin_sources += files(
+  'convert.cpp',
+  'warp.cpp',
+)

@@ -1,0 +1,14 @@
+plugin_sources += files(
+  'captions.cpp',
+  'flow/estimator.cpp',
+  'flow/flo_file.cpp',
+  'flow/flow.cpp',
+  'flow/meta.cpp',
+  'flow/pyramid.cpp',
+  'flow/summary.cpp',
+  'gaussian.cpp',
+  'resample.cpp',
+  'tone_mapper.cpp',
+)
+
+install_headers('flow/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')

@@ -1,0 +1,3 @@
+plugin_kernels += files(
+  'retinex.cl',
+)

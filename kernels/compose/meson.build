@@ -1,0 +1,8 @@
+plugin_kernels += files(
+  'blend.cl',
+  'layer.cl',
+  'plain_mix.cl',
+  'ssao.cl',
+  'view.cl',
+  'view_strip.cl',
+)

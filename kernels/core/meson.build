@@ -1,0 +1,4 @@
+core_kernels = files(
+  'copy.cl',
+  'packing.cl',
+)

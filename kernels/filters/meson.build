@@ -1,0 +1,8 @@
+plugin_kernels += files(
+  'bilateral.cl',
+  'bloom.cl',
+  'blur.cl',
+  'convolve.cl',
+  'edges.cl',
+  'matrix.cl',
+)

@@ -1,0 +1,12 @@
+lib_kernels = files(
+  'colour.cl',
+  'draw.cl',
+  'format.cl',
+  'lanes.cl',
+  'memory.cl',
+  'read.cl',
+  'sample.cl',
+  'transfer.cl',
+  'words.cl',
+  'write.cl',
+)

@@ -1,0 +1,6 @@
+test_sources += files(
+  'blend.cpp',
+  'blend_geometry.cpp',
+  'blend_light.cpp',
+  'ssao.cpp',
+)

@@ -1,0 +1,15 @@
+test_sources += files(
+  'applications.cpp',
+  'colour_tags.cpp',
+  'devices.cpp',
+  'docs.cpp',
+  'formats.cpp',
+  'fuzz.cpp',
+  'held_frames.cpp',
+  'live.cpp',
+  'memory.cpp',
+  'mixer.cpp',
+  'placement.cpp',
+  'runner.cpp',
+  'streaming.cpp',
+)

@@ -1,0 +1,6 @@
+test_sources += files(
+  'bilateral.cpp',
+  'blur.cpp',
+  'convolve.cpp',
+  'edges.cpp',
+)

@@ -1,0 +1,4 @@
+test_sources += files(
+  'convert.cpp',
+  'warp.cpp',
+)

@@ -1,0 +1,7 @@
+test_sources += files(
+  'flow.cpp',
+  'flow_output.cpp',
+  'interpolate.cpp',
+  'motion.cpp',
+  'stabilize.cpp',
+)
