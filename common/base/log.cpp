@@ -34,18 +34,18 @@ std::pair<GQuark, int> domain_and_code(Error::Kind kind)
 
 /// A failed context stops every element on it. One of them speaks for its pipeline, and the others
 /// wait until it has.
-struct Speaker {
+struct ErrorReporter {
     std::recursive_timed_mutex turn;
     std::atomic<unsigned> last_error = 0;
 
-    static Speaker& of(GstObject* pipeline)
+    static ErrorReporter& of(GstObject* pipeline)
     {
         static std::mutex mutex;
         const std::scoped_lock lock(mutex);
-        if (!g_object_get_data(G_OBJECT(pipeline), "ocl-speaker"))
-            g_object_set_data_full(G_OBJECT(pipeline), "ocl-speaker", new Speaker,
-                                   [](gpointer own) { delete static_cast<Speaker*>(own); });
-        return *static_cast<Speaker*>(g_object_get_data(G_OBJECT(pipeline), "ocl-speaker"));
+        if (!g_object_get_data(G_OBJECT(pipeline), "ocl-reporter"))
+            g_object_set_data_full(G_OBJECT(pipeline), "ocl-reporter", new ErrorReporter,
+                                   [](gpointer own) { delete static_cast<ErrorReporter*>(own); });
+        return *static_cast<ErrorReporter*>(g_object_get_data(G_OBJECT(pipeline), "ocl-reporter"));
     }
 };
 
@@ -75,9 +75,9 @@ GstDebugCategory* timing_category()
 void post(GstElement* element, const Error& error)
 {
     const Owned<GstObject> pipeline = pipeline_of(element);
-    Speaker& speaker = Speaker::of(pipeline.get());
-    const std::unique_lock turn(speaker.turn, longest_wait_for_post);
-    if (speaker.last_error.exchange(error.id) == error.id)
+    ErrorReporter& reporter = ErrorReporter::of(pipeline.get());
+    const std::unique_lock turn(reporter.turn, longest_wait_for_post);
+    if (reporter.last_error.exchange(error.id) == error.id)
         return;
     post_as(error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, element,
             error);

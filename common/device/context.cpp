@@ -62,7 +62,7 @@ Context::Context(Device device, cl_context handle)
     const bool wide = as_gpu ? g_str_equal(as_gpu, "0") : device_.is_cpu && !device_.is_gpu;
     const int cpu_lanes = chosen.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 8 ? 16 : 8;
     traits_ = {
-        .wide_cores = wide,
+        .is_cpu = wide,
         .shares_memory = wide && uses_host_memory_in_place(handles_->context, handles_->queue),
         .lanes = wide ? cpu_lanes : 4,
         .compute_units = int(chosen.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
@@ -112,7 +112,7 @@ void Context::check_size(std::size_t size) const
                         " MiB. Use smaller frames, or choose another `device`.");
 }
 
-Buffer Context::allocate(std::size_t size)
+StorageRef Context::allocate(std::size_t size)
 {
     check_size(size);
     std::unique_ptr<Storage> storage;
@@ -147,7 +147,7 @@ void Context::recycle(std::unique_ptr<Storage> storage)
     }
 }
 
-Buffer Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner)
+StorageRef Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner)
 {
     if (!traits_.shares_memory || bytes.size() > traits_.largest_buffer)
         return nullptr;
@@ -162,16 +162,17 @@ Buffer Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner)
             continue;
         if (entry.bytes.data() != bytes.data() || entry.bytes.size() != bytes.size())
             return nullptr;
-        if (Buffer storage = entry.storage.lock())
+        if (StorageRef storage = entry.storage.lock())
             return storage;
     }
-    Buffer storage(new Storage(*this, bytes),
-                   [self = shared_from_this(), owner = std::move(owner)](Storage* unused) mutable {
-                       delete unused;
-                       // The weak reference above keeps this deleter alive, so it lets go by hand.
-                       owner.reset();
-                       self.reset();
-                   });
+    StorageRef storage(
+        new Storage(*this, bytes),
+        [self = shared_from_this(), owner = std::move(owner)](Storage* unused) mutable {
+            delete unused;
+            // The weak reference above keeps this deleter alive, so it lets go by hand.
+            owner.reset();
+            self.reset();
+        });
     wrapped_.push_back({bytes, storage});
     return storage;
 }

@@ -26,7 +26,7 @@ class Programs;
 
 /// How kernels and transfers are shaped for a device.
 struct Traits {
-    bool wide_cores;    // A CPU: few work-items, each with wide vectors.
+    bool is_cpu;        // A CPU: few work-items, each with wide vectors.
     bool shares_memory; // Kernels read host memory in place, so nothing is ever copied.
     int lanes;
     int compute_units;
@@ -74,11 +74,11 @@ public:
     void check_size(std::size_t size) const;
 
     /// Blank storage, which comes back here for reuse when its last owner lets go.
-    Buffer allocate(std::size_t size);
+    StorageRef allocate(std::size_t size);
 
     /// Read-only storage over host bytes that `owner` keeps alive. Null where that cannot be done
     /// in place: the device has its own memory, or a part of these bytes is wrapped already.
-    Buffer wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner);
+    StorageRef wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner);
 
     /// Once a command has failed, every user of the context stops with that error.
     /// The result is that first error.

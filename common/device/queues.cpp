@@ -24,7 +24,7 @@ const cl::CommandQueue& Queues::operator[](Stage stage)
     auto& [queue, end] = lines_.at(std::size_t(stage));
     end = nullptr;
     // A CPU runs streams side by side only from queues of their own.
-    if (!queue && (timed_ || context_.traits().wide_cores))
+    if (!queue && (timed_ || context_.traits().is_cpu))
         queue = std::make_shared<cl::CommandQueue>(context_.handle(), context_.device_handle(),
                                                    timed_ ? CL_QUEUE_PROFILING_ENABLE : 0);
     if (!queue)
@@ -43,7 +43,7 @@ void Queues::launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl
                     const WaitList& waits)
 {
     ++context_.counters().launches;
-    const bool keeps_event = timed_ || context_.traits().wide_cores;
+    const bool keeps_event = timed_ || context_.traits().is_cpu;
     (*this)[Stage::kernel].enqueueNDRangeKernel(kernel, cl::NullRange, items, group, &waits,
                                                 keeps_event ? &last_launch_ : nullptr);
     if (timed_)
@@ -67,7 +67,7 @@ SharedFence Queues::fence(Stage stage, cl::Event event)
 {
     if (timed_ && stage != Stage::kernel)
         timed_events_.emplace_back(stage, event);
-    const bool polls = !context_.traits().wide_cores;
+    const bool polls = !context_.traits().is_cpu;
     auto made = std::make_shared<Fence>((*this)[stage], std::move(event), polls, this);
     return lines_.at(std::size_t(stage)).end = std::move(made);
 }

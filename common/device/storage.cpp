@@ -201,13 +201,13 @@ SharedFence Storage::start_download(Queues& queues)
     return downloaded_;
 }
 
-Buffer Storage::clone_on_device()
+StorageRef Storage::clone_on_device()
 {
     const std::scoped_lock lock(mutex_);
     if (!device_is_newer_ || context_.traits().shares_memory)
         return nullptr;
 
-    Buffer clone = context_.allocate(size_);
+    StorageRef clone = context_.allocate(size_);
     const cl::CommandQueue& queue = written_->queue();
     WaitList waits;
     clone->add_waits(Use::write, queue, waits);

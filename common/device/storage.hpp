@@ -22,7 +22,7 @@ class Context;
 class Queues;
 class Storage;
 
-using Buffer = std::shared_ptr<Storage>;
+using StorageRef = std::shared_ptr<Storage>;
 
 /// `write` keeps the contents: the caller may change only a part.
 enum class Use { read, write };
@@ -63,7 +63,7 @@ public:
     SharedFence start_download(Queues& queues);
 
     /// A copy made on the device, or null where the host holds the contents as well.
-    Buffer clone_on_device();
+    StorageRef clone_on_device();
 
 private:
     struct Handles;
@@ -91,7 +91,7 @@ private:
 /// The host side of a buffer, for as long as this object lives.
 template <class T> class Mapped : public std::span<T> {
 public:
-    explicit Mapped(Buffer buffer)
+    explicit Mapped(StorageRef buffer)
         : std::span<T>(reinterpret_cast<T*>(buffer->map(use)), buffer->size() / sizeof(T)),
           buffer_(std::move(buffer))
     {
@@ -102,7 +102,7 @@ public:
 
 private:
     static constexpr Use use = std::is_const_v<T> ? Use::read : Use::write;
-    Buffer buffer_;
+    StorageRef buffer_;
 };
 
 } // namespace ocl

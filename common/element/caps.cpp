@@ -138,18 +138,18 @@ void settle_fraction(GstStructure* structure, const char* field, int numerator, 
 void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted,
                      const GstVideoFormatInfo& format)
 {
-    constexpr const char* pixel_shape = "pixel-aspect-ratio";
+    constexpr const char* ratio_field = "pixel-aspect-ratio";
     int width = 0;
     int height = 0;
-    int shape_n = wanted.par_n;
-    int shape_d = wanted.par_d;
+    int par_n = wanted.par_n;
+    int par_d = wanted.par_d;
     if (!gst_structure_get(structure, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height,
                            nullptr)) {
         const Owned<GstStructure> trial(gst_structure_copy(structure));
-        settle_fraction(trial.get(), pixel_shape, shape_n, shape_d);
-        gst_structure_get_fraction(trial.get(), pixel_shape, &shape_n, &shape_d);
+        settle_fraction(trial.get(), ratio_field, par_n, par_d);
+        gst_structure_get_fraction(trial.get(), ratio_field, &par_n, &par_d);
         const double aspect =
-            double(wanted.width) * wanted.par_n / wanted.par_d / wanted.height * shape_d / shape_n;
+            double(wanted.width) * wanted.par_n / wanted.par_d / wanted.height * par_d / par_n;
         // Ranges are a box to fit in. A side that changes takes whole samples of chroma, which
         // encoders insist on.
         const double wide = aspect * nearest_allowed(structure, "height", wanted.height);
@@ -161,13 +161,13 @@ void settle_geometry(GstStructure* structure, const GstVideoInfo& wanted,
                         std::lround(tall) == wanted.height ? 1 : 1 << format.h_sub[1]);
         // Rounding a derived side is no reason for odd-shaped pixels.
         if (std::abs(width - aspect * height) <= std::max(2.0, aspect)) {
-            settle_fraction(structure, pixel_shape, shape_n, shape_d);
+            settle_fraction(structure, ratio_field, par_n, par_d);
             return;
         }
     }
     gst_util_fraction_multiply(wanted.width * height, wanted.height * width, wanted.par_n,
-                               wanted.par_d, &shape_n, &shape_d);
-    settle_fraction(structure, pixel_shape, shape_n, shape_d);
+                               wanted.par_d, &par_n, &par_d);
+    settle_fraction(structure, ratio_field, par_n, par_d);
 }
 
 /// A field that the input left unsaid stays unsaid while its default is still right.
@@ -294,7 +294,7 @@ Owned<GstCaps> without_colour_wishes(GstCaps* caps, Changes changes)
     Owned<GstCaps> rest(gst_caps_copy(caps));
     for (guint index = 0; index < gst_caps_get_size(rest.get()); ++index)
         if (GstStructure* structure = gst_caps_get_structure(rest.get(), index);
-            changes.tones || !demands_hdr(structure))
+            changes.colour_space || !demands_hdr(structure))
             gst_structure_remove_fields(structure, "colorimetry", hdr_fields[0], hdr_fields[1],
                                         nullptr);
     return rest;
@@ -345,7 +345,7 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
     const auto is_said = [&](const char* field) {
         return gst_structure_has_field(given, field) || gst_structure_has_field(structure, field);
     };
-    const bool says_pixel_shape = is_said("pixel-aspect-ratio");
+    const bool states_pixel_aspect_ratio = is_said("pixel-aspect-ratio");
 
     gst_structure_set(structure, "format", G_TYPE_STRING, gst_video_format_to_string(best.format),
                       nullptr);
@@ -360,7 +360,7 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
     const std::optional<GstVideoInfo> result = video_info_of(caps.get());
     if (!result)
         return caps;
-    if (!says_pixel_shape && result->par_n == result->par_d)
+    if (!states_pixel_aspect_ratio && result->par_n == result->par_d)
         gst_structure_remove_field(structure, "pixel-aspect-ratio");
     settle_light_levels(structure, *result, input);
     if (result->interlace_mode == wanted.interlace_mode &&

@@ -14,8 +14,8 @@ enum class Memory { either, device, system };
 struct Changes {
     bool size = false;
     bool rate = false;
-    bool tones = false;     // The transfer function and the primaries.
-    bool positions = false; // It moves things within the picture, so regions no longer hold.
+    bool colour_space = false; // The transfer function and the primaries.
+    bool positions = false;    // It moves things within the picture, so regions no longer hold.
     Memory output = Memory::either;
     bool alpha = false; // It can make pixels transparent, so its output should have alpha.
 };

@@ -21,7 +21,7 @@ public:
 
     /// At negotiation an effect is fed blank frames and then reset, so that its kernels are built
     /// before the first frame is due. It must then write no file and post no message.
-    virtual bool is_rehearsing() const = 0;
+    virtual bool is_warming_up() const = 0;
 
     virtual Frame import(GstBuffer* input) = 0;
 

@@ -226,14 +226,14 @@ void Element::abandon_output()
     prepare_to_stop();
     const std::scoped_lock lock(session_mutex_);
     if (session_)
-        session_->delivery().abandon();
+        session_->output_queue().abandon();
 }
 
 void Element::set_flushing(bool flushing)
 {
     const std::scoped_lock lock(session_mutex_);
     if (session_)
-        session_->delivery().set_flushing(flushing);
+        session_->output_queue().set_flushing(flushing);
 }
 
 void Element::sync_properties(const GstSegment& segment, GstClockTime timestamp)

@@ -4,7 +4,7 @@
 
 namespace ocl {
 
-bool is_plentiful(GstBuffer* buffer)
+bool is_safe_to_hold(GstBuffer* buffer)
 {
     // Other memory may be one of a camera's or a decoder's few buffers, even with no pool to say
     // so.

@@ -16,7 +16,7 @@ struct HeldFrame {
 };
 
 /// Whether keeping this buffer can never leave its producer short of memory.
-bool is_plentiful(GstBuffer* buffer);
+bool is_safe_to_hold(GstBuffer* buffer);
 
 /// Serialized events, in line behind held frames.
 class WaitingEvents {

@@ -12,9 +12,9 @@ thread_local bool is_worker = false;
 
 } // namespace
 
-bool Delivery::is_own_thread() { return is_worker; }
+bool OutputQueue::is_own_thread() { return is_worker; }
 
-void Delivery::abandon()
+void OutputQueue::abandon()
 {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
@@ -22,7 +22,7 @@ void Delivery::abandon()
     has_work_.notify_one();
 }
 
-void Delivery::close()
+void OutputQueue::close()
 {
     abandon();
     if (worker_.get_id() == std::this_thread::get_id()) {
@@ -33,38 +33,38 @@ void Delivery::close()
     }
 }
 
-void Delivery::post(Parcel parcel)
+void OutputQueue::post(PendingOutput output)
 {
-    std::erase_if(parcel.fences,
+    std::erase_if(output.fences,
                   [](const SharedFence& fence) { return !fence || fence->is_known_done(); });
     Owned<GstBuffer> unwanted;
     std::unique_lock lock(mutex_);
     if (flow_ == GST_FLOW_EOS)
-        unwanted = std::move(parcel.buffer);
-    if (stopping_ || (parcel.fences.empty() && (!parcel.buffer || unpushed_buffers_ == 0))) {
+        unwanted = std::move(output.buffer);
+    if (stopping_ || (output.fences.empty() && (!output.buffer || unpushed_buffers_ == 0))) {
         lock.unlock();
-        deliver(std::move(parcel));
+        push(std::move(output));
         return;
     }
 
     if (!worker_.joinable())
-        worker_ = std::thread(&Delivery::work, shared_from_this());
+        worker_ = std::thread(&OutputQueue::work, shared_from_this());
     ++unfinished_;
-    unpushed_buffers_ += parcel.buffer ? 1 : 0;
-    waiting_.push_back(std::move(parcel));
+    unpushed_buffers_ += output.buffer ? 1 : 0;
+    waiting_.push_back(std::move(output));
     has_work_.notify_one();
     // Upstream decides whether "not linked" is fatal, so it must hear it while it still can.
     const std::size_t most = GST_PAD_IS_LINKED(pad_) ? depth : 1;
     has_room_.wait(lock, [&] { return unfinished_ < most || is_dropping(); });
 }
 
-void Delivery::drain()
+void OutputQueue::drain()
 {
     std::unique_lock lock(mutex_);
     has_room_.wait(lock, [&] { return unfinished_ == 0 || stopping_; });
 }
 
-GstFlowReturn Delivery::take_flow()
+GstFlowReturn OutputQueue::take_flow()
 {
     const std::scoped_lock lock(mutex_);
     if (is_dropping())
@@ -73,13 +73,13 @@ GstFlowReturn Delivery::take_flow()
     return flow_ == GST_FLOW_ERROR ? flow_ : std::exchange(flow_, GST_FLOW_OK);
 }
 
-bool Delivery::is_flowing()
+bool OutputQueue::is_flowing()
 {
     const std::scoped_lock lock(mutex_);
     return !is_dropping() && flow_ == GST_FLOW_OK;
 }
 
-void Delivery::set_flushing(bool flushing)
+void OutputQueue::set_flushing(bool flushing)
 {
     const std::scoped_lock lock(mutex_);
     flushing_ = flushing;
@@ -87,7 +87,7 @@ void Delivery::set_flushing(bool flushing)
     has_room_.notify_all();
 }
 
-void Delivery::work() noexcept
+void OutputQueue::work() noexcept
 {
     is_worker = true;
     std::unique_lock lock(mutex_);
@@ -95,11 +95,11 @@ void Delivery::work() noexcept
         has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
         if (waiting_.empty())
             return;
-        Parcel parcel = std::move(waiting_.front());
+        PendingOutput output = std::move(waiting_.front());
         waiting_.pop_front();
-        const bool has_buffer = parcel.buffer != nullptr;
+        const bool has_buffer = output.buffer != nullptr;
         lock.unlock();
-        deliver(std::move(parcel));
+        push(std::move(output));
         lock.lock();
         --unfinished_;
         unpushed_buffers_ -= has_buffer ? 1 : 0;
@@ -109,27 +109,27 @@ void Delivery::work() noexcept
     }
 }
 
-void Delivery::deliver(Parcel parcel)
+void OutputQueue::push(PendingOutput output)
 {
     try {
-        std::ranges::for_each(parcel.fences, &Fence::wait);
+        std::ranges::for_each(output.fences, &Fence::wait);
     } catch (...) {
         fail(context_->fail(current_error()));
     }
-    parcel.held.clear();
+    output.held.clear();
 
     std::vector<Owned<GstBuffer>> unwanted; // Released after the lock.
     std::unique_lock lock(mutex_);
-    if (!parcel.buffer || is_dropping() || flow_ < GST_FLOW_EOS)
+    if (!output.buffer || is_dropping() || flow_ < GST_FLOW_EOS)
         return;
     lock.unlock();
-    const GstFlowReturn flow = gst_pad_push(pad_, parcel.buffer.release());
+    const GstFlowReturn flow = gst_pad_push(pad_, output.buffer.release());
     lock.lock();
     if (flow_ >= GST_FLOW_EOS)
         flow_ = flow;
 
     // Downstream has had enough, and a direct push would have made no more frames for it.
-    for (Parcel& later : waiting_) {
+    for (PendingOutput& later : waiting_) {
         if (flow == GST_FLOW_EOS && later.buffer) {
             unwanted.push_back(std::move(later.buffer));
             --unpushed_buffers_;
@@ -138,7 +138,7 @@ void Delivery::deliver(Parcel parcel)
 }
 
 // The cause goes on the bus before upstream can learn of it and post an error that names none.
-void Delivery::fail(const Error& error)
+void OutputQueue::fail(const Error& error)
 {
     const std::unique_lock turn(failure_mutex_, longest_wait_for_post);
     std::unique_lock lock(mutex_);

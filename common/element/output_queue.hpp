@@ -14,18 +14,18 @@
 
 namespace ocl {
 
-struct Parcel {
+struct PendingOutput {
     std::vector<SharedFence> fences;
     std::vector<std::shared_ptr<void>> held; // Let go once the fences have passed.
     Owned<GstBuffer> buffer;                 // Pushed then, if there is one.
 };
 
-class Delivery : public std::enable_shared_from_this<Delivery> {
+class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
 public:
     /// Frames between submission and the next element. Three stages overlap from 3 on.
     static constexpr std::size_t depth = 4;
 
-    Delivery(GstPad* pad, std::shared_ptr<Context> context)
+    OutputQueue(GstPad* pad, std::shared_ptr<Context> context)
         : pad_(pad), context_(std::move(context))
     {
     }
@@ -39,8 +39,8 @@ public:
     /// Ends the thread. If that is the caller's own, it ends after the push that it is in.
     void close();
 
-    /// Pushes at once where nothing need be waited for. Blocks while `depth` parcels are under way.
-    void post(Parcel parcel);
+    /// Pushes at once where nothing need be waited for. Blocks while `depth` outputs are under way.
+    void post(PendingOutput output);
 
     /// Waits until everything posted has been pushed.
     void drain();
@@ -59,7 +59,7 @@ public:
 
 private:
     void work() noexcept;
-    void deliver(Parcel parcel);
+    void push(PendingOutput output);
 
     bool is_dropping() const { return flushing_ || stopping_; }
 
@@ -70,7 +70,7 @@ private:
     std::mutex mutex_;
     std::condition_variable has_work_;
     std::condition_variable has_room_;
-    std::deque<Parcel> waiting_;
+    std::deque<PendingOutput> waiting_;
     std::size_t unfinished_ = 0;       // Waiting, or in the worker's hands,
     std::size_t unpushed_buffers_ = 0; // and how many of those hold a buffer.
     GstFlowReturn flow_ = GST_FLOW_OK;

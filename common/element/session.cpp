@@ -51,7 +51,8 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
         return false;
 
     const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps) : nullptr;
-    gst_query_add_allocation_pool(query, pool.get(), guint(info->size), Delivery::depth + more, 0);
+    gst_query_add_allocation_pool(query, pool.get(), guint(info->size), OutputQueue::depth + more,
+                                  0);
     for (const GType api :
          {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE, device_reader_api()})
         gst_query_add_allocation_meta(query, api, nullptr);
@@ -61,13 +62,13 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
     : element_(GST_PAD_PARENT(source_pad)), context_(std::move(context)),
       run_(context_, gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
-      delivery_(std::make_shared<Delivery>(source_pad, context_))
+      output_queue_(std::make_shared<OutputQueue>(source_pad, context_))
 {
 }
 
 void Session::set_output(GstCaps* caps)
 {
-    delivery_->drain();
+    output_queue_->drain();
     info_ = video_info_of(caps).value();
     has_device_caps_ =
         gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
@@ -96,7 +97,7 @@ void Session::decide_allocation(GstQuery* query, bool always_downloads)
         gst_query_remove_nth_allocation_pool(query, 0);
 
     const Traits& traits = context_->traits();
-    const bool pads_rows = takes_video_meta_ && !traits.wide_cores &&
+    const bool pads_rows = takes_video_meta_ && !traits.is_cpu &&
                            !is_aligned(Frame::over(nullptr, info_), traits.lanes);
     const GstVideoInfo layout = pads_rows ? with_aligned_rows(info_) : info_;
     if (!same_layout(layout_, layout.offset, layout.stride))
@@ -142,7 +143,7 @@ void Session::pack(GstBuffer* output)
 
 bool Session::can_forward(GstBuffer* buffer) const
 {
-    const Buffer storage = storage_of(gst_buffer_peek_memory(buffer, 0));
+    const StorageRef storage = storage_of(gst_buffer_peek_memory(buffer, 0));
     if (has_device_caps_ && (!storage || &storage->context() != context_.get()))
         return false;
     // The next element would have to upload it again.
@@ -162,8 +163,9 @@ void Session::send(Owned<GstBuffer> buffer)
 {
     pack(buffer.get());
     copied_ = {};
-    Parcel work{.fences = {run_.submit()}, .held = std::exchange(held_, {}), .buffer = nullptr};
-    if (is_rehearsing_) {
+    PendingOutput work{
+        .fences = {run_.submit()}, .held = std::exchange(held_, {}), .buffer = nullptr};
+    if (is_warming_up_) {
         if (work.fences.front())
             work.fences.front()->wait();
         return;
@@ -171,7 +173,7 @@ void Session::send(Owned<GstBuffer> buffer)
 
     if (buffer && !stays_on_device_) {
         for (guint index = 0; index < gst_buffer_n_memory(buffer.get()); ++index) {
-            const Buffer storage = storage_of(gst_buffer_peek_memory(buffer.get(), index));
+            const StorageRef storage = storage_of(gst_buffer_peek_memory(buffer.get(), index));
             if (storage && &storage->context() == context_.get())
                 work.fences.push_back(run_.start_download(storage));
         }
@@ -181,20 +183,20 @@ void Session::send(Owned<GstBuffer> buffer)
         work.held.push_back(timing_report(std::move(timer)));
 
     if (work.buffer || !work.held.empty())
-        delivery_->post(std::move(work));
+        output_queue_->post(std::move(work));
     else if (work.fences.front())
         limit_frames_in_flight(std::move(work.fences.front()));
     if (buffer)
-        delivery_->post({.fences = {}, .held = {}, .buffer = std::move(buffer)});
+        output_queue_->post({.fences = {}, .held = {}, .buffer = std::move(buffer)});
 }
 
 // Asking about an unfinished fence takes microseconds, so one wait covers several frames.
 void Session::limit_frames_in_flight(SharedFence fence)
 {
     in_flight_.push_back(std::move(fence));
-    if (in_flight_.size() == 2 * Delivery::depth) {
-        in_flight_[Delivery::depth - 1]->wait();
-        in_flight_.erase(in_flight_.begin(), in_flight_.begin() + Delivery::depth);
+    if (in_flight_.size() == 2 * OutputQueue::depth) {
+        in_flight_[OutputQueue::depth - 1]->wait();
+        in_flight_.erase(in_flight_.begin(), in_flight_.begin() + OutputQueue::depth);
     }
 }
 
@@ -227,15 +229,15 @@ bool Session::attempt(const std::function<void()>& body) noexcept
         if (error.kind == Error::Kind::bad_frame)
             post(element_, error);
         else
-            delivery_->fail(error.kind == Error::Kind::device ? context_->fail(error) : error);
+            output_queue_->fail(error.kind == Error::Kind::device ? context_->fail(error) : error);
         return false;
     }
 }
 
-void Session::rehearse(const std::function<void()>& body)
+void Session::warm_up(const std::function<void()>& body)
 {
-    is_rehearsing_ = true;
-    const std::shared_ptr<void> end(nullptr, [this](void*) { is_rehearsing_ = false; });
+    is_warming_up_ = true;
+    const std::shared_ptr<void> end(nullptr, [this](void*) { is_warming_up_ = false; });
     body();
     send(nullptr);
     run_.take_timer();
@@ -243,7 +245,7 @@ void Session::rehearse(const std::function<void()>& body)
 
 Owned<GstBuffer> Session::blank_input(const GstVideoInfo& info)
 {
-    Buffer storage = context_->allocate(info.size);
+    StorageRef storage = context_->allocate(info.size);
     storage->discard_to_zeros();
     Owned<GstBuffer> buffer(gst_buffer_new());
     gst_buffer_append_memory(buffer.get(), new_memory(std::move(storage)));
@@ -252,12 +254,12 @@ Owned<GstBuffer> Session::blank_input(const GstVideoInfo& info)
 
 void Session::finish_stream()
 {
-    delivery_->drain();
+    output_queue_->drain();
     attempt([&] {
         if (!in_flight_.empty())
             in_flight_.back()->wait();
     });
-    const GstFlowReturn flow = delivery_->take_flow();
+    const GstFlowReturn flow = output_queue_->take_flow();
     if (flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR(element_, flow);
 }

@@ -22,10 +22,10 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 class Session {
 public:
     Session(GstPad* source_pad, std::shared_ptr<Context> context);
-    ~Session() { delivery_->close(); }
+    ~Session() { output_queue_->close(); }
 
     Recorder& run() { return run_; }
-    Delivery& delivery() { return *delivery_; }
+    OutputQueue& output_queue() { return *output_queue_; }
 
     /// New output caps. Until decide_allocation(), frames have GStreamer's default layout.
     void set_output(GstCaps* caps);
@@ -50,13 +50,13 @@ public:
     void send(Owned<GstBuffer> buffer);
 
     /// Runs `body`, submits what is left, and says whether that went well. A damaged frame gives a
-    /// warning. Anything else gives one error, and from then on delivery().take_flow() says so.
+    /// warning. Anything else gives one error, and from then on output_queue().take_flow() says so.
     bool attempt(const std::function<void()>& body) noexcept;
 
     /// Runs `body` with nothing sent, and waits for the device. Called at negotiation on frames
     /// from blank_input(), it builds the kernels before the first frame is due.
-    void rehearse(const std::function<void()>& body);
-    bool is_rehearsing() const { return is_rehearsing_; }
+    void warm_up(const std::function<void()>& body);
+    bool is_warming_up() const { return is_warming_up_; }
     Owned<GstBuffer> blank_input(const GstVideoInfo& info);
 
     /// Call before the end of the stream is passed on: no later frame can report a failed push.
@@ -77,11 +77,11 @@ private:
     bool stays_on_device_ = false;
     bool takes_video_meta_ = false;
     bool takes_crop_meta_ = false;
-    bool is_rehearsing_ = false;
+    bool is_warming_up_ = false;
     std::vector<std::shared_ptr<void>> held_;
     Picture copied_; // The last input of this batch that had to be copied, and its copy.
     std::deque<SharedFence> in_flight_;
-    std::shared_ptr<Delivery> delivery_;
+    std::shared_ptr<OutputQueue> output_queue_;
 };
 
 } // namespace ocl

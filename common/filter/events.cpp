@@ -8,7 +8,7 @@ namespace ocl {
 namespace {
 
 /// Whether no frame may be held past this event. Caps that are new see to that themselves.
-bool ends_holding(GstEventType type)
+bool releases_held_frames(GstEventType type)
 {
     return type == GST_EVENT_SEGMENT || type == GST_EVENT_GAP || type == GST_EVENT_STREAM_START ||
            type == GST_EVENT_STREAM_GROUP_DONE;
@@ -28,7 +28,7 @@ bool is_jump(GstEvent* event, const GstSegment& current)
 void Filter::release_events()
 {
     while (Owned<GstEvent> event = waiting_.take_due()) {
-        session().delivery().drain();
+        session().output_queue().drain();
         pass_on(std::move(event));
     }
 }
@@ -62,21 +62,21 @@ void Filter::forget_at_flush()
 
 void Filter::send_event(Owned<GstEvent> event)
 {
-    if (is_rehearsing())
+    if (is_warming_up())
         return;
     release_events();
-    session().delivery().drain();
+    session().output_queue().drain();
     gst_pad_push_event(base()->srcpad, event.release());
 }
 
 bool Filter::pass_on(Owned<GstEvent> event)
 {
     if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT || speed_ == 1)
-        return base_class().sink_event(base(), stretched(std::move(event), 1 / speed_).release());
+        return base_class().sink_event(base(), time_scaled(std::move(event), 1 / speed_).release());
     // The base class would keep the segment that it passes on, and we need the input's.
     gst_event_copy_segment(event.get(), &base()->segment);
     base()->have_segment = TRUE;
-    return gst_pad_push_event(base()->srcpad, stretched(std::move(event), 1 / speed_).release());
+    return gst_pad_push_event(base()->srcpad, time_scaled(std::move(event), 1 / speed_).release());
 }
 
 bool Filter::sink_event(GstEvent* event)
@@ -90,7 +90,7 @@ bool Filter::sink_event(GstEvent* event)
         set_flushing(true);
     } else if (type == GST_EVENT_FLUSH_STOP) {
         set_flushing(true);
-        session().delivery().drain();
+        session().output_queue().drain();
         set_flushing(false);
         const bool is_passed = pass_on(std::move(owned));
         forget_at_flush();
@@ -98,7 +98,7 @@ bool Filter::sink_event(GstEvent* event)
     } else if (GST_EVENT_IS_SERIALIZED(event)) {
         const bool is_end = type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE;
         const bool may_wait =
-            !is_end && !ends_holding(type) && type != GST_EVENT_CAPS && waiting_.has_room();
+            !is_end && !releases_held_frames(type) && type != GST_EVENT_CAPS && waiting_.has_room();
         session().attempt([&] {
             if (is_end || is_jump(event, segment())) {
                 end_run();
@@ -114,10 +114,10 @@ bool Filter::sink_event(GstEvent* event)
             waiting_.add(std::move(owned));
             return true;
         }
-        session().delivery().drain();
+        session().output_queue().drain();
         // What downstream said of the last segment does not hold for the next.
         if (type == GST_EVENT_SEGMENT)
-            session().delivery().take_flow();
+            session().output_queue().take_flow();
         if (type == GST_EVENT_CAPS)
             crop_ = Size{};
         if (type == GST_EVENT_EOS)
@@ -129,7 +129,7 @@ bool Filter::sink_event(GstEvent* event)
 
 bool Filter::src_event(GstEvent* event)
 {
-    event = stretched(Owned<GstEvent>(event), speed_).release();
+    event = time_scaled(Owned<GstEvent>(event), speed_).release();
     if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION) {
         const std::scoped_lock lock(placement_mutex_);
         event = pointing_at_input(Owned<GstEvent>(event), placement_).release();
@@ -146,7 +146,7 @@ bool Filter::src_event(GstEvent* event)
 
 bool Filter::skips_as_late(GstClockTime timestamp)
 {
-    const bool is_late = !is_rehearsing() && gst_base_transform_is_qos_enabled(base()) &&
+    const bool is_late = !is_warming_up() && gst_base_transform_is_qos_enabled(base()) &&
                          times_of(segment(), timestamp).running_time < late_before_;
     has_dropped_ |= is_late;
     return is_late;
@@ -168,12 +168,12 @@ bool Filter::query(GstPadDirection direction, GstQuery* query)
         // An allocation query is answered here, so it overtakes nothing.
         if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
             session().attempt([&] { release_frames(); });
-        session().delivery().drain();
+        session().output_queue().drain();
     }
     if (!base_class().query(base(), direction, query))
         return false;
 
-    stretch(query, direction == GST_PAD_SRC ? 1 / speed_ : speed_.load());
+    scale_times(query, direction == GST_PAD_SRC ? 1 / speed_ : speed_.load());
     if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) {
         gboolean is_live = FALSE;
         GstClockTime least = 0;

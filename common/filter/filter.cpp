@@ -94,7 +94,7 @@ void Filter::prepare_to_stream()
 void Filter::prepare_to_stop()
 {
     is_being_replaced_ = GST_PAD_IS_BLOCKED(base()->srcpad) &&
-                         (Delivery::is_own_thread() || !GST_PAD_IS_LINKED(base()->sinkpad));
+                         (OutputQueue::is_own_thread() || !GST_PAD_IS_LINKED(base()->sinkpad));
 }
 
 bool Filter::stop()
@@ -207,13 +207,13 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
         built_passes_ = {passes()};
         if (declared.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
             throw separate_fields();
-        if (!changes_.tones && (is_hdr(declared) || is_hdr(output_info())) &&
+        if (!changes_.colour_space && (is_hdr(declared) || is_hdr(output_info())) &&
             declared.colorimetry.transfer != output_info().colorimetry.transfer)
             throw Error(Error::Kind::format, "This element cannot convert between SDR, PQ and HLG. "
                                              "Add ocltonemap or oclconvert.");
 
         // Twice, as an effect that compares frames has nothing to do for the first.
-        session().rehearse([&] {
+        session().warm_up([&] {
             for (const int index : {0, 1}) {
                 const Owned<GstBuffer> blank = session().blank_input(input_);
                 GST_BUFFER_PTS(blank.get()) = segment().start + index * GST_SECOND / 30;
@@ -285,13 +285,13 @@ GstFlowReturn Filter::submit_input_buffer(gboolean is_discont, GstBuffer* input)
         restart_after_gap(input);
     });
     if (gst_pad_needs_reconfigure(base()->srcpad)) {
-        session().delivery().drain();
+        session().output_queue().drain();
         // Downstream may be a new element, and what the old one said no longer holds.
-        session().delivery().take_flow();
+        session().output_queue().take_flow();
     }
     const GstFlowReturn flow =
         is_usable ? base_class().submit_input_buffer(base(), is_discont, buffer.release())
-                  : session().delivery().take_flow();
+                  : session().output_queue().take_flow();
     has_dropped_ |= !base()->queued_buf;
     return flow;
 }
@@ -308,8 +308,8 @@ GstFlowReturn Filter::generate_output(GstBuffer** output)
         set_deadline();
         // A probe that is about to run must find upstream's thread here: see below.
         if (GST_PAD_IS_BLOCKED(base()->srcpad))
-            session().delivery().drain();
-        flow = session().delivery().take_flow();
+            session().output_queue().drain();
+        flow = session().output_queue().take_flow();
     }
     if (!is_being_replaced_.exchange(false))
         return flow;
@@ -354,15 +354,15 @@ Picture Filter::allocate_placed(GstBuffer* input, const Placement& placement, bo
 
 Owned<GstBuffer> Filter::unchanged(GstBuffer* input)
 {
-    // A rehearsal builds the copy only for caps that are sure to need it.
+    // A warm-up builds the copy only for caps that are sure to need it.
     const bool is_same = same_pixels(input_, output_info());
-    if (is_rehearsing() && is_same)
+    if (is_warming_up() && is_same)
         forwards_input_ = true;
     // Upstream's pool has room for what downstream keeps only if we told it so.
     const auto is_spare = [&] {
-        return forwards_input_ || kept_downstream_ == 0 || is_plentiful(input);
+        return forwards_input_ || kept_downstream_ == 0 || is_safe_to_hold(input);
     };
-    if (is_same && (is_rehearsing() || (session().can_forward(input) && is_spare()))) {
+    if (is_same && (is_warming_up() || (session().can_forward(input) && is_spare()))) {
         set_placement({});
         return another_reference(input);
     }
@@ -373,13 +373,13 @@ Owned<GstBuffer> Filter::unchanged(GstBuffer* input)
 
 HeldFrame Filter::hold(GstBuffer* input)
 {
-    if (is_plentiful(input) && !is_rehearsing())
+    if (is_safe_to_hold(input) && !is_warming_up())
         return waiting_.hold(another_reference(input));
 
     GstVideoInfo layout = input_;
     gst_video_info_set_interlaced_format(&layout, input_.finfo->format, input_.interlace_mode,
                                          input_.width, input_.height);
-    const Buffer storage = run().context().allocate(room_for(layout));
+    const StorageRef storage = run().context().allocate(room_for(layout));
     // The frame may be passed on as it is, and a sink may write its padding out.
     if (has_padding(layout))
         storage->discard_to_zeros();
@@ -396,7 +396,7 @@ HeldFrame Filter::hold(GstBuffer* input)
 void Filter::send(Owned<GstBuffer> output)
 {
     release_events();
-    if (!is_rehearsing() && std::exchange(has_dropped_, false)) {
+    if (!is_warming_up() && std::exchange(has_dropped_, false)) {
         output = writable(std::move(output));
         GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);
     }

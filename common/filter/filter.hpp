@@ -26,7 +26,7 @@ public:
     const GstVideoInfo& input_info() const override { return input_; }
     const GstVideoInfo& output_info() const override { return session().output_info(); }
     Recorder& run() override { return session().run(); }
-    bool is_rehearsing() const override { return session().is_rehearsing(); }
+    bool is_warming_up() const override { return session().is_warming_up(); }
     Frame import(GstBuffer* input) override;
     Picture allocate(GstBuffer* input) override;
     Picture allocate(GstBuffer* input, const Placement& placement) override;
@@ -34,7 +34,7 @@ public:
     HeldFrame hold(GstBuffer* input) override;
     void send(Owned<GstBuffer> output) override;
     void send_event(Owned<GstEvent> event) override;
-    bool is_flowing() const override { return session().delivery().is_flowing(); }
+    bool is_flowing() const override { return session().output_queue().is_flowing(); }
     bool skips_as_late(GstClockTime timestamp) override;
     GstClockTime frame_interval() const override;
     double speed() const override { return speed_; }

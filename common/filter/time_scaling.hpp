@@ -6,12 +6,12 @@
 namespace ocl {
 
 /// An unknown time stays unknown.
-GstClockTime stretched(GstClockTime time, double factor);
+GstClockTime time_scaled(GstClockTime time, double factor);
 
 /// Segments, gaps, seeks and QoS reports with their times multiplied. Others are returned as given.
-Owned<GstEvent> stretched(Owned<GstEvent> event, double factor);
+Owned<GstEvent> time_scaled(Owned<GstEvent> event, double factor);
 
 /// The same for the answer to a position, duration or seeking query.
-void stretch(GstQuery* query, double factor);
+void scale_times(GstQuery* query, double factor);
 
 } // namespace ocl

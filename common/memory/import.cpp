@@ -131,7 +131,7 @@ std::optional<Imported> use_in_place(Context& context, GstBuffer* buffer, const 
 {
     Imported result{shape, false};
     guint previous = G_MAXUINT;
-    Buffer storage;
+    StorageRef storage;
     std::int64_t base = 0;
     for (int index = 0; index < shape.plane_count(); ++index) {
         const Location location = locate(buffer, shape, index);

@@ -10,13 +10,13 @@ namespace ocl {
 namespace {
 
 struct StorageMemory : GstMemory {
-    Buffer storage;
+    StorageRef storage;
     std::shared_ptr<DeferredStorage> deferred; // In place of that.
 };
 
 GstAllocator* allocator();
 
-Buffer buffer_of(GstMemory* memory)
+StorageRef buffer_of(GstMemory* memory)
 {
     const auto& ours = *static_cast<StorageMemory*>(memory);
     return ours.deferred ? ours.deferred->get() : ours.storage;
@@ -41,7 +41,7 @@ void report(GstMemory* memory) noexcept
     (ours.deferred ? ours.deferred->context() : ours.storage->context()).fail(error);
 }
 
-GstMemory* view(Buffer storage, GstMemory* parent, int flags, gsize offset, gsize size)
+GstMemory* view(StorageRef storage, GstMemory* parent, int flags, gsize offset, gsize size)
 {
     auto* memory = new StorageMemory{};
     gst_memory_init(memory, GstMemoryFlags(flags), allocator(), parent, storage->size(),
@@ -81,7 +81,7 @@ GstMemory* copy(GstMemory* memory, gssize offset, gssize size) noexcept
     const gsize length = size < 0 ? memory->size - offset : size;
     try {
         if (length == memory->size)
-            if (Buffer clone = storage(memory).clone_on_device())
+            if (StorageRef clone = storage(memory).clone_on_device())
                 return view(std::move(clone), nullptr, 0, start, length);
 
         const Mapped<const std::byte> bytes(buffer_of(memory));
@@ -119,13 +119,13 @@ GstAllocator* allocator()
 
 } // namespace
 
-GstMemory* new_memory(Buffer storage, std::size_t size)
+GstMemory* new_memory(StorageRef storage, std::size_t size)
 {
     size = std::min(size, storage->size());
     return view(std::move(storage), nullptr, 0, 0, size);
 }
 
-Buffer DeferredStorage::get()
+StorageRef DeferredStorage::get()
 {
     const std::scoped_lock lock(mutex_);
     if (!made_)
@@ -148,7 +148,7 @@ const DeferredStorage* deferred_storage_of(GstMemory* memory)
     return is_whole ? static_cast<StorageMemory*>(memory)->deferred.get() : nullptr;
 }
 
-Buffer storage_of(GstMemory* memory)
+StorageRef storage_of(GstMemory* memory)
 {
     return memory->allocator == allocator() ? static_cast<StorageMemory*>(memory)->storage
                                             : nullptr;

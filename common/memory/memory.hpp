@@ -9,20 +9,20 @@
 namespace ocl {
 
 /// The first `size` bytes of the storage, or all of it.
-GstMemory* new_memory(Buffer storage, std::size_t size = SIZE_MAX);
+GstMemory* new_memory(StorageRef storage, std::size_t size = SIZE_MAX);
 
 /// Storage that is worked out only if someone asks for it, and then once. Thread-safe.
 class DeferredStorage {
 public:
     virtual ~DeferredStorage() = default;
     virtual Context& context() const = 0;
-    Buffer get();
+    StorageRef get();
 
 private:
-    virtual Buffer make() = 0;
+    virtual StorageRef make() = 0;
 
     std::mutex mutex_;
-    Buffer made_;
+    StorageRef made_;
 };
 
 /// Read-only memory of `size` bytes.
@@ -32,6 +32,6 @@ GstMemory* new_memory(std::shared_ptr<DeferredStorage> storage, std::size_t size
 const DeferredStorage* deferred_storage_of(GstMemory* memory);
 
 /// Null for anyone else's memory. The memory's bytes start at its `offset` in the storage.
-Buffer storage_of(GstMemory* memory);
+StorageRef storage_of(GstMemory* memory);
 
 } // namespace ocl

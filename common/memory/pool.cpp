@@ -59,7 +59,7 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** result,
 {
     State& state = state_of(pool);
     GstVideoInfo& info = state.info;
-    Buffer storage;
+    StorageRef storage;
     try {
         storage = state.context->allocate(room_for(info));
     } catch (...) {

@@ -80,14 +80,14 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
     };
     // A link that names no pad takes the first template.
     add(pads.input, GST_PAD_SINK, MixerPad::register_type(name + "Pad", pads, false));
-    add(pads.companion, GST_PAD_SINK, MixerPad::register_type(name + "CompanionPad", pads, true));
+    add(pads.auxiliary, GST_PAD_SINK, MixerPad::register_type(name + "AuxiliaryPad", pads, true));
     add("src", GST_PAD_SRC, GST_TYPE_AGGREGATOR_PAD);
 
     G_OBJECT_CLASS(type)->constructed = [](GObject* object) {
         G_OBJECT_CLASS(&element_class())->constructed(object);
         GstElement* self = GST_ELEMENT(object);
         const Pads& own = of<Mixer>(self).pads_;
-        for (const char* pad : {own.input, own.companion})
+        for (const char* pad : {own.input, own.auxiliary})
             if (!is_request(pad))
                 element_class().request_new_pad(self, gst_element_get_pad_template(self, pad), pad,
                                                 nullptr);

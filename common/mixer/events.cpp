@@ -37,7 +37,7 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
     if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
         info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
         gst_event_unref(event);
-        session().delivery().fail(separate_fields());
+        session().output_queue().fail(separate_fields());
         return false;
     }
 

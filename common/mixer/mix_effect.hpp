@@ -8,7 +8,7 @@
 namespace ocl {
 
 /// What one pad shows during the current output frame.
-class Feed {
+class InputPad {
 public:
     /// The format of the current picture, with the size of its crop.
     virtual const GstVideoInfo& info() const = 0;
@@ -23,13 +23,13 @@ public:
     virtual std::uint64_t serial() const = 0;
 
 protected:
-    ~Feed() = default;
+    ~InputPad() = default;
 };
 
 /// A sink pad that has caps, with the pad that accompanies it.
 struct Input {
-    Feed* feed;
-    Feed* companion; // Null where there is none, or it has no caps yet.
+    InputPad* pad;
+    InputPad* auxiliary; // Null where there is none, or it has no caps yet.
     std::any settings;
 
     template <class PadSettings> const PadSettings& as() const
@@ -60,7 +60,7 @@ public:
     /// Where an input is shown. By default it covers the output.
     virtual Window window_of(const Input& input, const GstVideoInfo& out) const
     {
-        return {Placement::scaling(input.feed->info(), out), {0, 0, out.width, out.height}};
+        return {Placement::scaling(input.pad->info(), out), {0, 0, out.width, out.height}};
     }
 
     /// Whether a live output stops waiting for pads that have never had a buffer.
@@ -71,16 +71,16 @@ public:
 
 template <class Settings> using MixEffect = Effect<Settings, MixEffectBase>;
 
-/// The two kinds of sink pad. Names that end in "_%u" are request pads, and a companion belongs to
+/// The two kinds of sink pad. Names that end in "_%u" are request pads, and an auxiliary belongs to
 /// the input with its number. Other names are pads that are always there.
 ///
-/// A companion never sets the output's format, size, rate or end, and its last picture stays. So
+/// An auxiliary never sets the output's format, size, rate or end, and its last picture stays. So
 /// does the picture of a still: an input that ends after one buffer.
 struct Pads {
     static constexpr guint most = 64; // Of each kind.
 
     const char* input = "sink";
-    const char* companion;
+    const char* auxiliary;
     Properties properties = {}; // Of each input pad,
     std::any defaults = {};     // and the struct that they are members of.
 

@@ -11,7 +11,7 @@ namespace {
 /// Moving pictures lead stills, colour leads grey, and large leads small.
 auto rank_of(const Input& input)
 {
-    const GstVideoInfo& info = input.feed->info();
+    const GstVideoInfo& info = input.pad->info();
     return std::tuple(info.fps_n != 0, !GST_VIDEO_INFO_IS_GRAY(&info), info.width * info.height);
 }
 
@@ -55,13 +55,13 @@ bool awaits_first_movement(std::vector<Owned<GstPad>> pads)
 }
 
 /// The aggregator waits for every pad, but only moving pictures keep the output going.
-bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
+bool only_stills_remain(const std::vector<Owned<GstPad>>& pads)
 {
     bool has_moving = false;
     bool have_stills_ended = true;
     for (const Owned<GstPad>& pad : pads) {
         const MixerPad& own = MixerPad::of(pad.get());
-        if (own.is_companion() || gst_aggregator_pad_is_inactive(GST_AGGREGATOR_PAD(pad.get())))
+        if (own.is_auxiliary() || gst_aggregator_pad_is_inactive(GST_AGGREGATOR_PAD(pad.get())))
             continue;
         if (!own.is_still() && !own.has_ended())
             return false;
@@ -69,7 +69,7 @@ bool only_lingerers_remain(const std::vector<Owned<GstPad>>& pads)
         have_stills_ended &= own.has_ended();
     }
     const auto has_eos = [](const Owned<GstPad>& pad) {
-        return !MixerPad::of(pad.get()).is_companion() &&
+        return !MixerPad::of(pad.get()).is_auxiliary() &&
                gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad.get()));
     };
     return (has_moving || have_stills_ended) && std::ranges::any_of(pads, has_eos);
@@ -82,26 +82,28 @@ GstAggregatorClass& Mixer::aggregator_class()
     return *static_cast<GstAggregatorClass*>(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
 }
 
-Mixer::Cast Mixer::cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating)
+Mixer::PadSnapshot Mixer::snapshot_of(std::vector<Owned<GstPad>> pads, bool is_negotiating)
 {
-    Cast cast{std::move(pads), {}, {}};
-    cast.inputs.reserve(cast.pads.size());
-    std::vector<MixerPad*> companions;
-    for (const Owned<GstPad>& pad : cast.pads)
+    PadSnapshot snapshot{std::move(pads), {}, {}};
+    snapshot.inputs.reserve(snapshot.pads.size());
+    std::vector<MixerPad*> auxiliaries;
+    for (const Owned<GstPad>& pad : snapshot.pads)
         if (MixerPad& own = MixerPad::of(pad.get());
-            own.is_companion() && own.follow_caps(is_negotiating))
-            companions.push_back(&own);
-    for (const Owned<GstPad>& pad : cast.pads) {
+            own.is_auxiliary() && own.follow_caps(is_negotiating))
+            auxiliaries.push_back(&own);
+    for (const Owned<GstPad>& pad : snapshot.pads) {
         MixerPad& own = MixerPad::of(pad.get());
-        if (own.is_companion() || !own.follow_caps(is_negotiating))
+        if (own.is_auxiliary() || !own.follow_caps(is_negotiating))
             continue;
         const auto found = std::ranges::find_if(
-            companions, [&](const MixerPad* other) { return other->number() == own.number(); });
-        cast.inputs.push_back({&own, found == companions.end() ? nullptr : *found, own.settings()});
+            auxiliaries, [&](const MixerPad* other) { return other->number() == own.number(); });
+        snapshot.inputs.push_back(
+            {&own, found == auxiliaries.end() ? nullptr : *found, own.settings()});
     }
-    if (!cast.inputs.empty())
-        cast.lead = std::ranges::max_element(cast.inputs, {}, rank_of) - cast.inputs.begin();
-    return cast;
+    if (!snapshot.inputs.empty())
+        snapshot.lead =
+            std::ranges::max_element(snapshot.inputs, {}, rank_of) - snapshot.inputs.begin();
+    return snapshot;
 }
 
 bool Mixer::start()
@@ -140,7 +142,7 @@ GstFlowReturn Mixer::flush()
     return aggregator_class().flush(base());
 }
 
-void Mixer::drain() { session().delivery().drain(); }
+void Mixer::drain() { session().output_queue().drain(); }
 
 GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
 {
@@ -150,29 +152,29 @@ GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
     }
     drain();
     refresh_settings(GST_CLOCK_TIME_NONE);
-    const Cast cast = cast_of(sink_pads(), true);
+    const PadSnapshot snapshot = snapshot_of(sink_pads(), true);
     GstVideoInfo wanted;
     gst_video_info_set_format(&wanted, GST_VIDEO_FORMAT_I420, 320, 240);
     Owned<GstCaps> given;
-    if (cast.lead) {
-        wanted = cast.leading_pad().info();
-        given.reset(gst_pad_get_current_caps(cast.leading_pad().pad()));
+    if (snapshot.lead) {
+        wanted = snapshot.leading_pad().info();
+        given.reset(gst_pad_get_current_caps(snapshot.leading_pad().pad()));
     }
-    for (const Input& input : cast.inputs) {
-        const GstVideoInfo& info = input.feed->info();
+    for (const Input& input : snapshot.inputs) {
+        const GstVideoInfo& info = input.pad->info();
         if (gst_util_fraction_compare(info.fps_n, info.fps_d, wanted.fps_n, wanted.fps_d) > 0)
             std::tie(wanted.fps_n, wanted.fps_d) = std::tie(info.fps_n, info.fps_d);
     }
     if (wanted.fps_n == 0)
         std::tie(wanted.fps_n, wanted.fps_d) = std::pair(25, 1);
-    effect_->prefer(cast.inputs, wanted);
+    effect_->prefer(snapshot.inputs, wanted);
     if (!given)
         given.reset(gst_video_info_to_caps(&wanted));
 
     Owned<GstCaps> options(gst_caps_ref(allowed));
     if (std::max(wanted.width, wanted.height) > largest_side)
         limit_canvas(allowed, wanted);
-    if (!pads_.is_canvas && cast.lead &&
+    if (!pads_.is_canvas && snapshot.lead &&
         !(narrow(options, "width", G_TYPE_INT, wanted.width) &&
           narrow(options, "height", G_TYPE_INT, wanted.height)))
         return GST_FLOW_NOT_NEGOTIATED;
@@ -192,9 +194,9 @@ bool Mixer::negotiated_src_caps(GstCaps* caps)
     if (!output_caps_ || !gst_caps_is_equal(caps, output_caps_.get())) {
         session().set_output(caps);
         output_caps_.reset(gst_caps_ref(caps));
-        rehearsed_.clear();
+        warmed_up_for_.clear();
     }
-    rehearse();
+    warm_up();
     return aggregator_class().negotiated_src_caps(base(), caps);
 }
 
@@ -225,7 +227,7 @@ GstFlowReturn Mixer::aggregate(gboolean timed_out)
 
 GstFlowReturn Mixer::create_output_buffer(GstBuffer** output)
 {
-    if (!gst_aggregator_get_force_live(base()) && only_lingerers_remain(sink_pads()))
+    if (!gst_aggregator_get_force_live(base()) && only_stills_remain(sink_pads()))
         return GST_FLOW_EOS;
     const bool has_room = session().attempt([&] {
         Picture picture = session().allocate();
@@ -242,22 +244,22 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
         std::vector<Owned<GstPad>> pads = sink_pads();
         for (const Owned<GstPad>& pad : pads)
             MixerPad::of(pad.get()).advance(session());
-        const Cast cast = cast_of(std::move(pads), false);
+        const PadSnapshot snapshot = snapshot_of(std::move(pads), false);
 
-        skips_output_ = is_overdue_filler(cast, output);
+        skips_output_ = is_overdue_filler(snapshot, output);
         if (skips_output_)
             return;
-        has_shown_input_ |= cast.lead && cast.leading_pad().has_picture();
+        has_shown_input_ |= snapshot.lead && snapshot.leading_pad().has_picture();
         refresh_settings(GST_BUFFER_PTS(output));
-        for (const Input& input : cast.inputs)
-            static_cast<MixerPad*>(input.feed)->set_window(effect_->window_of(input, target.info));
-        if (cast.lead)
-            carry_side_information(cast, output);
+        for (const Input& input : snapshot.inputs)
+            static_cast<MixerPad*>(input.pad)->set_window(effect_->window_of(input, target.info));
+        if (snapshot.lead)
+            carry_side_information(snapshot, output);
         if (target.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
             target.interlaced = GST_BUFFER_FLAG_IS_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
         const GstClockTime time = gst_segment_to_stream_time(
             &GST_AGGREGATOR_PAD(base()->srcpad)->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(output));
-        effect_->process(session().run(), cast.inputs, target, double(time) / GST_SECOND);
+        effect_->process(session().run(), snapshot.inputs, target, double(time) / GST_SECOND);
         session().pack(output);
     });
     return is_drawn ? GST_FLOW_OK : GST_FLOW_ERROR;
@@ -265,9 +267,9 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
 
 /// The leading input's tags, field flags and metas. A caption goes out once, however long its
 /// picture is shown.
-void Mixer::carry_side_information(const Cast& cast, GstBuffer* output)
+void Mixer::carry_side_information(const PadSnapshot& snapshot, GstBuffer* output)
 {
-    const MixerPad& lead = cast.leading_pad();
+    const MixerPad& lead = snapshot.leading_pad();
     if (lead.tags() && !(sent_tags_ && gst_tag_list_is_equal(lead.tags(), sent_tags_.get()))) {
         sent_tags_.reset(gst_tag_list_ref(lead.tags()));
         // Stored, not pushed, since the segment may have yet to go out.
@@ -306,7 +308,7 @@ GstFlowReturn Mixer::finish_buffer(GstBuffer* output)
     if (std::exchange(owes_segment_, false))
         return aggregator_class().finish_buffer(base(), buffer.release());
     session().attempt([&] { session().send(std::move(buffer)); });
-    return session().delivery().take_flow();
+    return session().output_queue().take_flow();
 }
 
 } // namespace ocl

@@ -20,12 +20,12 @@ public:
 
 private:
     /// The pads at one moment, which may be released meanwhile.
-    struct Cast {
+    struct PadSnapshot {
         std::vector<Owned<GstPad>> pads;
         std::vector<Input> inputs;
         std::optional<std::size_t> lead; // Among the inputs.
 
-        MixerPad& leading_pad() const { return static_cast<MixerPad&>(*inputs[*lead].feed); }
+        MixerPad& leading_pad() const { return static_cast<MixerPad&>(*inputs[*lead].pad); }
     };
 
     static GstAggregatorClass& aggregator_class();
@@ -53,14 +53,14 @@ private:
     GstFlowReturn finish_buffer(GstBuffer* output);
 
     std::vector<Owned<GstPad>> sink_pads() const;
-    static Cast cast_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
+    static PadSnapshot snapshot_of(std::vector<Owned<GstPad>> pads, bool is_negotiating);
     void stack_among_unused(GstPad* pad);
     bool await_returning_pads();
     bool accept_caps_event(GstAggregatorPad* pad, GstEvent* event);
     bool pass_pointer(Owned<GstEvent> event, Point pointer) const;
     bool answer_duration(GstQuery* query) const;
     void refresh_settings(GstClockTime timestamp);
-    void carry_side_information(const Cast& cast, GstBuffer* output);
+    void carry_side_information(const PadSnapshot& snapshot, GstBuffer* output);
     void drain();
 
     // In mixer_watch.cpp.
@@ -69,8 +69,8 @@ private:
 
     // In mixer_rehearsal.cpp.
     void negotiate_early();
-    void rehearse();
-    bool is_overdue_filler(const Cast& cast, GstBuffer* output) const;
+    void warm_up();
+    bool is_overdue_filler(const PadSnapshot& snapshot, GstBuffer* output) const;
 
     const Pads& pads_;
     Factory create_;
@@ -82,7 +82,7 @@ private:
     std::map<std::string, Owned<GstPad>> unused_; // Pads that were released before any link.
     Owned<GstCaps> output_caps_;
     Owned<GstTagList> sent_tags_;
-    std::vector<GstVideoInfo> rehearsed_; // The inputs that the kernels were last built for.
+    std::vector<GstVideoInfo> warmed_up_for_; // The inputs that the kernels were last built for.
     bool has_shown_input_ = false;
     GstClockTime ready_time_ = 0; // Live frames that start before this running time are overdue.
     bool skips_output_ = false;

@@ -46,7 +46,7 @@ GstVideoAggregatorPadClass* pad_class()
 
 struct MixerPad::Class {
     GstVideoAggregatorPadClass parent;
-    const Pads* pads; // Null for a companion.
+    const Pads* pads; // Null for an auxiliary.
 
     static void initialise(gpointer type, gpointer pads) noexcept
     {
@@ -83,12 +83,12 @@ struct MixerPad::Class {
     }
 };
 
-GType MixerPad::register_type(const std::string& name, const Pads& pads, bool is_companion)
+GType MixerPad::register_type(const std::string& name, const Pads& pads, bool is_auxiliary)
 {
     GTypeInfo info{};
     info.class_size = sizeof(Class);
     info.class_init = Class::initialise;
-    info.class_data = is_companion ? nullptr : &pads;
+    info.class_data = is_auxiliary ? nullptr : &pads;
     info.instance_size = sizeof(Instance);
     info.instance_init = [](GTypeInstance* made, gpointer type) {
         auto* instance = reinterpret_cast<Instance*>(made);
@@ -101,11 +101,11 @@ MixerPad& MixerPad::of(gpointer pad) { return *static_cast<Instance*>(pad)->own;
 
 bool MixerPad::moves(const Owned<GstPad>& pad)
 {
-    return !of(pad.get()).is_still() && !of(pad.get()).is_companion();
+    return !of(pad.get()).is_still() && !of(pad.get()).is_auxiliary();
 }
 
 MixerPad::MixerPad(GstVideoAggregatorPad* pad, const Class& type)
-    : pad_(pad), is_companion_(!type.pads),
+    : pad_(pad), is_auxiliary_(!type.pads),
       settings_(type.properties(), type.pads ? type.pads->defaults : std::any())
 {
     const auto answers =
@@ -191,7 +191,7 @@ GstBuffer* MixerPad::note_buffer(GstBuffer* buffer)
     }
     buffer_count_ = std::min(buffer_count_ + 1, 2);
     is_still_ = is_still_ && buffer_count_ == 1;
-    lasting_ = {buffer_count_ == 1 || is_companion_ ? another_reference(buffer) : nullptr,
+    lasting_ = {buffer_count_ == 1 || is_auxiliary_ ? another_reference(buffer) : nullptr,
                 arriving_};
     return buffer;
 }
@@ -275,7 +275,7 @@ void MixerPad::advance(Session& session)
     GstBuffer* chosen = gst_video_aggregator_pad_get_current_buffer(pad_);
     if (chosen)
         show(is_gap(chosen) ? nullptr : chosen, pad_->info);
-    else if (is_still_ || (is_companion_ && gst_aggregator_pad_is_eos(&pad_->parent)))
+    else if (is_still_ || (is_auxiliary_ && gst_aggregator_pad_is_eos(&pad_->parent)))
         show(lasting_.buffer.get(), lasting_.caps);
     else
         show(nullptr, pad_->info);

@@ -9,19 +9,19 @@
 
 namespace ocl {
 
-class MixerPad final : public Feed {
+class MixerPad final : public InputPad {
 public:
     /// A subclass of GstVideoAggregatorPad whose instances each own a MixerPad. `pads` must last
     /// for good.
-    static GType register_type(const std::string& name, const Pads& pads, bool is_companion);
+    static GType register_type(const std::string& name, const Pads& pads, bool is_auxiliary);
 
     static MixerPad& of(gpointer pad);
 
-    /// Whether a pad is neither a still nor a companion.
+    /// Whether a pad is neither a still nor an auxiliary.
     static bool moves(const Owned<GstPad>& pad);
 
     GstPad* pad() const { return GST_PAD_CAST(pad_); }
-    bool is_companion() const { return is_companion_; }
+    bool is_auxiliary() const { return is_auxiliary_; }
     std::any settings() const { return settings_.snapshot(); }
     QueuedQuery& queued_query() { return queued_query_; }
 
@@ -95,7 +95,7 @@ private:
     void flush();
 
     GstVideoAggregatorPad* pad_;
-    bool is_companion_;
+    bool is_auxiliary_;
     guint default_zorder_ = 0;
     SettingsStore settings_;
     QueuedQuery queued_query_;

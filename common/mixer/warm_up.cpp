@@ -7,9 +7,9 @@ namespace ocl {
 namespace {
 
 /// Stands in for a pad, with a picture of zeros.
-class BlankFeed final : public Feed {
+class BlankPad final : public InputPad {
 public:
-    BlankFeed(Session& session, const GstVideoInfo& info) : session_(session), info_(info)
+    BlankPad(Session& session, const GstVideoInfo& info) : session_(session), info_(info)
     {
         // Pads count their pictures upwards.
         static std::atomic<std::uint64_t> blanks;
@@ -49,27 +49,27 @@ void Mixer::negotiate_early()
         gst_aggregator_negotiate(base());
 }
 
-void Mixer::rehearse()
+void Mixer::warm_up()
 {
-    Cast cast = cast_of(sink_pads(), false);
-    std::deque<BlankFeed> blanks;
+    PadSnapshot snapshot = snapshot_of(sink_pads(), false);
+    std::deque<BlankPad> blanks;
     std::vector<GstVideoInfo> formats;
-    for (Input& input : cast.inputs)
-        for (Feed** feed : {&input.feed, &input.companion})
-            if (*feed)
-                *feed = &blanks.emplace_back(session(), formats.emplace_back((*feed)->info()));
+    for (Input& input : snapshot.inputs)
+        for (InputPad** pad : {&input.pad, &input.auxiliary})
+            if (*pad)
+                *pad = &blanks.emplace_back(session(), formats.emplace_back((*pad)->info()));
     const auto are_equal = [](const GstVideoInfo& one, const GstVideoInfo& other) {
         return gst_video_info_is_equal(&one, &other) != 0;
     };
-    if (std::ranges::equal(formats, rehearsed_, are_equal))
+    if (std::ranges::equal(formats, warmed_up_for_, are_equal))
         return;
-    rehearsed_ = std::move(formats);
+    warmed_up_for_ = std::move(formats);
 
     // A failure is posted here, and stops the stream at its first frame.
     session().attempt([&] {
         const Picture target = session().allocate();
-        session().rehearse([&] {
-            effect_->process(session().run(), cast.inputs, target.frame, 0);
+        session().warm_up([&] {
+            effect_->process(session().run(), snapshot.inputs, target.frame, 0);
             session().pack(target.buffer.get());
         });
     });
@@ -81,15 +81,15 @@ void Mixer::rehearse()
 }
 
 /// Whether `output` shows nothing new, and only makes up for the time that a live start took.
-bool Mixer::is_overdue_filler(const Cast& cast, GstBuffer* output) const
+bool Mixer::is_overdue_filler(const PadSnapshot& snapshot, GstBuffer* output) const
 {
     const auto is_new = [](const Input& input) {
-        return input.feed->has_picture() && static_cast<MixerPad*>(input.feed)->is_fresh();
+        return input.pad->has_picture() && static_cast<MixerPad*>(input.pad)->is_fresh();
     };
     return ready_time_ != 0 &&
            gst_segment_to_running_time(&GST_AGGREGATOR_PAD(base()->srcpad)->segment,
                                        GST_FORMAT_TIME, GST_BUFFER_PTS(output)) < ready_time_ &&
-           std::ranges::none_of(cast.inputs, is_new);
+           std::ranges::none_of(snapshot.inputs, is_new);
 }
 
 } // namespace ocl

@@ -133,7 +133,7 @@ float white_signal(const GstVideoInfo& info)
     return kind == TransferKind::pq ? 0.580689F : kind == TransferKind::hlg ? 0.75F : 1;
 }
 
-Tones::Tones(const GstVideoInfo& info, double white)
+ColourSpace::ColourSpace(const GstVideoInfo& info, double white)
     : shape(float(shape_of(info))),
       top(float((transfer_of(info) == TransferKind::pq ? 10000 : 1000) / white))
 {
@@ -142,7 +142,8 @@ Tones::Tones(const GstVideoInfo& info, double white)
     blue_luminance = float(matrix[2][1]);
 }
 
-ToneChange::ToneChange(const GstVideoInfo& source, const GstVideoInfo& target, double white)
+ColourSpaceChange::ColourSpaceChange(const GstVideoInfo& source, const GstVideoInfo& target,
+                                     double white)
     : from(source, white), to(target, white), from_red{1, 0, 0}, from_blue{0, 0, 1}
 {
     if (same_primaries(source, target))
@@ -157,7 +158,7 @@ ToneChange::ToneChange(const GstVideoInfo& source, const GstVideoInfo& target, d
     }
 }
 
-bool same_tones(const GstVideoInfo& one, const GstVideoInfo& other)
+bool same_colour_space(const GstVideoInfo& one, const GstVideoInfo& other)
 {
     const bool is_unknown = one.colorimetry.transfer == GST_VIDEO_TRANSFER_UNKNOWN ||
                             other.colorimetry.transfer == GST_VIDEO_TRANSFER_UNKNOWN;

@@ -19,22 +19,22 @@ TransferKind transfer_of(const GstVideoInfo& info);
 float white_signal(const GstVideoInfo& info);
 
 /// The run-time half.
-struct Tones {
-    explicit Tones(const GstVideoInfo& info, double white = reference_white);
+struct ColourSpace {
+    explicit ColourSpace(const GstVideoInfo& info, double white = reference_white);
 
     float shape, top, red_luminance, blue_luminance;
 };
 
 /// Unknown primaries are taken to be the other side's. Whites are matched by Bradford's method.
-struct ToneChange {
-    ToneChange(const GstVideoInfo& source, const GstVideoInfo& target,
-               double white = reference_white);
+struct ColourSpaceChange {
+    ColourSpaceChange(const GstVideoInfo& source, const GstVideoInfo& target,
+                      double white = reference_white);
 
-    Tones from, to;
+    ColourSpace from, to;
     std::array<float, 3> from_red{}, from_blue{};
 };
 
 /// Whether the same RGB signal means the same light. An unknown SDR curve matches any SDR curve.
-bool same_tones(const GstVideoInfo& one, const GstVideoInfo& other);
+bool same_colour_space(const GstVideoInfo& one, const GstVideoInfo& other);
 
 } // namespace ocl

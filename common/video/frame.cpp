@@ -7,7 +7,7 @@
 
 namespace ocl {
 
-Frame Frame::over(const Buffer& storage, const GstVideoInfo& info)
+Frame Frame::over(const StorageRef& storage, const GstVideoInfo& info)
 {
     Frame frame;
     frame.info = info;

@@ -11,7 +11,7 @@
 namespace ocl {
 
 struct Plane {
-    Buffer storage;
+    StorageRef storage;
     std::int64_t offset = 0;
     int stride = 0;
 };
@@ -44,7 +44,7 @@ struct Frame {
     std::shared_ptr<void> owner;
 
     /// A frame that has info's size and layout.
-    static Frame over(const Buffer& storage, const GstVideoInfo& info);
+    static Frame over(const StorageRef& storage, const GstVideoInfo& info);
 
     Frame cropped(int x, int y, int crop_width, int crop_height) const;
 

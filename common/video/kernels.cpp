@@ -12,7 +12,7 @@ Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
     const Traits& traits = context_.traits();
     const std::array<Define, 3> device_defines{{
         {"LANES", std::clamp(traits.lanes, kernel.least_lanes, kernel.most_lanes)},
-        {"WIDE_CORES", traits.wide_cores},
+        {"IS_CPU", traits.is_cpu},
         {"READ_IMAGES", reads_images},
     }};
 

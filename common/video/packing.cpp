@@ -11,7 +11,7 @@ void move_samples(Recorder& run, const Frame& working, const Frame& packed, bool
                          {"KEEPS_ALPHA", GST_VIDEO_INFO_HAS_ALPHA(&working.info)}}};
     const KernelLayout layout(working);
     const int sample_bytes = working.info.finfo->bits > 8 ? 2 : 1;
-    const auto argument = [](const Buffer& buffer, bool is_written) {
+    const auto argument = [](const StorageRef& buffer, bool is_written) {
         return is_written ? Argument(into(buffer)) : Argument(buffer);
     };
     for (int index = 0; index < packed.plane_count(); ++index) {

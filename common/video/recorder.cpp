@@ -45,7 +45,7 @@ std::size_t rounded_up(int count, int multiple)
 
 struct Recorder::State {
     struct Scratch {
-        Buffer buffer;
+        StorageRef buffer;
         std::uint64_t last_batch;
     };
 
@@ -61,7 +61,7 @@ struct Recorder::State {
     std::optional<Images> images;
     std::vector<Scratch> scratch;
     std::uint64_t batch = 0;
-    std::vector<std::pair<Buffer, Use>> used;
+    std::vector<std::pair<StorageRef, Use>> used;
 
     // The launch that is being put together.
     cl::Kernel* kernel = nullptr;
@@ -79,13 +79,13 @@ Recorder::~Recorder() { abandon(); }
 
 Range Recorder::blocks(int width, int rows) const
 {
-    return {traits().wide_cores ? 1 : (width + traits().lanes - 1) / traits().lanes, rows};
+    return {traits().is_cpu ? 1 : (width + traits().lanes - 1) / traits().lanes, rows};
 }
 
-void Recorder::use(const Buffer& buffer, Use how)
+void Recorder::use(const StorageRef& buffer, Use how)
 {
     auto& used = state_->used;
-    const auto earlier = std::ranges::find(used, buffer, &std::pair<Buffer, Use>::first);
+    const auto earlier = std::ranges::find(used, buffer, &std::pair<StorageRef, Use>::first);
     if (earlier != used.end() && (earlier->second == Use::write || how == Use::read))
         return;
     if (earlier == used.end())
@@ -95,7 +95,7 @@ void Recorder::use(const Buffer& buffer, Use how)
     buffer->prepare(how, state_->queues, state_->waits);
 }
 
-const cl::CommandQueue& Recorder::queue_for(const Buffer& buffer, Use how, WaitList& waits)
+const cl::CommandQueue& Recorder::queue_for(const StorageRef& buffer, Use how, WaitList& waits)
 {
     state_->waits.clear();
     use(buffer, how);
@@ -110,7 +110,7 @@ void Recorder::bind_frame(const Frame& frame, const KernelLayout& layout, Use ho
     cl_mem memory = nullptr;
     for (int plane = 0; plane < int(frame.planes.size()); ++plane) {
         if (plane < frame.plane_count()) {
-            const Buffer& storage = frame.planes[plane].storage;
+            const StorageRef& storage = frame.planes[plane].storage;
             use(storage, how);
             memory =
                 as_images ? state.images->view(frame, plane, state.waits)() : storage->handle()();
@@ -156,8 +156,8 @@ void Recorder::launch_with(const Kernel& kernel, Range range, std::span<const Ar
             layout.aligned = aligned;
             layout.margin = smooth ? 3 : 0;
             bind_frame(*frame, layout, argument.use, reads_images && argument.use == Use::read);
-        } else if (const auto* pointer = std::get_if<const Buffer*>(&argument.value)) {
-            const Buffer& buffer = **pointer;
+        } else if (const auto* pointer = std::get_if<const StorageRef*>(&argument.value)) {
+            const StorageRef& buffer = **pointer;
             if (buffer)
                 use(buffer, argument.use);
             cl_mem memory = buffer ? buffer->handle()() : nullptr;
@@ -174,7 +174,7 @@ void Recorder::launch_with(const Kernel& kernel, Range range, std::span<const Ar
     // A fixed group, because PoCL compiles again for each size.
     if (range.group_width == 0) {
         const int group =
-            traits().wide_cores ? 1 : int(std::min<std::size_t>(128, built.largest_group));
+            traits().is_cpu ? 1 : int(std::min<std::size_t>(128, built.largest_group));
         range.group_width = range.height == 1 ? group : std::min(group, 32);
         range.group_height = group / range.group_width;
     }
@@ -199,7 +199,7 @@ void Recorder::copy(const Frame& in, const Frame& out)
         pack(*this, target, out);
 }
 
-Buffer Recorder::scratch(std::size_t bytes)
+StorageRef Recorder::scratch(std::size_t bytes)
 {
     auto& pool = state_->scratch;
     auto found = std::ranges::find_if(pool, [&](const State::Scratch& entry) {
@@ -236,7 +236,7 @@ SharedFence Recorder::submit()
     return fence;
 }
 
-SharedFence Recorder::start_download(const Buffer& buffer)
+SharedFence Recorder::start_download(const StorageRef& buffer)
 {
     return buffer->start_download(state_->queues);
 }

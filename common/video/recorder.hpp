@@ -40,8 +40,8 @@ struct Argument {
 
     Argument(const Frame& frame) : value(&frame) {}                        // SOURCE(name)
     Argument(Into<Frame> frame) : value(&frame.target), use(Use::write) {} // TARGET(name)
-    Argument(const Buffer& buffer) : value(&buffer) {} // A global pointer, or null.
-    Argument(Into<Buffer> buffer) : value(&buffer.target), use(Use::write) {}
+    Argument(const StorageRef& buffer) : value(&buffer) {} // A global pointer, or null.
+    Argument(Into<StorageRef> buffer) : value(&buffer.target), use(Use::write) {}
     Argument(LocalMemory memory) : value(Bytes{nullptr, memory.bytes}) {}
 
     /// Floating-point numbers go as float; integers, enums and bools as int; arrays and structs as
@@ -57,7 +57,7 @@ struct Argument {
             value = Bytes{&plain, sizeof plain};
     }
 
-    std::variant<int, float, Bytes, const Buffer*, const Frame*> value;
+    std::variant<int, float, Bytes, const StorageRef*, const Frame*> value;
     Use use = Use::read;
 };
 
@@ -109,7 +109,8 @@ public:
 
     /// The queue of the launches, for other commands that use `buffer` in this way. The first of
     /// them must wait for what this adds to `waits`.
-    const cl::CommandQueue& queue_for(const Buffer& buffer, Use how, std::vector<cl::Event>& waits);
+    const cl::CommandQueue& queue_for(const StorageRef& buffer, Use how,
+                                      std::vector<cl::Event>& waits);
 
     /// The range that sweep() uses.
     Range blocks(int width, int rows) const;
@@ -119,13 +120,13 @@ public:
 
     /// Blank device memory. It is reused once the last copy of the pointer is gone, so an effect
     /// may ask for it on every frame, or keep it from one to the next.
-    Buffer scratch(std::size_t bytes);
+    StorageRef scratch(std::size_t bytes);
     Frame scratch(const GstVideoInfo& info);
 
     /// A small table for kernels to read. Keep it for as long as its values hold.
-    template <class T> Buffer table(const std::vector<T>& values)
+    template <class T> StorageRef table(const std::vector<T>& values)
     {
-        Buffer buffer = context_->allocate(values.size() * sizeof(T));
+        StorageRef buffer = context_->allocate(values.size() * sizeof(T));
         std::memcpy(Mapped<std::byte>(buffer).data(), values.data(), buffer->size());
         return buffer;
     }
@@ -135,7 +136,7 @@ public:
     SharedFence submit();
 
     /// Starts the download of a submitted buffer, so that a later map need not wait as long.
-    SharedFence start_download(const Buffer& buffer);
+    SharedFence start_download(const StorageRef& buffer);
 
     /// Gives up the batch after an error, and waits for what was queued.
     void abandon() noexcept;
@@ -149,7 +150,7 @@ public:
 private:
     struct State;
 
-    void use(const Buffer& buffer, Use how);
+    void use(const StorageRef& buffer, Use how);
     void bind_frame(const Frame& frame, const KernelLayout& layout, Use how, bool as_images);
 
     std::shared_ptr<Context> context_;

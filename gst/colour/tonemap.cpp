@@ -68,7 +68,7 @@ class Tonemap : public Effect<TonemapSettings> {
 
     bool is_idle(const GstVideoInfo& in, const GstVideoInfo& out) const override
     {
-        return settings.local == 0 && !is_hdr(in) && same_tones(in, out);
+        return settings.local == 0 && !is_hdr(in) && same_colour_space(in, out);
     }
 
     int passes() const override
@@ -88,7 +88,7 @@ class Tonemap : public Effect<TonemapSettings> {
         if (settings.local == 0 || settings.local_operator == Operator::adaptive)
             return mapper_.draw(run, in, out, settings);
 
-        const Frame sdr = same_tones(in.info, out.info) ? in : mapped_globally(run, in, out);
+        const Frame sdr = same_colour_space(in.info, out.info) ? in : mapped_globally(run, in, out);
         const double sigma = std::min(settings.reach_in(in), Gaussian::largest_sigma);
         const Blurred soft =
             gaussian_.blur(run, sigma, 1, {"colour/retinex", {}, "retinex_gather"}, sdr);
@@ -119,7 +119,7 @@ bool register_tonemap(GstPlugin* plugin)
          .title = "OpenCL tone mapper",
          .description = "Turns HDR into SDR, and lifts shadows without halos",
          .properties = tonemap_properties()},
-        {.tones = true});
+        {.colour_space = true});
 }
 
 const Registration registration(register_tonemap);

@@ -110,7 +110,7 @@ class Blend : public MixEffect<BlendSettings> {
     Geometry geometry_of(const Input& input, const GstVideoInfo& out) const
     {
         const auto& pad = input.as<PadSettings>();
-        const GstVideoInfo& in = input.feed->info();
+        const GstVideoInfo& in = input.pad->info();
         const Rectangle crop{pad.crop_left, pad.crop_top, in.width - pad.crop_left - pad.crop_right,
                              in.height - pad.crop_top - pad.crop_bottom};
         const int least = settings.zero_size_is_unscaled ? 1 : 0;
@@ -163,7 +163,7 @@ class Blend : public MixEffect<BlendSettings> {
             const Rectangle frame = geometry_of(input, out).frame;
             width = std::max(width, frame.x + frame.width);
             height = std::max(height, frame.y + frame.height);
-            const GstVideoInfo& in = input.feed->info();
+            const GstVideoInfo& in = input.pad->info();
             if (settings.background == Background::transparent && GST_VIDEO_INFO_HAS_ALPHA(&in) &&
                 !GST_VIDEO_INFO_HAS_ALPHA(&out) && !is_hdr(out)) {
                 out.finfo = in.finfo;
@@ -211,16 +211,16 @@ class Blend : public MixEffect<BlendSettings> {
             Layer& layer = layers_.emplace_back(layer_of(input, out, seconds));
             const Rectangle box = layer.place.within(whole);
             const auto hides = [&](const Rectangle& above) { return above.contains(box); };
-            if (!input.feed->has_picture() || layer.alpha * layer.fade == 0 || box.is_empty() ||
+            if (!input.pad->has_picture() || layer.alpha * layer.fade == 0 || box.is_empty() ||
                 std::ranges::any_of(solids_, hides)) {
                 layers_.pop_back();
                 continue;
             }
-            if (layer.operation != Operation::average && !input.companion &&
-                layer.is_solid(input.feed->info()))
+            if (layer.operation != Operation::average && !input.auxiliary &&
+                layer.is_solid(input.pad->info()))
                 solids_.push_back(box);
-            layer.picture = formats_.as_picture(run, input.feed->frame(), input.feed->serial());
-            if (Feed* mask = input.companion; mask && mask->has_picture())
+            layer.picture = formats_.as_picture(run, input.pad->frame(), input.pad->serial());
+            if (InputPad* mask = input.auxiliary; mask && mask->has_picture())
                 layer.mask = formats_.as_mask(run, mask->frame(), mask->serial());
         }
         std::ranges::reverse(layers_);
@@ -233,9 +233,9 @@ class Blend : public MixEffect<BlendSettings> {
         std::vector<const GstVideoInfo*> masks;
         pictures.reserve(inputs.size());
         for (const Input& input : inputs) {
-            pictures.push_back(&input.feed->info());
-            if (input.companion)
-                masks.push_back(&input.companion->info());
+            pictures.push_back(&input.pad->info());
+            if (input.auxiliary)
+                masks.push_back(&input.auxiliary->info());
         }
         formats_.choose(pictures, masks, out.info);
 
@@ -248,7 +248,7 @@ class Blend : public MixEffect<BlendSettings> {
     std::vector<Layer> layers_; // These two are kept for their capacity.
     std::vector<Rectangle> solids_;
     LayerFormats formats_;
-    LayerMixer mixer_;
+    Compositor mixer_;
 };
 
 bool register_blend(GstPlugin* plugin)
@@ -261,7 +261,7 @@ bool register_blend(GstPlugin* plugin)
          .description = "Mixes any number of streams by weight, or lays them over one another",
          .properties = blend_properties()},
         {.input = "sink_%u",
-         .companion = "mask_%u",
+         .auxiliary = "mask_%u",
          .properties = pad_properties(),
          .defaults = PadSettings{},
          .is_canvas = true});

@@ -18,7 +18,7 @@ struct Footprints {
 };
 
 /// Where the output's first pixel begins in a frame, and the frame's pixels for each output pixel.
-struct Stretch {
+struct Mapping {
     double start;
     double step;
 
@@ -38,14 +38,14 @@ struct Stretch {
 
 struct View {
     /// `frame` was cropped at `phase` within its chroma samples, and goes to `place`.
-    View(const Frame& frame, Stretch x, Stretch y, const Rectangle& place, const Rectangle& phase,
+    View(const Frame& frame, Mapping x, Mapping y, const Rectangle& place, const Rectangle& phase,
          bool pairs_chroma, const Traits& traits)
         : layout(frame), across(x.axis()), down(y.axis())
     {
         const int wide = 1 << frame.info.finfo->w_sub[1];
         const int tall = 1 << frame.info.finfo->h_sub[1];
         const ChromaSite site = chroma_site(frame);
-        const auto chroma = [&](Stretch along, int spacing, double at, int cropped, int position) {
+        const auto chroma = [&](Mapping along, int spacing, double at, int cropped, int position) {
             const int group = pairs_chroma ? spacing : 1;
             along.start += cropped % spacing;
             Footprints axis = along.axis(spacing, at, group);
@@ -59,7 +59,7 @@ struct View {
         is_direct = x.start == 0 && x.step == 1 && y.start == 0 && y.step == 1 &&
                     (place.x | phase.x) % wide == 0 && (place.y | phase.y) % tall == 0;
         layout.aligned =
-            traits.wide_cores || (place.x % traits.lanes == 0 && is_aligned(frame, traits.lanes));
+            traits.is_cpu || (place.x % traits.lanes == 0 && is_aligned(frame, traits.lanes));
     }
 
     KernelLayout layout;
@@ -77,7 +77,7 @@ struct alignas(16) Entry {
 };
 static_assert(sizeof(Entry) == 48 + 2 * sizeof(View), "Tables are compared byte for byte");
 
-struct Sheet {
+struct FullLayer {
     KernelLayout picture, mask;
     Operation operation;
     float cover;
@@ -103,10 +103,10 @@ struct Backdrop {
     std::array<float, 2> squares{};
     float weight = 0;
     float least_alpha = 0;
-    Tones curve;
+    ColourSpace curve;
 };
 
-const Buffer no_buffer;
+const StorageRef no_buffer;
 
 void add_planes(std::vector<Argument>& arguments, const Layer& layer, std::size_t count)
 {
@@ -114,7 +114,7 @@ void add_planes(std::vector<Argument>& arguments, const Layer& layer, std::size_
         arguments.emplace_back(plane.storage);
 }
 
-void add_mask(std::vector<Argument>& arguments, const Layer& layer, const Buffer& no_mask)
+void add_mask(std::vector<Argument>& arguments, const Layer& layer, const StorageRef& no_mask)
 {
     arguments.emplace_back(layer.mask ? layer.mask->planes[0].storage : no_mask);
 }
@@ -131,7 +131,7 @@ std::size_t most_planes(const LayerFormats& formats)
 
 } // namespace
 
-struct LayerMixer::Job {
+struct Compositor::Job {
     Recorder& run;
     const LayerFormats& formats;
     Kernel kernel;
@@ -145,8 +145,8 @@ struct LayerMixer::Job {
         Rectangle place = layer.place;
         place.x -= region.x;
         place.y -= region.y;
-        const Stretch across{0, double(crop.width) / place.width};
-        const Stretch down{0, double(crop.height) / place.height};
+        const Mapping across{0, double(crop.width) / place.width};
+        const Mapping down{0, double(crop.height) / place.height};
         const std::size_t slot = formats.slot_of(layer.picture);
         const KernelFormat& format = formats.pictures()[slot];
         std::optional<Frame> part; // Copying a frame takes a reference to each plane.
@@ -185,7 +185,7 @@ struct LayerMixer::Job {
     }
 };
 
-void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<const Layer> layers,
+void Compositor::draw(Recorder& run, const LayerFormats& formats, std::span<const Layer> layers,
                       const MixStyle& style, const Frame& out)
 {
     const Kernel kernel{
@@ -226,21 +226,22 @@ void LayerMixer::draw(Recorder& run, const LayerFormats& formats, std::span<cons
     tables_.resize(job.launches);
 }
 
-// The lowest layers are often sheets, which a lighter kernel draws, and the rest cover little.
-void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
+// The lowest layers are often full-frame layers, which a lighter kernel draws, and the rest cover
+// little.
+void Compositor::draw_field(Job& job, std::span<const Layer> layers)
 {
     const Rectangle whole{0, 0, job.out.width, job.out.height};
-    std::vector<Sheet> sheets;
+    std::vector<FullLayer> full_layers;
     for (const Layer& layer : layers.first(std::min<std::size_t>(layers.size(), 2))) {
         const Entry entry = job.entry_of(layer, whole);
         if (layer.place != whole || entry.is_second || !entry.picture.is_direct ||
             !entry.mask.is_direct || layer.feather > 0 || layer.operation >= Operation::source)
             break;
-        sheets.push_back(
+        full_layers.push_back(
             {entry.picture.layout, entry.mask.layout, layer.operation, entry.alpha * entry.fade});
     }
-    const Rectangle rest = region_around(layers.subspan(sheets.size()), whole);
-    if (sheets.empty() || 2 * rest.area() > whole.area())
+    const Rectangle rest = region_around(layers.subspan(full_layers.size()), whole);
+    if (full_layers.empty() || 2 * rest.area() > whole.area())
         return draw_region(job, layers, whole);
 
     // Some drivers compile a kernel at its first launch, which must not wait for a layer to move.
@@ -248,49 +249,51 @@ void LayerMixer::draw_field(Job& job, std::span<const Layer> layers)
         launch(job, {}, Rectangle{0, 0, region_grain, region_grain}.within(whole));
 
     const Layer& lower = layers.front();
-    const Layer& upper = layers[sheets.size() - 1];
-    if (sheets.size() == 1)
-        sheets.emplace_back(sheets.front()).cover = 0;
+    const Layer& upper = layers[full_layers.size() - 1];
+    if (full_layers.size() == 1)
+        full_layers.emplace_back(full_layers.front()).cover = 0;
     const KernelLayout coded(job.out);
-    const auto is_coded_alike = [&](const Sheet& sheet) {
-        return sheet.picture.luma.span == coded.luma.span &&
-               sheet.picture.chroma_height >= coded.chroma_height &&
-               (sheet.picture.red_weight == coded.red_weight ||
+    const auto is_coded_alike = [&](const FullLayer& full_layer) {
+        return full_layer.picture.luma.span == coded.luma.span &&
+               full_layer.picture.chroma_height >= coded.chroma_height &&
+               (full_layer.picture.red_weight == coded.red_weight ||
                 !GST_VIDEO_INFO_IS_YUV(&job.out.info));
     };
-    const bool are_plain = std::ranges::all_of(sheets, is_coded_alike) && !lower.mask &&
+    const bool are_plain = std::ranges::all_of(full_layers, is_coded_alike) && !lower.mask &&
                            !upper.mask &&
-                           (sheets[0].cover == 1 ||
+                           (full_layers[0].cover == 1 ||
                             (lower.operation == Operation::average && job.backdrop.weight == 0));
 
     Kernel kernel = job.kernel;
-    kernel.entry = "blend_sheets";
+    kernel.entry = "blend_full_layers";
     std::vector<Argument> arguments{into(job.out), job.backdrop};
     for (const int index : {0, 1}) {
         const Layer& layer = index == 0 ? lower : upper;
-        // A branch would keep a GPU from loading both sheets at once, so no mask is one white row.
+        // A branch would keep a GPU from loading both full-frame layers at once, so no mask is one
+        // white row.
         const bool lacks_mask = job.formats.mask() && !layer.mask;
         if (lacks_mask) {
             if (!mask_row_)
                 mask_row_ = job.run.table(std::vector<std::uint16_t>(largest_side));
-            sheets[index].mask.offset = {};
-            sheets[index].mask.stride = {};
-            sheets[index].mask.luma = {.scale = 0, .bias = 1, .span = 1, .zero = 0};
+            full_layers[index].mask.offset = {};
+            full_layers[index].mask.stride = {};
+            full_layers[index].mask.luma = {.scale = 0, .bias = 1, .span = 1, .zero = 0};
         }
-        arguments.emplace_back(sheets[index]);
+        arguments.emplace_back(full_layers[index]);
         add_planes(arguments, layer, layer.picture.planes.size());
         add_mask(arguments, layer, lacks_mask ? mask_row_ : no_buffer);
     }
     arguments.emplace_back(are_plain);
-    arguments.emplace_back(std::ranges::all_of(
-        sheets, [](const Sheet& sheet) { return sheet.picture.aligned && sheet.mask.aligned; }));
+    arguments.emplace_back(std::ranges::all_of(full_layers, [](const FullLayer& full_layer) {
+        return full_layer.picture.aligned && full_layer.mask.aligned;
+    }));
     job.run.launch_with(kernel, job.run.blocks(whole.width, (whole.height + 1) / 2), arguments);
     if (!rest.is_empty())
         draw_region(job, layers, rest);
 }
 
 // Too many layers for one launch seldom all overlap, so halves of the region have fewer.
-void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region)
+void Compositor::draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region)
 {
     const auto touching = [&](const Rectangle& box) {
         std::vector<const Layer*> found;
@@ -311,13 +314,13 @@ void LayerMixer::draw_region(Job& job, std::span<const Layer> layers, const Rect
     draw_region(job, layers, lower);
 }
 
-void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region)
+void Compositor::launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region)
 {
     const Frame out = job.out.cropped(region.x, region.y, region.width, region.height);
-    const Buffer carried = layers.size() <= slots
-                               ? no_buffer
-                               : job.run.scratch(4 * sizeof(float) * GST_ROUND_UP_8(out.width) *
-                                                 GST_ROUND_UP_2(out.height));
+    const StorageRef carried = layers.size() <= slots
+                                   ? no_buffer
+                                   : job.run.scratch(4 * sizeof(float) * GST_ROUND_UP_8(out.width) *
+                                                     GST_ROUND_UP_2(out.height));
     for (std::size_t done = 0; done == 0 || done < layers.size(); done += slots) {
         const auto part = layers.subspan(done, std::min(slots, layers.size() - done));
         std::vector<Entry> entries;
@@ -348,7 +351,7 @@ void LayerMixer::launch(Job& job, std::span<const Layer* const> layers, const Re
 }
 
 /// A table is uploaded only when it differs from the last frame's.
-const Buffer& LayerMixer::table_of(Job& job, std::span<const std::byte> bytes)
+const StorageRef& Compositor::table_of(Job& job, std::span<const std::byte> bytes)
 {
     tables_.resize(std::max(tables_.size(), job.launches + 1));
     Table& table = tables_[job.launches++];

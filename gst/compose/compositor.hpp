@@ -16,7 +16,7 @@ struct MixStyle {
     bool in_linear_light = false;
 };
 
-class LayerMixer {
+class Compositor {
 public:
     /// The layers come lowest first, in formats that `formats` has prepared.
     void draw(Recorder& run, const LayerFormats& formats, std::span<const Layer> layers,
@@ -26,16 +26,16 @@ private:
     struct Job;
     struct Table {
         std::vector<std::byte> bytes;
-        Buffer buffer;
+        StorageRef buffer;
     };
 
     void draw_field(Job& job, std::span<const Layer> layers);
     void draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region);
     void launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region);
-    const Buffer& table_of(Job& job, std::span<const std::byte> bytes);
+    const StorageRef& table_of(Job& job, std::span<const std::byte> bytes);
 
     std::vector<Table> tables_; // One for each launch of the last frame.
-    Buffer mask_row_;
+    StorageRef mask_row_;
     std::vector<int> program_; // What chose the last one, and the state of its general kernel:
     std::size_t filled_slots_ = 0;
     bool has_launched_ = false;

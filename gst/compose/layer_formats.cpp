@@ -40,13 +40,13 @@ GstVideoFormat luma_plane_format(const GstVideoFormatInfo& format)
 
 // Among SDR curves, and among the narrow primaries, codes are taken as they are: so does
 // `compositor`, and an sRGB logo keeps its values over BT.709 video.
-bool LayerFormats::changes_tones(const GstVideoInfo& info) const
+bool LayerFormats::changes_colour_space(const GstVideoInfo& info) const
 {
     const auto is_wide = [](const GstVideoInfo& of) {
         return of.colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020;
     };
     return (is_hdr(info) || is_hdr(out_) || is_wide(info) != is_wide(out_)) &&
-           !same_tones(info, out_);
+           !same_colour_space(info, out_);
 }
 
 void LayerFormats::choose(std::span<const GstVideoInfo* const> pictures,
@@ -58,7 +58,7 @@ void LayerFormats::choose(std::span<const GstVideoInfo* const> pictures,
     std::vector<KernelFormat> found;
     for (const GstVideoInfo* picture : pictures) {
         const GstVideoInfo info = working_info(*picture);
-        const GstVideoFormat format = changes_tones(info) ? widest : info.finfo->format;
+        const GstVideoFormat format = changes_colour_space(info) ? widest : info.finfo->format;
         if (std::ranges::count(found, format, &KernelFormat::format) == 0)
             found.push_back(format == widest
                                 ? KernelFormat(widest)
@@ -98,7 +98,7 @@ std::size_t LayerFormats::slot_of(const Frame& frame) const
 
 Frame LayerFormats::as_picture(Recorder& run, const Frame& frame, std::uint64_t serial)
 {
-    if (changes_tones(frame.info))
+    if (changes_colour_space(frame.info))
         return converted(run, frame, serial, widest, true);
     if (std::ranges::count(pictures_, frame.info.finfo->format, &KernelFormat::format) != 0)
         return frame;
@@ -117,15 +117,15 @@ Frame LayerFormats::as_mask(Recorder& run, const Frame& frame, std::uint64_t ser
 }
 
 Frame LayerFormats::converted(Recorder& run, const Frame& frame, std::uint64_t serial,
-                              GstVideoFormat format, bool to_output_tones)
+                              GstVideoFormat format, bool to_output_space)
 {
     GstVideoInfo info;
     gst_video_info_set_interlaced_format(&info, format,
                                          frame.interlaced ? GST_VIDEO_INTERLACE_MODE_INTERLEAVED
                                                           : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
                                          frame.width, frame.height);
-    const GstVideoColorimetry& tones = (to_output_tones ? out_ : frame.info).colorimetry;
-    if (!to_output_tones && repacks_into(*frame.info.finfo, format)) {
+    const GstVideoColorimetry& tones = (to_output_space ? out_ : frame.info).colorimetry;
+    if (!to_output_space && repacks_into(*frame.info.finfo, format)) {
         info.colorimetry = frame.info.colorimetry;
         info.chroma_site = frame.info.chroma_site;
     }
@@ -138,7 +138,7 @@ Frame LayerFormats::converted(Recorder& run, const Frame& frame, std::uint64_t s
         return converted_[serial] = kept->second;
 
     const Frame& result = converted_[serial] = run.scratch(info);
-    if (!to_output_tones) {
+    if (!to_output_space) {
         run.copy(frame, result);
         return result;
     }

@@ -1,4 +1,4 @@
-// One program of LayerMixer reads pictures in two formats and masks in one. This chooses those, and
+// One program of Compositor reads pictures in two formats and masks in one. This chooses those, and
 // converts the frames that come in any other, or in other tones than the output's. A converted
 // frame is kept for as long as its picture lasts. For one thread at a time.
 #pragma once
@@ -28,9 +28,9 @@ public:
     std::size_t slot_of(const Frame& frame) const;
 
 private:
-    bool changes_tones(const GstVideoInfo& info) const;
+    bool changes_colour_space(const GstVideoInfo& info) const;
     Frame converted(Recorder& run, const Frame& frame, std::uint64_t serial, GstVideoFormat format,
-                    bool to_output_tones);
+                    bool to_output_space);
 
     ToneMapper tone_mapper_;
     GstVideoInfo out_{};

@@ -36,13 +36,13 @@ class Ssao : public MixEffect<SsaoSettings> {
     void process(Recorder& run, std::span<const Input> inputs, const Frame& out,
                  double /*seconds*/) override
     {
-        if (inputs.empty() || !inputs[0].feed->has_picture())
+        if (inputs.empty() || !inputs[0].pad->has_picture())
             return run.draw(
                 {"compose/ssao", {{"PAIRS", pairs}, {"STRETCHED", false}}, "ssao_black"}, out);
-        const Frame& in = inputs[0].feed->frame();
+        const Frame& in = inputs[0].pad->frame();
         if (in.width != out.width || in.height != out.height)
             throw Error(Error::Kind::format, "oclssao cannot scale. Put oclconvert after it.");
-        Feed* const depth = inputs[0].companion;
+        InputPad* const depth = inputs[0].auxiliary;
         if (!depth || !depth->has_picture())
             return run.copy(in, out);
 
@@ -72,7 +72,7 @@ class Ssao : public MixEffect<SsaoSettings> {
     }
 
     std::pair<double, int> shape_;
-    Buffer arms_;
+    StorageRef arms_;
 };
 
 bool register_ssao(GstPlugin* plugin)
@@ -88,7 +88,7 @@ bool register_ssao(GstPlugin* plugin)
                  number(&S::radius, "radius", "Reach of the shading, in pixels", 0, 256),
                  number(&S::strength, "strength", "Depth of the shading; 0 is off", 0, 10),
              }},
-        {.input = "sink", .companion = "depth"});
+        {.input = "sink", .auxiliary = "depth"});
 }
 
 const Registration registration(register_ssao);

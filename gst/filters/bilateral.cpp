@@ -38,7 +38,7 @@ std::vector<FourTaps> disc(int radius, double sigma, int row_step)
 /// An image of the frame would be made anew for each.
 int band_height(const Recorder& run, const Frame& in, int margin)
 {
-    if (!run.traits().wide_cores || run.access() == Access::image)
+    if (!run.traits().is_cpu || run.access() == Access::image)
         return in.height;
     const int rows = std::max((run.traits().compute_units << 17) / in.width, 16 * margin);
     return std::min(GST_ROUND_UP_2(rows), in.height);
@@ -67,7 +67,7 @@ class Bilateral : public Effect<BilateralSettings> {
         const int rows = band + 2 * top;
         const std::array padding{stride, stride * rows, left, top};
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
-        const Buffer planes = run.scratch(sizeof(float) * stride * rows * channels);
+        const StorageRef planes = run.scratch(sizeof(float) * stride * rows * channels);
 
         const std::vector<Define> defines{{"CHANNELS", channels}};
         for (int y = 0; y < in.height; y += band) {
@@ -80,7 +80,7 @@ class Bilateral : public Effect<BilateralSettings> {
     }
 
     std::pair<double, int> shape_;
-    Buffer taps_;
+    StorageRef taps_;
 };
 
 bool register_bilateral(GstPlugin* plugin)

@@ -94,7 +94,7 @@ class Convolve : public Effect<ConvolveSettings> {
     std::string text_; // The last that was tried, so that a typo gives one warning.
     double loaded_gain_ = 0;
     std::vector<Matrix> matrices_;
-    Buffer weights_;
+    StorageRef weights_;
     std::array<float, 2> totals_{};
     bool is_mean_ = false;
 };

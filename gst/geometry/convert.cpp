@@ -154,7 +154,7 @@ class Convert : public Effect<ConvertSettings> {
         const bool is_cropped = from.width != whole.width || from.height != whole.height;
         const bool is_moved = options.turn != Turn{} || options.border != std::array{0, 0};
         const bool resamples = is_moved || from.width != to.width || from.height != to.height;
-        if (!resamples && !is_cropped && same_tones(from, to))
+        if (!resamples && !is_cropped && same_colour_space(from, to))
             return stream.send(stream.unchanged(input));
 
         Frame in = stream.import(input);
@@ -211,7 +211,7 @@ class Convert : public Effect<ConvertSettings> {
     {
         if (!move)
             return mapper_.draw(run, in, out);
-        if (same_tones(in.info, out.info))
+        if (same_colour_space(in.info, out.info))
             return resampler_.draw(run, in, out, *move);
         const Frame between = frame_between(run, in.info, out);
         resampler_.draw(run, in, between, *move);
@@ -260,7 +260,7 @@ bool register_convert(GstPlugin* plugin)
          .description = "Converts format and colorimetry, crops, scales, rotates and flips",
          .properties = convert_properties(),
          .interfaces = {GST_TYPE_VIDEO_DIRECTION}},
-        {.size = true, .tones = true});
+        {.size = true, .colour_space = true});
 }
 
 const Registration registration(register_convert);

@@ -84,7 +84,7 @@ class Warp : public Effect<WarpSettings> {
         }
         if (loaded_)
             return *loaded_;
-        if (stream.is_rehearsing())
+        if (stream.is_warming_up())
             return Flow::still(stream.run(), stream.input_info().width, stream.input_info().height);
         if (std::optional<Flow> flow = flow_on(stream.run(), input))
             return *flow;

@@ -100,9 +100,9 @@ class OpticalFlow : public Effect<FlowSettings> {
     void save(Stream& stream, const Flow& flow)
     {
         const std::string path = numbered_path(settings.location, files_written_);
-        const Buffer pairs = flow.enlarged_vectors(stream.run());
+        const StorageRef pairs = flow.enlarged_vectors(stream.run());
         stream.run().submit();
-        if (stream.is_rehearsing())
+        if (stream.is_warming_up())
             return;
         write_flo(path, flow.width, flow.height, Mapped<const float>(pairs));
         ++files_written_;

@@ -66,8 +66,8 @@ class Interpolate : public Effect<InterpolateSettings> {
                            stream.segment().rate < 0);
         Input next{stream.hold(input), clock_->time_of(timestamp),
                    carried_.next(stream.run(), input, stream.input_info())};
-        if (last_ && stream.is_rehearsing())
-            rehearse(stream, *last_, next);
+        if (last_ && stream.is_warming_up())
+            warm_up(stream, *last_, next);
         else if (last_)
             send_until(stream, *clock_, *last_, next.time, is_pause ? nullptr : &next);
         last_ = std::move(next);
@@ -77,7 +77,7 @@ class Interpolate : public Effect<InterpolateSettings> {
     /// The frame stays, in case a pause follows, but events no longer wait behind it.
     void drain(Stream& stream) override
     {
-        if (!last_ || !clock_ || stream.is_rehearsing())
+        if (!last_ || !clock_ || stream.is_warming_up())
             return;
         const std::shared_ptr<void> place_in_line = std::move(last_->held.place_in_line);
         const GstBuffer* buffer = last_->held.buffer.get();
@@ -151,9 +151,9 @@ class Interpolate : public Effect<InterpolateSettings> {
     static void send_retimed(Stream& stream, GstBuffer* input)
     {
         Owned<GstBuffer> output = writable(stream.unchanged(input));
-        GST_BUFFER_PTS(output.get()) = stretched(GST_BUFFER_PTS(input), 1 / stream.speed());
+        GST_BUFFER_PTS(output.get()) = time_scaled(GST_BUFFER_PTS(input), 1 / stream.speed());
         GST_BUFFER_DURATION(output.get()) =
-            stretched(GST_BUFFER_DURATION(input), 1 / stream.speed());
+            time_scaled(GST_BUFFER_DURATION(input), 1 / stream.speed());
         stream.send(std::move(output));
     }
 
@@ -187,7 +187,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         }
     }
 
-    void rehearse(Stream& stream, Input& from, Input& to)
+    void warm_up(Stream& stream, Input& from, Input& to)
     {
         stream.send(between(stream, from, to, measure(stream, from, to), 0.5));
         stream.send(original(stream, from));

@@ -26,12 +26,12 @@ void Interpolator::draw(Recorder& run, const End& first, const End& second, cons
 {
     const FlowPyramid& from = first.pyramid.value();
     const Grid& cells = from.levels.front().cells;
-    const Buffer plan = run.scratch(cells.bytes(plan_planes));
+    const StorageRef plan = run.scratch(cells.bytes(plan_planes));
     const auto& [forward, backward] = motion;
     run.launch({.file = "motion/interpolate_plan", .most_lanes = 8, .least_lanes = 8},
-               {run.traits().wide_cores ? 1 : cells.width, cells.height}, into(plan), cells,
-               from.shift, from.levels.front().luma, second.pyramid.value().levels.front().luma,
-               forward.layout, forward.vectors, backward.layout, backward.vectors, phase);
+               {run.traits().is_cpu ? 1 : cells.width, cells.height}, into(plan), cells, from.shift,
+               from.levels.front().luma, second.pyramid.value().levels.front().luma, forward.layout,
+               forward.vectors, backward.layout, backward.vectors, phase);
 
     // With mixed interlacing the three frames may differ, and the output decides.
     const auto fields_of = [&](Frame frame) {

@@ -52,7 +52,7 @@ class Motion : public Effect<MotionSettings> {
         const bool is_held = is_moving_ && now_ - last_motion_ <= from_seconds(settings.hold);
         announce(!regions.empty() || is_held);
 
-        if (is_moving_ || !settings.gate || stream.is_rehearsing())
+        if (is_moving_ || !settings.gate || stream.is_warming_up())
             gate_.pass(stream, marked(stream, frame.buffer.get(), in, regions));
         else
             gate_.keep(stream,
@@ -122,7 +122,7 @@ class Motion : public Effect<MotionSettings> {
     Owned<GstBuffer> marked(Stream& stream, GstBuffer* input, const Frame& in,
                             const std::vector<Box>& regions) const
     {
-        const bool draws = settings.draw && (!regions.empty() || stream.is_rehearsing());
+        const bool draws = settings.draw && (!regions.empty() || stream.is_warming_up());
         Owned<GstBuffer> output =
             draws ? outlined(stream, input, in, regions) : stream.unchanged(input);
         for (const Box& box : regions) {
@@ -139,7 +139,7 @@ class Motion : public Effect<MotionSettings> {
     {
         const std::size_t count = regions.size();
         regions.resize(most_regions); // Tables of one size are recycled.
-        const Buffer boxes = stream.run().table(regions);
+        const StorageRef boxes = stream.run().table(regions);
         const int thickness = 2 * (1 + in.height / 1000);
         const float green = white_signal(stream.output_info());
 

@@ -56,9 +56,9 @@ std::vector<Box> moving_regions(Recorder& run, const FlowPyramid& earlier, const
     const Grid& cells = now.levels.front().cells;
     const int columns = (cells.width + block_cells - 1) / block_cells;
     const int rows = (cells.height + block_cells - 1) / block_cells;
-    const Buffer measured = run.scratch(sizeof(float) * columns * rows);
+    const StorageRef measured = run.scratch(sizeof(float) * columns * rows);
     run.launch({.file = "motion/motion_change", .most_lanes = 8, .least_lanes = 8},
-               {run.traits().wide_cores ? 1 : columns, rows}, into(measured), columns, rows,
+               {run.traits().is_cpu ? 1 : columns, rows}, into(measured), columns, rows,
                earlier.levels.front().luma, now.levels.front().luma, cells,
                camera.inverse().displacement(),
                std::array{0.5F * float(now.width), 0.5F * float(now.height)},

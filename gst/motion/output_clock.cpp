@@ -25,13 +25,13 @@ double OutputClock::time_of(GstClockTime input_timestamp) const
 
 GstClockTime OutputClock::next_input_timestamp() const
 {
-    const GstClockTime elapsed = stretched(tick(count_), speed_);
+    const GstClockTime elapsed = time_scaled(tick(count_), speed_);
     return is_reversed_ ? origin_ - std::min(elapsed, origin_) : origin_ + elapsed;
 }
 
 void OutputClock::stamp(GstBuffer* frame)
 {
-    const GstClockTime start = stretched(origin_, 1 / speed_);
+    const GstClockTime start = time_scaled(origin_, 1 / speed_);
     const GstClockTime time = tick(count_++);
     GST_BUFFER_PTS(frame) = is_reversed_ ? start - std::min(time, start) : start + time;
     GST_BUFFER_DTS(frame) = GST_CLOCK_TIME_NONE;

@@ -67,7 +67,7 @@ void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result,
                      Kernel kernel, std::span<const Argument> source)
 {
     const Traits& traits = run.traits();
-    const int group = traits.wide_cores ? 1 : int(std::min<std::size_t>(128, traits.largest_group));
+    const int group = traits.is_cpu ? 1 : int(std::min<std::size_t>(128, traits.largest_group));
     const std::size_t column_bytes = sizeof(float) * gathered_rows * channels;
     const int span = GST_ROUND_DOWN_N(
         int(std::min<std::size_t>(512, traits.local_memory / 2 / column_bytes)), widest_lanes);

@@ -15,7 +15,7 @@ struct Blurred {
     };
 
     Grid grid;
-    Buffer values;
+    StorageRef values;
 };
 
 class Gaussian {
@@ -44,7 +44,7 @@ private:
     /// Separable. Its weights begin `left` and `above` from the sample that they give.
     struct Filter {
         int left, taps_across, above, taps_down;
-        Buffer weights;
+        StorageRef weights;
     };
 
     void design(Recorder& run, std::array<double, 2> sigmas);

@@ -8,7 +8,7 @@
 namespace ocl {
 namespace {
 
-int tile_side(const Recorder& run) { return run.traits().wide_cores ? 8 : run.traits().lanes; }
+int tile_side(const Recorder& run) { return run.traits().is_cpu ? 8 : run.traits().lanes; }
 
 /// To whole tiles and strips.
 int padded(int samples) { return GST_ROUND_UP_32(samples); }
@@ -228,7 +228,7 @@ void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Opt
 void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& options)
 {
     // Sharing a window pays where fetching costs more than multiplying.
-    const bool is_wide = run.traits().wide_cores;
+    const bool is_wide = run.traits().is_cpu;
     const int across_together = is_wide ? 1 : 4;
     const int down_together = is_wide ? 2 : 4;
     std::array<Axis, 4> axes{};
@@ -259,7 +259,8 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
     }
     const bool is_narrow = !is_wide && in.info.finfo->bits == 8 && out.info.finfo->bits == 8 &&
                            !GST_VIDEO_INFO_HAS_ALPHA(&in.info);
-    const Buffer sheets = run.scratch((is_narrow ? sizeof(std::uint16_t) : sizeof(float)) * size);
+    const StorageRef intermediate =
+        run.scratch((is_narrow ? sizeof(std::uint16_t) : sizeof(float)) * size);
 
     in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
     const auto launch = [&](bool down, bool across, Range range) {
@@ -270,7 +271,7 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
                                 {"TRANSPOSES", across && options.turn.transposes},
                                 {"BORDERED", across && options.border != std::array{0, 0}}},
                     .most_lanes = 8},
-                   range, into(out), in, into(sheets), plan, current.table, options.border);
+                   range, into(out), in, into(intermediate), plan, current.table, options.border);
     };
     if (is_wide)
         return launch(true, true, {workers});

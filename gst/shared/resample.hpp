@@ -63,7 +63,7 @@ private:
     struct Design {
         std::array<Axis, 4> axes{}; // Across for luma and for chroma, then down for each.
         Plan plan{};
-        Buffer table;
+        StorageRef table;
     };
 
     static void design(Recorder& run, const std::array<Axis, 4>& axes, Design& design);

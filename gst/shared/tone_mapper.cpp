@@ -28,7 +28,7 @@ using Size = std::array<int, 2>;
 Range spread(const Recorder& run, int count)
 {
     const Traits& traits = run.traits();
-    return {traits.wide_cores ? traits.compute_units : (count + traits.lanes - 1) / traits.lanes};
+    return {traits.is_cpu ? traits.compute_units : (count + traits.lanes - 1) / traits.lanes};
 }
 
 /// Some 20,000 points, at least 4 pixels apart.
@@ -40,12 +40,12 @@ Size meter_lattice(const Frame& in)
 
 struct LocalGains {
     Size cells{1, 1};
-    Buffer values;
+    StorageRef values;
 };
 
 /// A cell is sigma wide, and has a fixed number of samples: a longer reach only makes it cheaper.
-LocalGains local_gains(Recorder& run, const Frame& in, const Tones& tones, const Buffer& curve,
-                       const ToneSettings& settings)
+LocalGains local_gains(Recorder& run, const Frame& in, const ColourSpace& tones,
+                       const StorageRef& curve, const ToneSettings& settings)
 {
     constexpr double most_cells = 32768;
     const int rows = in.height * in.row_step();
@@ -60,9 +60,9 @@ LocalGains local_gains(Recorder& run, const Frame& in, const Tones& tones, const
     const auto pass = [&](const char* entry) {
         return Kernel{"shared/tone/tone_base", {{"FROM", transfer_of(in.info)}}, entry};
     };
-    const Buffer levels = run.scratch(sizeof(float) * stride * lattice[1]);
-    const Buffer sums = run.scratch(2 * sizeof(float) * nodes * cells[0] * cells[1]);
-    const Buffer gains = run.scratch(sizeof(float) * nodes * (cells[0] + 1) * (cells[1] + 1));
+    const StorageRef levels = run.scratch(sizeof(float) * stride * lattice[1]);
+    const StorageRef sums = run.scratch(2 * sizeof(float) * nodes * cells[0] * cells[1]);
+    const StorageRef gains = run.scratch(sizeof(float) * nodes * (cells[0] + 1) * (cells[1] + 1));
     run.sweep(pass("sample_levels"), lattice[0], lattice[1], into(levels), in, tones, lattice,
               stride);
     run.sweep(pass("sum_levels"), nodes * cells[0], cells[1], into(sums), levels, stride, cells,
@@ -83,7 +83,7 @@ double ToneSettings::reach_in(const Frame& frame) const
 void ToneMapper::draw(Recorder& run, const Frame& in, const Frame& out,
                       const ToneSettings& settings)
 {
-    const ToneChange change(in.info, out.info, settings.white);
+    const ColourSpaceChange change(in.info, out.info, settings.white);
     if (is_hdr(in.info) && !is_hdr(out.info) && (in.field != Field::bottom || !curve_))
         update_curve(run, in, change, settings);
 
@@ -95,12 +95,12 @@ void ToneMapper::draw(Recorder& run, const Frame& in, const Frame& out,
     const Kernel kernel{.file = "shared/tone/tonemap",
                         .defines = {{"FROM", transfer_of(in.info)},
                                     {"TO", transfer_of(out.info)},
-                                    {"SAME_TONES", same_tones(in.info, out.info)},
+                                    {"SAME_COLOUR_SPACE", same_colour_space(in.info, out.info)},
                                     {"ADAPTIVE", is_adaptive}}};
     run.draw(kernel, out, in, change, curve_, gains.values, gains.cells, per_pixel);
 }
 
-void ToneMapper::update_curve(Recorder& run, const Frame& in, const ToneChange& change,
+void ToneMapper::update_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
                               const ToneSettings& settings)
 {
     Metering how{.samples = 0, .stated_peak = float(stated_peak_), .rising = 1, .falling = 1};
@@ -114,7 +114,7 @@ void ToneMapper::update_curve(Recorder& run, const Frame& in, const ToneChange& 
             how.falling = float(-std::expm1(-interval / fall_time));
             std::swap(meter_, last_meter_);
         } else {
-            for (Buffer* meter : {&meter_, &last_meter_}) {
+            for (StorageRef* meter : {&meter_, &last_meter_}) {
                 *meter = run.scratch(meter_bytes);
                 (*meter)->discard_to_zeros();
             }

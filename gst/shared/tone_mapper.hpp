@@ -31,15 +31,15 @@ public:
     void reset();
 
 private:
-    void update_curve(Recorder& run, const Frame& in, const ToneChange& change,
+    void update_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
                       const ToneSettings& settings);
 
     static constexpr double highest_peak = 10000;
 
     double stated_peak_ = highest_peak;
-    Buffer curve_;
-    Buffer meter_;
-    Buffer last_meter_;
+    StorageRef curve_;
+    StorageRef meter_;
+    StorageRef last_meter_;
 };
 
 } // namespace ocl

@@ -52,7 +52,7 @@ INLINE slot slot_at(int index EACH_SLOT(DECLARE_SLOT))
 
 INLINE int lowest_bit(uint set) { return 31 - clz(set & -set); }
 
-INLINE void lay_block(SHAPE(out), int format, global const layer* own, tones curve,
+INLINE void lay_block(SHAPE(out), int format, global const layer* own, colour_space curve,
                       const pixel* rows, const real* covers, const pixel* below, pixel* result)
 {
     EACH_ROW (row) {
@@ -64,9 +64,9 @@ INLINE void lay_block(SHAPE(out), int format, global const layer* own, tones cur
 
 // Blocks take their covers, and what lies below them, at their number under a bit mask: so a few
 // entries can stand for the whole strip.
-INLINE void lay(SHAPE(out), int format, global const layer* own, planes bytes, tones curve, reach r,
-                real covers[STRIP][2], int cover_bits, pixel below[STRIP][2], int below_bits,
-                pixel result[STRIP][2])
+INLINE void lay(SHAPE(out), int format, global const layer* own, planes bytes, colour_space curve,
+                reach r, real covers[STRIP][2], int cover_bits, pixel below[STRIP][2],
+                int below_bits, pixel result[STRIP][2])
 {
 #define LAY_BLOCK(read)                                                                            \
     {                                                                                              \
@@ -168,19 +168,19 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
     }
 }
 
-// A layer that is the output's size, with its mask. Matches Sheet.
+// A layer that is the output's size, with its mask. Matches FullLayer.
 typedef struct {
     layout picture, mask;
     int operation;
     float cover;
-} sheet;
+} full_layer;
 
-#define SHEET(name)                                                                                \
-    const sheet name, BYTES name##_0, BYTES name##_1, BYTES name##_2, BYTES name##_3,              \
+#define FULL_LAYER(name)                                                                           \
+    const full_layer name, BYTES name##_0, BYTES name##_1, BYTES name##_2, BYTES name##_3,         \
         BYTES name##_mask
-#define WITH_SHEET(name) name, name##_0, name##_1, name##_2, name##_3, name##_mask
+#define WITH_FULL_LAYER(name) name, name##_0, name##_1, name##_2, name##_3, name##_mask
 
-INLINE pixel sheet_on(SHAPE(out), tones curve, pixel below, SHEET(own), place at)
+INLINE pixel full_layer_on(SHAPE(out), colour_space curve, pixel below, FULL_LAYER(own), place at)
 {
     const pixel p = read_frame(first_format, own.picture, own_0, own_1, own_2, own_3, at, 0, 0);
     real cover = own.cover;
@@ -191,11 +191,11 @@ INLINE pixel sheet_on(SHAPE(out), tones curve, pixel below, SHEET(own), place at
     return laid_on(below, mixed, cover, min(own.operation, (int)DISSOLVE), 1.0f);
 }
 
-// The same for two sheets, which need no table and far fewer registers. They make up a crossfade,
-// and most of a picture with a logo. With `are_plain` they are coded as the output is, and hide the
-// background.
-kernel void blend_sheets(TARGET(out), backdrop behind, SHEET(lower), SHEET(upper), int are_plain,
-                         int are_aligned)
+// The same for two full-frame layers, which need no table and far fewer registers. They make up a
+// crossfade, and most of a picture with a logo. With `are_plain` they are coded as the output is,
+// and hide the background.
+kernel void blend_full_layers(TARGET(out), backdrop behind, FULL_LAYER(lower), FULL_LAYER(upper),
+                              int are_plain, int are_aligned)
 {
     // No block is inside a frame by its whole width.
     const int margin = are_aligned ? 0 : out.width;
@@ -207,7 +207,8 @@ kernel void blend_sheets(TARGET(out), backdrop behind, SHEET(lower), SHEET(upper
                     upper.picture, (planes){upper_0, upper_1, upper_2}, shares.a.s0, margin);
         return;
     }
-#define ON(below, name) sheet_on(WITH_SHAPE(out), behind.curve, below, WITH_SHEET(name), at)
+#define ON(below, name)                                                                            \
+    full_layer_on(WITH_SHAPE(out), behind.curve, below, WITH_FULL_LAYER(name), at)
     DRAW(out, margin + (SMOOTH_CHROMA(first_format) ? 3 : 0),
          finished(WITH_SHAPE(out), behind,
                   ON(ON(background_at(WITH_SHAPE(out), behind, at.x, at.y), lower), upper)))

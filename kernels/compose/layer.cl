@@ -20,10 +20,10 @@ typedef struct {
     float squares[2]; // The greys of a chequer.
     float weight;
     float least_alpha;
-    tones curve;
+    colour_space curve;
 } backdrop;
 
-#if WIDE_CORES
+#if IS_CPU
 #define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP * LANES)
 #define EACH_OF_STRIP(n, from, to)                                                                 \
     NOT_UNROLLED                                                                                   \
@@ -34,7 +34,7 @@ typedef struct {
 #endif
 
 // What is mixed: the output's own components, or its RGB in linear light.
-INLINE pixel to_mixed(SHAPE(out), SHAPE(in), tones curve, pixel p)
+INLINE pixel to_mixed(SHAPE(out), SHAPE(in), colour_space curve, pixel p)
 {
     return IN_LIGHT ? to_light(TRANSFER, curve, to_rgb(in, p)) : recode(in, out, p);
 }

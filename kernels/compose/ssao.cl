@@ -25,7 +25,7 @@ INLINE real depth_at(FRAME(depth), layout picture, place at, int dx, int dy)
         z = least(least(corners[0], corners[1]), least(corners[2], corners[3])) > 1e-6f ? z : 0.0f;
     } else {
         // Only a CPU loads vectors from any column.
-        const place anywhere = {at.x, at.y, at.shift, at.inside && WIDE_CORES};
+        const place anywhere = {at.x, at.y, at.shift, at.inside && IS_CPU};
         z = read_component(WITH_FRAME(depth), 0, anywhere, dx, dy);
     }
     if (!at.inside)

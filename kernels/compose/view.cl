@@ -63,9 +63,9 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
         const real width = overlap(from, from + across.size, i);
         // A GPU takes two rows at a time, so that more loads are under way at once.
         NOT_UNROLLED
-        for (int some = 0; some < down.taps; some += WIDE_CORES ? 1 : 2) {
+        for (int some = 0; some < down.taps; some += IS_CPU ? 1 : 2) {
             UNROLLED
-            for (int more = 0; more < (WIDE_CORES ? 1 : 2); ++more) {
+            for (int more = 0; more < (IS_CPU ? 1 : 2); ++more) {
                 const int j = some + more;
 #define TAP(component) gather_component(frame, component, left + i, (whole)(upper + j))
                 real weight = width * overlap(above, above + down.size, j).s0;

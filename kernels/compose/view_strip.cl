@@ -4,13 +4,13 @@
 
 // A work-item keeps the running result of a strip, which is two rows of some blocks. A CPU's is
 // long, so that each layer's set-up is paid seldom.
-enum { STRIP = WIDE_CORES ? 32 : 1 };
+enum { STRIP = IS_CPU ? 32 : 1 };
 
 enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP + 2) * LONGEST_STEP };
 
 INLINE bool fits_in_lines(int format, global const view* seen)
 {
-    return WIDE_CORES && !HAS_ALPHA_OVER_HALVED_CHROMA(format) && seen->across.step <= LONGEST_STEP;
+    return IS_CPU && !HAS_ALPHA_OVER_HALVED_CHROMA(format) && seen->across.step <= LONGEST_STEP;
 }
 
 // LANES of a component's own samples.

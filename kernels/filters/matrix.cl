@@ -37,7 +37,7 @@ INLINE real bordered(layout in, place at, int dx, int dy, real value, float blac
 }
 
 // A CPU's vectors hold twice as many 16-bit numbers.
-#if SHORT_SUMS && WIDE_CORES
+#if SHORT_SUMS && IS_CPU
 typedef LANED(short) luma_sum;
 #define to_luma_sum(x) LANED(convert_short)(to_whole(x))
 #else

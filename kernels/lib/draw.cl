@@ -4,7 +4,7 @@
 
 // Visits this work-item's blocks of a row, for Recorder::sweep and Recorder::draw. On a GPU that is
 // one block. On a CPU it is the whole row, so that the row's set-up is paid once.
-#if WIDE_CORES
+#if IS_CPU
 #define EACH_BLOCK(x, width) for (int x = 0; x < (width); x += LANES)
 #else
 #define EACH_BLOCK(x, width) for (int x = get_global_id(0) * LANES; x < (width); x = INT_MAX)

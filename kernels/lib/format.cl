@@ -106,7 +106,7 @@ INLINE uint row_offset(layout frame, int plane, int y)
 INLINE bool is_inside(layout frame, int x, int reach)
 {
     reach += frame.margin;
-    if (!WIDE_CORES)
+    if (!IS_CPU)
         reach = (reach + LANES - 1) & -LANES;
-    return (WIDE_CORES || frame.aligned) && x >= reach && x + LANES + reach <= frame.width;
+    return (IS_CPU || frame.aligned) && x >= reach && x + LANES + reach <= frame.width;
 }

@@ -1,5 +1,5 @@
 // Lanes: effects are written over `real`, which holds one value for each of LANES neighbouring
-// pixels of a row. The device picks LANES and WIDE_CORES: 4 and 0 on a GPU, 8 or 16 and 1 on a CPU.
+// pixels of a row. The device picks LANES and IS_CPU: 4 and 0 on a GPU, 8 or 16 and 1 on a CPU.
 // Lane values never steer an `if`: choose between them with `?:`.
 
 #define INLINE static inline __attribute__((always_inline))
@@ -41,7 +41,7 @@ typedef HALF_LANED(float) half_real; // One value for each pair of pixels.
 
 // A CPU driver's built-ins guard against NaN or run lane by lane; these are one instruction or a
 // short polynomial there, and the hardware's own on a GPU.
-#if WIDE_CORES
+#if IS_CPU
 
 INLINE real least(real a, real b) { return a < b ? a : b; }
 INLINE real most(real a, real b) { return a > b ? a : b; }
@@ -83,7 +83,7 @@ INLINE real fast_exp2(real x) { return exp2(x); }
 
 // 2^x for x <= 0, within 6%: enough for weights that are then normalised.
 // ROUGH_EXP2_UNIT scales x and ROUGH_EXP2_ZERO is added to it, wherever the caller gets that free.
-#if WIDE_CORES
+#if IS_CPU
 #define ROUGH_EXP2_UNIT 0x1p23f
 #define ROUGH_EXP2_ZERO (127 * 0x1p23f)
 INLINE real rough_exp2(real x) { return as_real(to_whole(most(x, 0.0f))); }
@@ -190,17 +190,17 @@ INLINE void store_reals(global float* array, int index, real values)
 
 INLINE real load_unaligned_reals(global const float* array, int index)
 {
-    return WIDE_CORES ? FLOATS_AT(real, array + index) : LANED(vload)(0, array + index);
+    return IS_CPU ? FLOATS_AT(real, array + index) : LANED(vload)(0, array + index);
 }
 
 INLINE float4 load_four(global const float* array, int index)
 {
-    return WIDE_CORES ? FLOATS_AT(float4, array + index) : vload4(0, array + index);
+    return IS_CPU ? FLOATS_AT(float4, array + index) : vload4(0, array + index);
 }
 
 // The lanes from first + shift on, for a sliding window over `global` or `local` floats. `first` is
 // aligned to four, and `shift` is a constant: a GPU then shares its loads between neighbours.
-#if WIDE_CORES
+#if IS_CPU
 #define load_slid(space, first, shift)                                                             \
     ((space const struct __attribute__((packed, aligned(4))) { real v; }*)((first) + (shift)))->v
 #elif LANES == 4

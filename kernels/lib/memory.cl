@@ -1,7 +1,7 @@
 // The bytes of a plane, as a buffer or as an image.
 #include "lib/format.cl"
 
-#if WIDE_CORES
+#if IS_CPU
 // A CPU reads a vector from any address, and is best served by a small loop off the hot path.
 #define VECTOR_AT(type, address) ((global struct __attribute__((packed)) { type v; }*)(address))->v
 #define RARELY static __attribute__((noinline))

@@ -107,7 +107,7 @@ INLINE real opacity(real alpha) { return alpha + 1e-6f; }
 // a literal. A loop that it left would keep the weights in memory.
 #define EACH_TAP(n, count)                                                                         \
     UNROLL_ON_GPU                                                                                  \
-    for (int n = 0; n < (WIDE_CORES ? count : 4); ++n)                                             \
+    for (int n = 0; n < (IS_CPU ? count : 4); ++n)                                                 \
         if (n < count)
 
 // Sums the taps of the components from `first` to `last`, which lie on one grid.
@@ -186,7 +186,7 @@ INLINE void sample_components(FRAME(frame), int first, int last, whole x, int y,
 
     // A GPU gathers as fast as it loads.
     const bool is_enlarged = is_chroma(frame_format, first) && HALVED_X(frame_format) && !paired;
-    if (WIDE_CORES && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
+    if (IS_CPU && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
         across.first.s0 + LANES + 6 <= width && line_up(&across, lane_columns(paired)) &&
         line_up(&down, 0))
         sum_taps(WITH_FRAME(frame), first, last, across, down, true, values);

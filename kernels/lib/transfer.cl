@@ -6,18 +6,18 @@
 enum { BT1886, SRGB, POWER, LOGARITHM, PQ, HLG };
 #define IS_HDR(kind) ((kind) >= PQ)
 
-// Matches Tones.
+// Matches ColourSpace.
 typedef struct {
     float shape; // POWER's exponent, or LOGARITHM's range in stops.
     float top;   // The light of an HDR signal of 1.
     float red_luminance, blue_luminance;
-} tones;
+} colour_space;
 
-// Matches ToneChange. Each row of the matrix sums to 1, so its green column is left out.
+// Matches ColourSpaceChange. Each row of the matrix sums to 1, so its green column is left out.
 typedef struct {
-    tones from, to;
+    colour_space from, to;
     float from_red[3], from_blue[3];
-} tone_change;
+} colour_space_change;
 
 #define MAP_CHANNELS(p, of) ((pixel){of((p).a), of((p).b), of((p).c), (p).alpha})
 
@@ -28,7 +28,7 @@ INLINE pixel scaled(pixel p, real gain)
 
 INLINE real largest_channel(pixel rgb) { return most(most(rgb.a, rgb.b), rgb.c); }
 
-INLINE real luminance(tones of, pixel light)
+INLINE real luminance(colour_space of, pixel light)
 {
     return light.b + of.red_luminance * (light.a - light.b) +
            of.blue_luminance * (light.c - light.b);
@@ -69,7 +69,7 @@ INLINE real hlg_to_linear(real x)
 }
 
 // One channel, from 0 to 1 on both sides, or for HLG to its top. HLG's linear side is scene light.
-INLINE real to_linear(int kind, tones of, real signal)
+INLINE real to_linear(int kind, colour_space of, real signal)
 {
     const real x = within(signal, 0.0f, kind == HLG ? HLG_TOP_SIGNAL : 1.0f);
     if (kind == PQ)
@@ -83,7 +83,7 @@ INLINE real to_linear(int kind, tones of, real signal)
     return fast_power(x, kind == BT1886 ? 2.4f : of.shape);
 }
 
-INLINE real from_linear(int kind, tones of, real linear)
+INLINE real from_linear(int kind, colour_space of, real linear)
 {
     const real x = within(linear, 0.0f, kind == HLG ? HLG_TOP_LINEAR : 1.0f);
     if (kind == PQ)
@@ -98,7 +98,7 @@ INLINE real from_linear(int kind, tones of, real linear)
     return fast_power(x, 1 / (kind == BT1886 ? 2.4f : of.shape));
 }
 
-INLINE pixel linear_rgb(int kind, tones of, pixel rgb)
+INLINE pixel linear_rgb(int kind, colour_space of, pixel rgb)
 {
 #define DECODE(x) to_linear(kind, of, x)
     return MAP_CHANNELS(rgb, DECODE);
@@ -106,7 +106,7 @@ INLINE pixel linear_rgb(int kind, tones of, pixel rgb)
 }
 
 // What a display multiplies the linear channels by.
-INLINE real display_gain(int kind, tones of, pixel linear)
+INLINE real display_gain(int kind, colour_space of, pixel linear)
 {
     if (kind == HLG)
         return of.top * fast_power(luminance(of, linear), HLG_SYSTEM_GAMMA - 1);
@@ -114,14 +114,14 @@ INLINE real display_gain(int kind, tones of, pixel linear)
 }
 
 // The light that a display gives for an RGB signal.
-INLINE pixel to_light(int kind, tones of, pixel rgb)
+INLINE pixel to_light(int kind, colour_space of, pixel rgb)
 {
     const pixel linear = linear_rgb(kind, of, rgb);
     return scaled(linear, display_gain(kind, of, linear));
 }
 
 // The RGB signal for some light. What the signal cannot hold is clipped.
-INLINE pixel from_light(int kind, tones of, pixel light)
+INLINE pixel from_light(int kind, colour_space of, pixel light)
 {
     pixel linear = IS_HDR(kind) ? scaled(light, 1 / of.top) : light;
     if (kind == HLG)
@@ -132,7 +132,7 @@ INLINE pixel from_light(int kind, tones of, pixel light)
 }
 
 // Grey stays exactly grey. A colour outside the new primaries has a negative channel.
-INLINE pixel change_primaries(tone_change change, pixel light)
+INLINE pixel change_primaries(colour_space_change change, pixel light)
 {
     const real red = light.a - light.b;
     const real blue = light.c - light.b;
@@ -142,7 +142,7 @@ INLINE pixel change_primaries(tone_change change, pixel light)
 }
 
 // An RGB signal in another transfer function and primaries. It clips, and maps no tones.
-INLINE pixel retone(int from_kind, int to_kind, tone_change change, pixel rgb)
+INLINE pixel convert_colour_space(int from_kind, int to_kind, colour_space_change change, pixel rgb)
 {
     return from_light(to_kind, change.to,
                       change_primaries(change, to_light(from_kind, change.from, rgb)));

@@ -9,7 +9,7 @@
 INLINE WORDS COUNTED(load_vector)(global const uchar* row, int index, int pixel_bytes, bool high)
 {
     global const uchar* first = row + index * pixel_bytes;
-#if WIDE_CORES
+#if IS_CPU
     if (pixel_bytes == 1)
         return COUNTED(convert_uint)(VECTOR_AT(const COUNTED(uchar), first));
     if (pixel_bytes == 2)
@@ -41,7 +41,7 @@ INLINE WORDS COUNTED(load_vector)(global const uchar* row, int index, int pixel_
 INLINE WORDS COUNTED(load_shifted)(global const uchar* row, int base, int shift, int pixel_bytes,
                                    bool high)
 {
-#if WIDE_CORES
+#if IS_CPU
     return COUNTED(load_vector)(row, base + shift, pixel_bytes, high);
 #else
     const int index = base + (shift & -COUNT);
@@ -64,7 +64,7 @@ INLINE WORDS COUNTED(load_shifted)(global const uchar* row, int base, int shift,
 RARELY WORDS COUNTED(load_clamped)(PLANE plane, long row, int x, int width, int step,
                                    int sample_bytes, int slot)
 {
-#if WIDE_CORES && !READ_IMAGES
+#if IS_CPU && !READ_IMAGES
     // The nearest whole vector, slid between copies of its first and last lanes.
     if (width >= COUNT) {
         const int start = clamp(x, 0, width - COUNT);
@@ -128,7 +128,7 @@ INLINE void COUNTED(store_vector)(global uchar* first, int pixel_bytes, WORDS lo
 RARELY void COUNTED(store_some)(global uchar* first, int count, int pixel_bytes, WORDS low,
                                 WORDS high)
 {
-    if (WIDE_CORES && count >= COUNT) {
+    if (IS_CPU && count >= COUNT) {
         COUNTED(store_vector)(first, pixel_bytes, low, high);
         return;
     }

@@ -22,7 +22,7 @@ INLINE place place_of_tap(int x, int y, bool inside, int tap)
 INLINE bits encode(SHAPE(frame), coding range, real value)
 {
     const bool is_byte = SAMPLE_BYTES(frame_format) == 1;
-#if WIDE_CORES
+#if IS_CPU
     // Clamped as integers, which a CPU does for free as it narrows them.
     const whole code = whole_within(to_whole(value * range.span + (range.zero + 0.5f)), 0,
                                     is_byte ? 255 : (int)frame.top_code);
@@ -147,7 +147,7 @@ INLINE void write_row(const int frame_format, TARGET(frame), place at, const blo
         }
         if (is_used)
             LANED(store_words)
-            (ROW_OF_PLANE(plane, y), at.x, width, PIXEL_BYTES(format, plane), at.inside, low, high);
+        (ROW_OF_PLANE(plane, y), at.x, width, PIXEL_BYTES(format, plane), at.inside, low, high);
     }
 }
 

@@ -61,7 +61,7 @@ INLINE void filter_across(GATHERING, int channels, int x, real* sums)
     for (int fours = 0; fours < skipped + taps.taps_across; fours += 4)
         EACH_CHANNEL (rest, 4) {
             const int tap = fours + rest - skipped;
-            if (WIDE_CORES && (uint)tap >= taps.taps_across)
+            if (IS_CPU && (uint)tap >= taps.taps_across)
                 continue;
             const float weight = (uint)tap < taps.taps_across ? weights[tap] : 0.0f;
             EACH_LINE (line, channels)
@@ -83,7 +83,7 @@ INLINE void keep_sums(grid gathered, global float* values, int channels, int x, 
 #define KEEP_SUMS(channels) keep_sums(gathered, gathered_values, channels, x, y, sums)
 
 // The rows are even in number. A GPU takes two at a time, so that more loads are under way at once.
-enum { TAPS_AT_ONCE = WIDE_CORES ? 1 : 2 };
+enum { TAPS_AT_ONCE = IS_CPU ? 1 : 2 };
 
 #define GATHER_DOWN(channels, x, inside, effect)                                                   \
     for (int some = 0; some < taps.taps_down + ((GATHERED_ROWS - 1) << gathered.level);            \

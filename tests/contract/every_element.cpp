@@ -104,7 +104,7 @@ TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, elements())
     CHECK(!warnings.empty() && contains(warnings.front(), "truncated"));
 }
 
-TEST_EACH(interlaced_video_and_its_pixel_shape_come_through, element, elements())
+TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element, elements())
 {
     const std::string more =
         "interlace-mode=interleaved,field-order=top-field-first,pixel-aspect-ratio=16/15";

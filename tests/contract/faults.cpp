@@ -166,7 +166,7 @@ TEST_EACH(kernels_are_built_before_the_first_frame_and_no_wait_spins, element, e
             rig.push(frame.caps(), rig.pooled(frame));
     rig.pull();
     CHECK_EQUAL(faults.builds.load(), builds_at_caps.load());
-    CHECK(faults.waits == 0 || rig.context().traits().wide_cores, faults.waits.load(), " waits");
+    CHECK(faults.waits == 0 || rig.context().traits().is_cpu, faults.waits.load(), " waits");
 }
 
 TEST_EACH(late_commands_and_junk_in_new_buffers_change_nothing, element, elements())

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* copy_kernel = R"(
 kernel void copy(global uint4* restrict to, global const uint4* restrict from, int count)
 {
-    const int run = WIDE_CORES ? 1024 : 1;
+    const int run = IS_CPU ? 1024 : 1;
     const int first = get_global_id(0) * run;
     for (int index = first; index < min(first + run, count); ++index)
         to[index] = from[index];
@@ -49,7 +49,7 @@ int main(int count, char** words)
         buffer = run.table(std::vector<std::array<int, 4>>(vectors, {1, 2, 3, 4}));
 
     const auto copy = [&](int slot) {
-        const int items = run.traits().wide_cores ? (vectors + 1023) / 1024 : vectors;
+        const int items = run.traits().is_cpu ? (vectors + 1023) / 1024 : vectors;
         run.launch({.file = "copy", .text = copy_kernel}, {items}, ocl::into(buffers[slot + 4]),
                    buffers[slot], vectors);
         return run.submit();

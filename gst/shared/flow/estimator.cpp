@@ -76,13 +76,13 @@ public:
     }
 
     /// Submits, and starts bringing the samples to the host.
-    Buffer survey()
+    StorageRef survey()
     {
         const Grid& patches = flow_.layout.patches;
         const double thinning = std::max(std::sqrt(patches.width * patches.height / 1000.0), 1.0);
         const int columns = std::max(int(patches.width / thinning), 1);
         const int rows = std::max(int(patches.height / thinning), 1);
-        Buffer samples = run_.scratch(sizeof(FlowSample) * columns * rows);
+        StorageRef samples = run_.scratch(sizeof(FlowSample) * columns * rows);
         const int level = overview();
         run_.launch(patch_kernel("flow_survey"), each_patch(columns, rows), into(samples), columns,
                     rows, flow_.patches, patches, float(1 << first_.shift), surveyed_,
@@ -120,7 +120,7 @@ private:
     Range each_patch(int columns, int rows) const
     {
         // Coarse levels have few patches, and small groups spread them over more of a GPU.
-        return run_.traits().wide_cores ? Range{1, rows} : Range{columns, rows, 8, 4};
+        return run_.traits().is_cpu ? Range{1, rows} : Range{columns, rows, 8, 4};
     }
 
     void allocate()
@@ -161,7 +161,7 @@ private:
         // What the search finds must spread, and on the finest level no later one does that.
         const int matches = std::max(effort(level).matches, !searches ? 1 : level > 0 ? 2 : 4);
         for (int pass = 0; pass < matches; ++pass) {
-            Buffer found;
+            StorageRef found;
             if (searches && pass == 1) {
                 found =
                     run_.scratch(2 * sizeof(float) * search_rows * patches.width * patches.height);
@@ -169,7 +169,7 @@ private:
                             each_patch(patches.width, patches.height * search_rows), into(found),
                             patches_, patches, first.texture, second.texture, first.cells);
             }
-            const Buffer out = spare();
+            const StorageRef out = spare();
             run_.launch(patch_kernel("flow_match"), each_patch(patches.width, patches.height),
                         into(out), patches, first.texture, second.texture, first.luma, second.luma,
                         first.cells, from_, patches_, vectors_, found, blanks);
@@ -178,7 +178,8 @@ private:
         }
 
         for (int vote = 1; vote <= effort(level).votes; ++vote) {
-            const Buffer out = level == 0 && vote == effort(level).votes ? flow_.patches : spare();
+            const StorageRef out =
+                level == 0 && vote == effort(level).votes ? flow_.patches : spare();
             run_.sweep(dense_kernel("flow_vote"), patches.width, patches.height, into(out),
                        patches_, patches, vote == 1 ? 2 : 1);
             patches_ = vectors_ = out;
@@ -210,7 +211,7 @@ private:
             return --passes_left == 0 && level == 0 ? flow_.vectors : spare();
         };
 
-        Buffer out = target();
+        StorageRef out = target();
         run_.launch(patch_kernel("flow_densify"), each_patch(patches.width - 1, patches.height - 1),
                     into(out), grid, first.texture, second.texture, patches_, patches);
         vectors_ = out;
@@ -220,7 +221,7 @@ private:
             vectors_ = out;
         }
         if (work.relaxations > 0) {
-            const Buffer aligned = spare();
+            const StorageRef aligned = spare();
             sweep("flow_align", into(aligned), second.luma, vectors_, grid);
             sweep("flow_linearise", into(memory_.terms), first.luma, aligned, vectors_, grid,
                   patches_, patches, first_.light, second_.light);
@@ -242,9 +243,9 @@ private:
 
     // The estimate so far.
     Candidates from_{{1, 1}, {1, 1}, 1, 0, 1};
-    Buffer patches_;
-    Buffer vectors_;
-    Buffer surveyed_;
+    StorageRef patches_;
+    StorageRef vectors_;
+    StorageRef surveyed_;
 };
 
 Flow FlowEstimator::estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second)

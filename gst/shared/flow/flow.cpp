@@ -38,17 +38,17 @@ Flow Flow::from_pairs(Recorder& run, int width, int height, std::span<const floa
     return flow;
 }
 
-Buffer Flow::enlarged_vectors(Recorder& run) const
+StorageRef Flow::enlarged_vectors(Recorder& run) const
 {
-    Buffer out = run.scratch(2 * sizeof(float) * width * height);
+    StorageRef out = run.scratch(2 * sizeof(float) * width * height);
     run.sweep({"shared/flow/flow_enlarge", {{"CONFIDENCE", false}}}, width, height, into(out),
               width, height, layout, vectors, patches);
     return out;
 }
 
-Buffer Flow::enlarged_confidence(Recorder& run) const
+StorageRef Flow::enlarged_confidence(Recorder& run) const
 {
-    Buffer out = run.scratch(sizeof(float) * width * height);
+    StorageRef out = run.scratch(sizeof(float) * width * height);
     run.sweep({"shared/flow/flow_enlarge", {{"CONFIDENCE", true}}}, width, height, into(out), width,
               height, layout, vectors, patches);
     return out;

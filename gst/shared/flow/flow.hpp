@@ -27,16 +27,16 @@ struct Flow {
     static Flow from_pairs(Recorder& run, int width, int height, std::span<const float> pairs);
 
     /// One (u, v) pair of floats for each pixel, and one confidence, with no padding.
-    Buffer enlarged_vectors(Recorder& run) const;
-    Buffer enlarged_confidence(Recorder& run) const;
+    StorageRef enlarged_vectors(Recorder& run) const;
+    StorageRef enlarged_confidence(Recorder& run) const;
 
     int width = 0; // Of the frames.
     int height = 0;
 
     // The three arguments of FLOW().
     Layout layout;
-    Buffer vectors;
-    Buffer patches;
+    StorageRef vectors;
+    StorageRef patches;
 
     /// Whether this is a still flow that stands for no pair of frames: there was no earlier one, or
     /// a cut lay between them.
@@ -51,8 +51,8 @@ struct Flow {
 struct FlowPyramid {
     struct Level {
         Grid cells;
-        Buffer luma;
-        Buffer texture;
+        StorageRef luma;
+        StorageRef texture;
     };
 
     FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset);
@@ -69,7 +69,7 @@ struct FlowPyramid {
     int height;
     int shift;
     std::vector<Level> levels; // Finest first.
-    Buffer light;              // Mean luma and slope.
+    StorageRef light;          // Mean luma and slope.
 };
 
 /// Holds working memory and nothing else: a result depends on its two frames alone. For one thread
@@ -90,10 +90,10 @@ private:
     struct Memory {
         FlowPreset preset{};
         Grid cells;
-        std::vector<std::array<Buffer, 2>> patches; // Of each level.
-        std::array<Buffer, 2> fields;
-        Buffer terms;
-        Buffer no_motion;
+        std::vector<std::array<StorageRef, 2>> patches; // Of each level.
+        std::array<StorageRef, 2> fields;
+        StorageRef terms;
+        StorageRef no_motion;
     } memory_;
 };
 

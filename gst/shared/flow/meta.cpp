@@ -9,13 +9,13 @@ namespace ocl {
 struct FlowMetaWriter::Enlarger {
     explicit Enlarger(std::shared_ptr<Context> context) : context(std::move(context)) {}
 
-    Buffer enlarge(const Flow& flow, Buffer (Flow::*part)(Recorder&) const)
+    StorageRef enlarge(const Flow& flow, StorageRef (Flow::*part)(Recorder&) const)
     {
         const std::scoped_lock lock(mutex);
         if (!run)
             run.emplace(context);
         try {
-            Buffer enlarged = (flow.*part)(*run);
+            StorageRef enlarged = (flow.*part)(*run);
             run->submit();
             return enlarged;
         } catch (...) {
@@ -34,7 +34,7 @@ namespace {
 /// The vectors or the confidence of a flow, at full size.
 class EnlargedFlow final : public DeferredStorage {
 public:
-    using Part = Buffer (Flow::*)(Recorder&) const;
+    using Part = StorageRef (Flow::*)(Recorder&) const;
 
     EnlargedFlow(std::shared_ptr<FlowMetaWriter::Enlarger> enlarger,
                  std::shared_ptr<const Flow> flow, Part part)
@@ -46,7 +46,7 @@ public:
     Context& context() const override { return *enlarger_->context; }
 
 private:
-    Buffer make() override { return enlarger_->enlarge(*flow_, part_); }
+    StorageRef make() override { return enlarger_->enlarge(*flow_, part_); }
 
     std::shared_ptr<FlowMetaWriter::Enlarger> enlarger_;
     std::shared_ptr<const Flow> flow_;

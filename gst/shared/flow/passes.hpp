@@ -44,7 +44,7 @@ inline Flow blank_flow(int width, int height, int shift)
     return flow;
 }
 
-inline Buffer zeroed(Buffer buffer)
+inline StorageRef zeroed(StorageRef buffer)
 {
     buffer->discard_to_zeros();
     return buffer;

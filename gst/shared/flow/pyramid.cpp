@@ -27,7 +27,7 @@ FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
     const std::vector<Frame> fields = frame.fields();
     int level = std::min(shift, 1);
     Grid cells = level == 0 ? Grid(width, height) : Grid(width, height).halved();
-    Buffer luma = run.scratch(cells.bytes(1));
+    StorageRef luma = run.scratch(cells.bytes(1));
     run.sweep({"shared/flow/flow_luma", {{"HALF_SIZE", level}}}, cells.stride, cells.rows(),
               into(luma), cells, fields.front(), 2 / fields.size());
 
@@ -35,8 +35,8 @@ FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
         const bool is_used = level >= shift;
         const bool is_last = is_used && longer_side(cells) <= coarsest_side;
         const Grid next = cells.halved();
-        const Buffer texture = is_used ? run.scratch(cells.bytes(1)) : nullptr;
-        const Buffer next_luma = is_last ? nullptr : run.scratch(next.bytes(1));
+        const StorageRef texture = is_used ? run.scratch(cells.bytes(1)) : nullptr;
+        const StorageRef next_luma = is_last ? nullptr : run.scratch(next.bytes(1));
         const int texture_rows = is_used ? cells.rows() : 0;
         run.sweep(dense_kernel("flow_level"), cells.stride,
                   texture_rows + (is_last ? 0 : next.rows()), luma, cells, into(texture),

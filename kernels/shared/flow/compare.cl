@@ -4,7 +4,7 @@
 
 // Like EACH_BLOCK, for work that is counted in patches.
 #define EACH_PATCH(i, count)                                                                       \
-    for (int i = WIDE_CORES ? 0 : get_global_id(0); i < (count); i = WIDE_CORES ? i + 1 : INT_MAX)
+    for (int i = IS_CPU ? 0 : get_global_id(0); i < (count); i = IS_CPU ? i + 1 : INT_MAX)
 
 INLINE float bounded(float x, float low, float high)
 {

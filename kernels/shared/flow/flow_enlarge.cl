@@ -4,7 +4,7 @@
 // Stores the first `count` lanes, at any address.
 INLINE void store_first(global float* target, real values, int count)
 {
-    if (count >= LANES && (WIDE_CORES || (size_t)target % sizeof(real) == 0)) {
+    if (count >= LANES && (IS_CPU || (size_t)target % sizeof(real) == 0)) {
         VECTOR_AT(real, target) = values;
     } else {
 #define STORE(digit) 0x##digit < count ? target[0x##digit] = values.s##digit : 0.0f

@@ -1,14 +1,15 @@
-// The second pass of resampling: filters the rows of the sheets into a frame. Left as they are, the
-// tiles give a transposed picture.
+// The second pass of resampling: filters the rows of the intermediate into a frame. Left as they
+// are, the tiles give a transposed picture.
 #include "lib/write.cl"
 #include "shared/resample/tiles.cl"
 
 // The rows of the output that LANES columns and rows of one component make.
-INLINE void filter_across(real* tile, SHAPE(in), global const stored* sheets, plan how,
+INLINE void filter_across(real* tile, SHAPE(in), global const stored* intermediate, plan how,
                           global const float* table, int component, int column, int row)
 {
     const filter across = how.across[is_chroma(in_format, component)];
-    global const stored* strip = sheets + sheet_index(how, in_format, component, 0, row);
+    global const stored* strip =
+        intermediate + intermediate_index(how, in_format, component, 0, row);
     global const stored* first[LANES];
     EACH (sample, LANES) {
         first[sample] =
@@ -76,8 +77,9 @@ INLINE void write_pixels(const int frame_format, TARGET(frame), SHAPE(in), place
     }
 
 // All of each pixel, except for subsampled chroma.
-INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global const stored* sheets,
-                        plan how, global const float* table, int2 border, int column, int row)
+INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in),
+                        global const stored* intermediate, plan how, global const float* table,
+                        int2 border, int column, int row)
 {
     const bool needs_chroma = MODEL_OF(out_format) != GREY && !HALVED_X(out_format);
     const bool has_colour =
@@ -85,7 +87,8 @@ INLINE void draw_pixels(const int out_format, TARGET(out), SHAPE(in), global con
     const int last = has_colour ? 2 + HAS_ALPHA(in_format) : 0;
     real tiles[4][LANES];
     EACH (component, last + 1)
-        filter_across(tiles[component], WITH_SHAPE(in), sheets, how, table, component, column, row);
+        filter_across(tiles[component], WITH_SHAPE(in), intermediate, how, table, component, column,
+                      row);
 
     const int x = TRANSPOSES ? row : column;
     const int y = TRANSPOSES ? column : row;
@@ -108,12 +111,13 @@ INLINE void write_chroma(const int out_format, TARGET(out), SHAPE(in), int2 bord
                         (bits)(u.hi, v.hi));
 }
 
-INLINE void draw_chroma(const int out_format, TARGET(out), SHAPE(in), global const stored* sheets,
-                        plan how, global const float* table, int2 border, int column, int row)
+INLINE void draw_chroma(const int out_format, TARGET(out), SHAPE(in),
+                        global const stored* intermediate, plan how, global const float* table,
+                        int2 border, int column, int row)
 {
     real tiles[2][LANES];
     EACH (part, 2)
-        filter_across(tiles[part], WITH_SHAPE(in), sheets, how, table, 1 + part, column, row);
+        filter_across(tiles[part], WITH_SHAPE(in), intermediate, how, table, 1 + part, column, row);
 
     const int x = TRANSPOSES ? row : column;
     const int y = TRANSPOSES ? column : row;

@@ -1,4 +1,4 @@
-// The first pass of resampling: filters the columns of a frame into sheets.
+// The first pass of resampling: filters the columns of a frame into intermediate.
 #include "shared/resample/tiles.cl"
 
 // The rows that a filter names lie inside the frame, so they need no clamp.
@@ -48,12 +48,12 @@ INLINE real value_at(FRAME(in), int component, int x, int y, long tap, bool insi
 }
 
 // Subsampled chroma is one component here, whose lanes hold both U and V.
-INLINE void filter_down(global stored* sheets, FRAME(in), plan how, global const float* table,
+INLINE void filter_down(global stored* intermediate, FRAME(in), plan how, global const float* table,
                         int first_component, int components, int x, int row, bool inside)
 {
     const bool chroma = is_chroma(in_format, first_component);
     const filter down = how.down[chroma];
-    const int at_once = WIDE_CORES && components > 2 ? 2 : LANES; // As many sums as registers hold.
+    const int at_once = IS_CPU && components > 2 ? 2 : LANES; // As many sums as registers hold.
     real tiles[4][LANES];
     EACH (group, LANES / at_once) {
         int first[LANES];
@@ -80,7 +80,8 @@ INLINE void filter_down(global stored* sheets, FRAME(in), plan how, global const
             const bool is_v =
                 paired ? lane % 2 == SLOT_OF(in_format, 2) : halved && lane >= HALF_LANES;
             const int component = first_component + part + is_v;
-            store_column(sheets + sheet_index(how, in_format, component, x >> halved, row) +
+            store_column(intermediate +
+                             intermediate_index(how, in_format, component, x >> halved, row) +
                              (paired ? lane / 2 : lane % (LANES >> halved)) * STRIP,
                          tiles[part][lane]);
         }

@@ -22,6 +22,6 @@ INLINE pixel flipped(FRAME(in), place at)
 kernel void flip(TARGET(out), SOURCE(in))
 {
     // A GPU's vectors must be aligned from the other end too, or no block is inside.
-    const int reach = ACROSS && !WIDE_CORES && in.width % LANES != 0 ? in.width : 0;
+    const int reach = ACROSS && !IS_CPU && in.width % LANES != 0 ? in.width : 0;
     DRAW(out, reach, recode(in, out, flipped(WITH_FRAME(in), at)))
 }

@@ -9,24 +9,24 @@
 #define FILTER_DOWN(first_component, components)                                                   \
     EACH_BLOCK (x, in.width) {                                                                     \
         if (!READ_IMAGES && is_inside(in, x, 0))                                                   \
-            filter_down(sheets, WITH_FRAME(in), how, table, first_component, components, x, row,   \
-                        true);                                                                     \
+            filter_down(intermediate, WITH_FRAME(in), how, table, first_component, components, x,  \
+                        row, true);                                                                \
         else                                                                                       \
-            filter_down(sheets, WITH_FRAME(in), how, table, first_component, components, x, row,   \
-                        false);                                                                    \
+            filter_down(intermediate, WITH_FRAME(in), how, table, first_component, components, x,  \
+                        row, false);                                                               \
     }
 
-// In a GPU's second launch, neighbouring work-items run down the sheets.
+// In a GPU's second launch, neighbouring work-items run down the intermediate.
 #define EACH_TILE(column, columns)                                                                 \
     for (int column = get_global_id(1) * LANES; column < (columns);                                \
-         column = WIDE_CORES ? column + LANES : INT_MAX)
+         column = IS_CPU ? column + LANES : INT_MAX)
 
-kernel void resample(TARGET(out), SOURCE(in), global stored* restrict sheets, plan how,
+kernel void resample(TARGET(out), SOURCE(in), global stored* restrict intermediate, plan how,
                      global const float* restrict table, int2 border)
 {
     const int rows = how.rows[0] + (HALVED_X(out_format) ? how.rows[1] : 0);
     for (int job = LANES * get_global_id(ACROSS ? 0 : 1); job < rows;
-         job = WIDE_CORES ? job + LANES * get_global_size(0) : INT_MAX) {
+         job = IS_CPU ? job + LANES * get_global_size(0) : INT_MAX) {
         const bool is_halved = HALVED_X(out_format) && job >= how.rows[0];
         const int row = is_halved ? job - how.rows[0] : job;
         const bool has_chroma = HALVED_X(out_format) ? is_halved : MODEL_OF(out_format) != GREY;
@@ -38,11 +38,11 @@ kernel void resample(TARGET(out), SOURCE(in), global stored* restrict sheets, pl
 
         if (ACROSS && !is_halved)
             EACH_TILE (column, TRANSPOSES ? out.height : out.width)
-                draw_pixels(WITH_FRAME(out), WITH_SHAPE(in), sheets, how, table, border, column,
-                            row);
+                draw_pixels(WITH_FRAME(out), WITH_SHAPE(in), intermediate, how, table, border,
+                            column, row);
         if (ACROSS && is_halved)
             EACH_TILE (column, TRANSPOSES ? out.chroma_height : (out.width + 1) >> 1)
-                draw_chroma(WITH_FRAME(out), WITH_SHAPE(in), sheets, how, table, border, column,
-                            row);
+                draw_chroma(WITH_FRAME(out), WITH_SHAPE(in), intermediate, how, table, border,
+                            column, row);
     }
 }

@@ -23,10 +23,11 @@ typedef struct {
 
 // A sheet is stored in strips of rows, column by column. A GPU keeps every strip, each as high as
 // what neighbouring work-items read at once. A CPU's work-item has one, which stays in its cache.
-enum { STRIP = WIDE_CORES ? LANES : 32 };
+enum { STRIP = IS_CPU ? LANES : 32 };
 
-// Memory bounds a GPU here, so between 8-bit frames its sheets are NARROW: 16 bits, which count
-// 64ths of a code from -256 on. Those are the low bits of a float to which BIAS has been added.
+// Memory bounds a GPU here, so between 8-bit frames its intermediate are NARROW: 16 bits, which
+// count 64ths of a code from -256 on. Those are the low bits of a float to which BIAS has been
+// added.
 #if NARROW
 typedef ushort stored;
 #define BIAS (0x1p17f + 256.0f)
@@ -48,9 +49,9 @@ typedef float stored;
 #define load_column(column) load_reals(column, 0)
 #endif
 
-INLINE int sheet_index(plan how, int format, int component, int column, int row)
+INLINE int intermediate_index(plan how, int format, int component, int column, int row)
 {
-    const int top = WIDE_CORES ? get_global_id(0) * STRIP : row & -STRIP;
+    const int top = IS_CPU ? get_global_id(0) * STRIP : row & -STRIP;
     return how.start[component] + top * how.columns[is_chroma(format, component)] + column * STRIP +
            (row & (STRIP - LANES));
 }
@@ -58,7 +59,7 @@ INLINE int sheet_index(plan how, int format, int component, int column, int row)
 // One entry for each of LANES samples. A GPU fetches them at once, and a CPU as it needs them.
 INLINE float entry(global const float* entries, int sample)
 {
-    if (WIDE_CORES)
+    if (IS_CPU)
         return entries[sample];
     const real all = load_reals(entries, 0);
     return sample == 0 ? all.s0 : sample == 1 ? all.s1 : sample == 2 ? all.s2 : all.s3;
@@ -106,7 +107,7 @@ INLINE void transpose(real* tile)
 }
 
 // A GPU wants more loads in flight, and a CPU has no registers to spare.
-#if WIDE_CORES
+#if IS_CPU
 #define TAP_LOOP NOT_UNROLLED
 #else
 #define TAP_LOOP _Pragma("unroll 2")

@@ -49,7 +49,7 @@ INLINE pixel lattice_rgb(FRAME(in), int2 size, int column, int row)
 // Light in the output's primaries. A colour whose weakest channel is under KNEE times its luminance
 // is drawn towards the grey of that luminance, so that the channel nears 0 and never reaches it:
 // weakest' = knee^2 / (2 knee - weakest).
-INLINE pixel fit_gamut(tone_change change, pixel light)
+INLINE pixel fit_gamut(colour_space_change change, pixel light)
 {
     const float KNEE = 0.02f;
     const pixel wide = change_primaries(change, light);
@@ -77,7 +77,7 @@ enum { WHITE_NODE = 15, NODES = IS_HDR(FROM) ? 32 : 16 };
 
 INLINE real level_of_luma(real luma) { return WHITE_NODE * within(luma, 0.0f, 0.99999f); }
 
-INLINE real level_of_light(tones of, pixel light)
+INLINE real level_of_light(colour_space of, pixel light)
 {
     const real signal = fast_power(luminance(of, light), 1 / 2.4f);
     return WHITE_NODE * (signal < 1.0f ? signal : 2.0f - quotient(1.0f, signal));

@@ -5,7 +5,7 @@
 #include "lib/draw.cl"
 #include "shared/tone/tone.cl"
 
-kernel void sample_levels(global float* levels, SOURCE(in), tones of, int2 size, int stride)
+kernel void sample_levels(global float* levels, SOURCE(in), colour_space of, int2 size, int stride)
 {
     const int row = get_global_id(1);
     if (row < size.y)

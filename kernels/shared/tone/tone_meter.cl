@@ -1,7 +1,8 @@
 // Counts the brightest channel of a lattice of pixels into a histogram that starts empty.
 #include "shared/tone/tone.cl"
 
-kernel void tone_meter(global meter* frame, SOURCE(in), tone_change change, float white, int2 size)
+kernel void tone_meter(global meter* frame, SOURCE(in), colour_space_change change, float white,
+                       int2 size)
 {
     local uint bins[BINS];
     for (int bin = get_local_id(0); bin < BINS; bin += get_local_size(0))

@@ -41,7 +41,7 @@ INLINE real dither(place at)
 }
 
 // The light is linear * gain. Fitting the gamut needs no gain, and so does not wait for it.
-INLINE pixel compressed(SHAPE(out), place at, tone_change change, global const float* curve,
+INLINE pixel compressed(SHAPE(out), place at, colour_space_change change, global const float* curve,
                         pixel linear, real gain)
 {
     const pixel fitted = fit_gamut(change, linear);
@@ -61,8 +61,9 @@ INLINE pixel compressed(SHAPE(out), place at, tone_change change, global const f
     return p;
 }
 
-INLINE pixel mapped(SHAPE(out), FRAME(in), place at, tone_change change, global const float* curve,
-                    global const float* gains, int2 cells, float2 per_pixel)
+INLINE pixel mapped(SHAPE(out), FRAME(in), place at, colour_space_change change,
+                    global const float* curve, global const float* gains, int2 cells,
+                    float2 per_pixel)
 {
     const pixel source = read_pixel(in, at, 0, 0);
     pixel rgb = to_rgb(in, source);
@@ -77,10 +78,10 @@ INLINE pixel mapped(SHAPE(out), FRAME(in), place at, tone_change change, global 
     if (ADAPTIVE)
         rgb = lifted(rgb,
                      local_gain(gains, cells, per_pixel, at, level_of_luma(to_luma(in, source))));
-    return from_rgb(out, SAME_TONES ? rgb : retone(FROM, TO, change, rgb));
+    return from_rgb(out, SAME_COLOUR_SPACE ? rgb : convert_colour_space(FROM, TO, change, rgb));
 }
 
-kernel void tonemap(TARGET(out), SOURCE(in), tone_change change, global const float* curve,
+kernel void tonemap(TARGET(out), SOURCE(in), colour_space_change change, global const float* curve,
                     global const float* gains, int2 cells, float2 per_pixel)
 {
     DRAW(out, 0,
