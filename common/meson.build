@@ -14,7 +14,8 @@ common_sources = files(
   'element/caps.cpp',
   'element/colorimetry.cpp',
   'element/element.cpp',
-  'element/held_frames.cpp',
+  'element/frame_context.cpp',
+  'element/messages.cpp',
   'element/metas.cpp',
   'element/output_queue.cpp',
   'element/placement.cpp',
@@ -23,9 +24,11 @@ common_sources = files(
   'element/sharing.cpp',
   'filter/events.cpp',
   'filter/filter.cpp',
+  'filter/frame_window.cpp',
   'filter/live.cpp',
   'filter/rhythm.cpp',
   'filter/time_scaling.cpp',
+  'filter/waiting_events.cpp',
   'memory/import.cpp',
   'memory/memory.cpp',
   'memory/pool.cpp',
@@ -73,12 +76,12 @@ common = declare_dependency(
 
 
 # The C interface for applications, and what effect.hpp needs for elements outside this tree.
-install_headers('gst/ocl/gstocl.h', subdir: 'gstocl-1.0/gst/ocl')
+install_headers('gst/ocl/gstocl.h', 'gst/ocl/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')
 foreach folder, names : {
-  'base': ['handles', 'log'],
+  'base': ['handles'],
   'device': ['context', 'devices', 'error', 'fence', 'storage'],
-  'video': ['format', 'frame', 'recorder', 'source'],
-  'element': ['caps', 'output_queue', 'effect', 'element', 'held_frames', 'placement', 'properties', 'session', 'sharing', 'timing'],
+  'video': ['format', 'frame', 'read_back', 'recorder', 'source'],
+  'element': ['description', 'effect', 'frame_context', 'placement', 'properties', 'stream', 'timing'],
 }
   foreach name : names
     install_headers(folder / name + '.hpp', subdir: 'gstocl-1.0' / folder)

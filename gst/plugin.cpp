@@ -22,4 +22,4 @@ gboolean register_elements(GstPlugin* plugin) noexcept
 ocl::Registration::Registration(bool (*add)(GstPlugin*)) { registrations().push_back(add); }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, opencl, "Video elements that run on OpenCL",
-                  register_elements, VERSION, "LGPL", PACKAGE, "Unknown package origin")
+                  register_elements, VERSION, "LGPL", PACKAGE, ORIGIN)

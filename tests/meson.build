@@ -27,7 +27,7 @@ fault_layer = shared_module(
 )
 
 # Parts of the plugin that tests call directly.
-tested_plugin_sources = files('../gst/shared/flow/flo_file.cpp')
+tested_plugin_sources = files('../gst/shared/flow/flo_file.cpp', '../gst/shared/loaded.cpp')
 
 # Unoptimised, since it is mostly compiled and waited for.
 suite = executable(

@@ -1,10 +1,5 @@
 #include "base/log.hpp"
 
-#include "base/handles.hpp"
-
-#include <atomic>
-#include <mutex>
-
 namespace ocl {
 namespace {
 
@@ -15,53 +10,14 @@ GstDebugCategory* new_category(const char* name, const char* description)
     return category;
 }
 
-std::pair<GQuark, int> domain_and_code(Error::Kind kind)
-{
-    switch (kind) {
-    case Error::Kind::no_device:
-        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND};
-    case Error::Kind::build:
-        return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED};
-    case Error::Kind::settings:
-        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS};
-    case Error::Kind::format:
-    case Error::Kind::bad_frame:
-        return {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
-    default:
-        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED};
-    }
-}
-
-/// A failed context stops every element on it. One of them speaks for its pipeline, and the others
-/// wait until it has.
-struct ErrorReporter {
-    std::recursive_timed_mutex turn;
-    std::atomic<unsigned> last_error = 0;
-
-    static ErrorReporter& of(GstObject* pipeline)
-    {
-        static std::mutex mutex;
-        const std::scoped_lock lock(mutex);
-        if (!g_object_get_data(G_OBJECT(pipeline), "ocl-reporter"))
-            g_object_set_data_full(G_OBJECT(pipeline), "ocl-reporter", new ErrorReporter,
-                                   [](gpointer own) { delete static_cast<ErrorReporter*>(own); });
-        return *static_cast<ErrorReporter*>(g_object_get_data(G_OBJECT(pipeline), "ocl-reporter"));
-    }
-};
-
-void post_as(GstMessageType type, GstElement* element, const Error& error)
-{
-    const auto [domain, code] = domain_and_code(error.kind);
-    gst_element_message_full(element, type, domain, code, g_utf8_make_valid(error.what(), -1),
-                             g_utf8_make_valid(error.detail.c_str(), -1), __FILE__, GST_FUNCTION,
-                             __LINE__);
-}
+GQuark category_key() { return g_quark_from_static_string("GstOclDebugCategory"); }
 
 } // namespace
 
 GstDebugCategory* log_category()
 {
-    static GstDebugCategory* const category = new_category("ocl", "OpenCL elements");
+    static GstDebugCategory* const category =
+        new_category("ocl", "OpenCL devices, programs and memory");
     return category;
 }
 
@@ -72,17 +28,15 @@ GstDebugCategory* timing_category()
     return category;
 }
 
-void post(GstElement* element, const Error& error)
+GstDebugCategory* category_of(GstElement* element)
 {
-    const Owned<GstObject> pipeline = pipeline_of(element);
-    ErrorReporter& reporter = ErrorReporter::of(pipeline.get());
-    const std::unique_lock turn(reporter.turn, longest_wait_for_post);
-    if (reporter.last_error.exchange(error.id) == error.id)
-        return;
-    post_as(error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, element,
-            error);
+    gpointer own = g_type_get_qdata(G_OBJECT_TYPE(element), category_key());
+    return own ? static_cast<GstDebugCategory*>(own) : log_category();
 }
 
-void warn(GstElement* element, const Error& error) { post_as(GST_MESSAGE_WARNING, element, error); }
+void add_category(GType element_type, const char* name, const char* description)
+{
+    g_type_set_qdata(element_type, category_key(), new_category(name, description));
+}
 
 } // namespace ocl

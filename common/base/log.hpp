@@ -1,38 +1,18 @@
-// Debug categories, and turning exceptions into bus messages.
+// Debug categories. Thread-safe.
 #pragma once
-
-#include "device/error.hpp"
 
 #include <gst/gst.h>
 
-#include <chrono>
-
 namespace ocl {
 
-GstDebugCategory* log_category();    // "ocl"
+GstDebugCategory* log_category();    // "ocl": devices, programs and memory.
 GstDebugCategory* timing_category(); // "ocltiming"
 
-/// How long a thread waits for another to post the same failure. The application's bus handler may
-/// in turn be waiting for that thread.
-constexpr std::chrono::seconds longest_wait_for_post{2};
+/// The category that is named after the element's type, such as "oclsobel".
+GstDebugCategory* category_of(GstElement* element);
 
-/// Posts an error, or for a damaged frame a warning.
-void post(GstElement* element, const Error& error);
-
-/// Posts it as a warning, whatever its kind.
-void warn(GstElement* element, const Error& error);
-
-/// Runs the body of a C entry point. If it throws, posts that on the bus and returns `failure`.
-template <class Result, class Body>
-Result guarded(GstElement* element, Result failure, Body&& body) noexcept
-{
-    try {
-        return body();
-    } catch (...) {
-        post(element, current_error());
-        return failure;
-    }
-}
+/// Makes that category, as the type is registered.
+void add_category(GType element_type, const char* name, const char* description);
 
 } // namespace ocl
 

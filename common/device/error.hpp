@@ -6,6 +6,19 @@
 
 namespace ocl {
 
+/// Where in the source something is called from. Clang 14 has no std::source_location.
+struct SourcePlace {
+    SourcePlace(const char* file = __builtin_FILE(), const char* function = __builtin_FUNCTION(),
+                int line = __builtin_LINE())
+        : file(file), function(function), line(line)
+    {
+    }
+
+    const char* file;
+    const char* function;
+    int line;
+};
+
 class Error : public std::runtime_error {
 public:
     enum class Kind {
@@ -18,13 +31,14 @@ public:
         bad_frame, // One buffer is damaged. It is dropped and the stream goes on.
     };
 
-    Error(Kind kind, const std::string& message, std::string detail = {})
-        : std::runtime_error(message), kind(kind), detail(std::move(detail))
+    Error(Kind kind, const std::string& message, std::string detail = {}, SourcePlace place = {})
+        : std::runtime_error(message), kind(kind), detail(std::move(detail)), place(place)
     {
     }
 
     Kind kind;
     std::string detail;     // For the debug string, such as a compiler's log.
+    SourcePlace place;      // Where it was thrown.
     unsigned id = new_id(); // The same in copies, so that one failure can be reported once.
 
 private:

@@ -1,5 +1,6 @@
 #include "device/programs.hpp"
 
+#include "base/log.hpp"
 #include "device/error.hpp"
 #include "device/pocl_cache.hpp"
 
@@ -58,7 +59,7 @@ Programs::Programs(cl::Context context, cl::Device device)
 {
 }
 
-cl::Program Programs::get(const std::string& source)
+cl::Program Programs::get(const std::string& source, const std::string& name)
 {
     const std::string key = digest(driver_ + source);
     std::unique_lock table_lock(mutex_);
@@ -67,13 +68,19 @@ cl::Program Programs::get(const std::string& source)
 
     const std::scoped_lock lock(entry.mutex);
     const std::filesystem::path folder = cache_folder(driver_);
-    if (!entry.program() && !folder.empty())
+    if (entry.program())
+        return entry.program;
+    const gint64 start = g_get_monotonic_time();
+    if (!folder.empty())
         entry.program = load(folder / key);
-    if (!entry.program()) {
+    const bool is_cached = entry.program() != nullptr;
+    if (!is_cached) {
         entry.program = compile(source, build_options);
         if (!folder.empty())
             save(entry.program, folder / key);
     }
+    GST_INFO("%s the program %s (%.8s) in %.0f ms", is_cached ? "loaded" : "built", name.c_str(),
+             key.c_str(), double(g_get_monotonic_time() - start) / 1000);
     return entry.program;
 }
 

@@ -13,8 +13,9 @@ class Programs {
 public:
     Programs(cl::Context context, cl::Device device);
 
-    /// Throws an Error with the compiler's log. Share the program, never its kernels.
-    cl::Program get(const std::string& source);
+    /// Throws an Error with the compiler's log. Share the program, never its kernels. `name`
+    /// is for the log.
+    cl::Program get(const std::string& source, const std::string& name);
 
     /// Compiles with no cache, for source that is seldom seen twice.
     cl::Program compile(const std::string& source, const char* options) const;

@@ -33,7 +33,7 @@ ocl::Frame frame_of(GstSample* sample)
     GstBuffer* buffer = gst_sample_get_buffer(sample);
     GstCaps* caps = gst_sample_get_caps(sample);
     const bool has_memory = buffer && gst_buffer_n_memory(buffer) > 0;
-    const ocl::Buffer storage =
+    const ocl::StorageRef storage =
         has_memory ? ocl::storage_of(gst_buffer_peek_memory(buffer, 0)) : nullptr;
     GstVideoInfo info;
     if (!storage || !caps || !gst_video_info_from_caps(&info, caps))

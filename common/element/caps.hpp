@@ -3,22 +3,11 @@
 
 #include "base/handles.hpp"
 #include "device/error.hpp"
+#include "element/description.hpp"
 
 #include <gst/video/video.h>
 
 namespace ocl {
-
-enum class Memory { either, device, system };
-
-/// What an element can change, besides the format, matrix, range and chroma siting, which all can.
-struct Changes {
-    bool size = false;
-    bool rate = false;
-    bool colour_space = false; // The transfer function and the primaries.
-    bool positions = false;    // It moves things within the picture, so regions no longer hold.
-    Memory output = Memory::either;
-    bool alpha = false; // It can make pixels transparent, so its output should have alpha.
-};
 
 /// Every supported format and size: in our memory, then in system memory.
 Owned<GstCaps> template_caps(Memory memory = Memory::either);

@@ -1,6 +1,6 @@
 #include "element/element.hpp"
 
-#include "base/log.hpp"
+#include "element/messages.hpp"
 #include "element/timing.hpp"
 
 namespace ocl {
@@ -18,10 +18,11 @@ const Properties& common_properties()
              "An index, part of a name, gpu or cpu. Unset: GST_OCL_DEVICE, else the best GPU, else "
              "a CPU")
             .fixed_while_running(),
-        choice(&CommonSettings::access, "access", "How kernels read frames", "GstOclAccess",
-               {{"auto", "Whichever is faster"},
-                {"buffer", "As linear buffers"},
-                {"image", "As CL images"}}),
+        choice(
+            &CommonSettings::access, "access", "How kernels read frames", "GstOclAccess",
+            {{"auto", "The same as buffer, which is faster on every device that has been measured"},
+             {"buffer", "As linear buffers"},
+             {"image", "As CL images"}}),
     };
     return properties;
 }
@@ -118,7 +119,7 @@ struct Element::Class {
         };
         g_object_class_install_property(
             object, device_name_id,
-            g_param_spec_string("device-name", "device-name",
+            g_param_spec_string("device-name", "Device name",
                                 "The device in use, from the READY state on", nullptr,
                                 GParamFlags(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
         install(object, common_properties(), first_common_id);
@@ -162,6 +163,7 @@ bool Element::register_type(GstPlugin* plugin, GType parent, ElementInfo info,
     };
     const GType type =
         g_type_register_static(parent, type_name(own->info.name).c_str(), &type_info, {});
+    add_category(type, own->info.name, own->info.description);
     for (const GType interface : own->info.interfaces) {
         const GInterfaceInfo no_methods{};
         g_type_add_interface_static(type, interface, &no_methods);

@@ -2,21 +2,12 @@
 // `access`, the element's own settings, the context, and a session while it runs.
 #pragma once
 
-#include "base/log.hpp"
-#include "element/properties.hpp"
+#include "element/description.hpp"
+#include "element/messages.hpp"
 #include "element/session.hpp"
 #include "element/sharing.hpp"
 
 namespace ocl {
-
-struct ElementInfo {
-    const char* name; // As in gst-launch-1.0.
-    const char* title;
-    const char* category = "Filter/Effect/Video";
-    const char* description;
-    Properties properties = {};
-    std::vector<GType> interfaces = {}; // That have only properties, such as GstVideoDirection.
-};
 
 class Element {
 public:

@@ -1,6 +1,6 @@
 #include "element/output_queue.hpp"
 
-#include "base/log.hpp"
+#include "element/messages.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,5 +1,6 @@
 #include "element/properties.hpp"
 
+#include <algorithm>
 #include <list>
 
 namespace ocl {
@@ -16,6 +17,13 @@ Property Property::fixed_while_running() &&
     return std::move(*this);
 }
 
+const char* detail::nick_of(std::string name)
+{
+    std::ranges::replace(name, '-', ' ');
+    name.at(0) = g_ascii_toupper(name.at(0));
+    return g_intern_string(name.c_str());
+}
+
 GType detail::enum_type(const char* name, const std::vector<Choice>& choices)
 {
     static std::mutex mutex;
@@ -28,7 +36,9 @@ GType detail::enum_type(const char* name, const std::vector<Choice>& choices)
     for (const Choice& choice : choices)
         values.push_back({int(values.size()), choice.description, choice.nick});
     values.push_back({});
-    return g_enum_register_static(name, values.data());
+    const GType type = g_enum_register_static(name, values.data());
+    gst_type_mark_as_plugin_api(type, {});
+    return type;
 }
 
 std::array<float, 4> rgba_of(guint argb)

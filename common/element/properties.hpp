@@ -38,6 +38,9 @@ struct Choice {
 
 namespace detail {
 
+/// "crop-left" gives "Crop left", which lasts for good.
+const char* nick_of(std::string name);
+
 GType enum_type(const char* name, const std::vector<Choice>& choices);
 
 template <class Settings, class Member, class Get, class Set, class Describe>
@@ -65,7 +68,8 @@ Property number(double Settings::*member, const char* name, const char* help, do
 {
     return detail::bind(member, GST_PARAM_CONTROLLABLE, g_value_get_double, g_value_set_double,
                         [=](double usual, GParamFlags flags) {
-                            return g_param_spec_double(name, name, help, least, most, usual, flags);
+                            return g_param_spec_double(name, detail::nick_of(name), help, least,
+                                                       most, usual, flags);
                         });
 }
 
@@ -74,7 +78,8 @@ Property number(int Settings::*member, const char* name, const char* help, int l
 {
     return detail::bind(member, GST_PARAM_CONTROLLABLE, g_value_get_int, g_value_set_int,
                         [=](int usual, GParamFlags flags) {
-                            return g_param_spec_int(name, name, help, least, most, usual, flags);
+                            return g_param_spec_int(name, detail::nick_of(name), help, least, most,
+                                                    usual, flags);
                         });
 }
 
@@ -84,7 +89,8 @@ Property color(guint Settings::*member, const char* name, const char* help)
 {
     return detail::bind(member, GST_PARAM_CONTROLLABLE, g_value_get_uint, g_value_set_uint,
                         [=](guint usual, GParamFlags flags) {
-                            return g_param_spec_uint(name, name, help, 0, G_MAXUINT, usual, flags);
+                            return g_param_spec_uint(name, detail::nick_of(name), help, 0,
+                                                     G_MAXUINT, usual, flags);
                         });
 }
 
@@ -96,7 +102,8 @@ Property toggle(bool Settings::*member, const char* name, const char* help)
 {
     return detail::bind(member, GST_PARAM_CONTROLLABLE, g_value_get_boolean, g_value_set_boolean,
                         [=](bool usual, GParamFlags flags) {
-                            return g_param_spec_boolean(name, name, help, usual, flags);
+                            return g_param_spec_boolean(name, detail::nick_of(name), help, usual,
+                                                        flags);
                         });
 }
 
@@ -113,8 +120,8 @@ Property text(std::string Settings::*member, const char* name, const char* help)
             g_value_set_string(value, text.empty() ? nullptr : text.c_str());
         },
         [=](const std::string& usual, GParamFlags flags) {
-            return g_param_spec_string(name, name, help, usual.empty() ? nullptr : usual.c_str(),
-                                       flags);
+            return g_param_spec_string(name, detail::nick_of(name), help,
+                                       usual.empty() ? nullptr : usual.c_str(), flags);
         });
 }
 
@@ -126,7 +133,7 @@ Property choice(Enum Settings::*member, const char* name, const char* help, GTyp
         member, GST_PARAM_CONTROLLABLE, g_value_get_enum,
         [](GValue* value, Enum chosen) { g_value_set_enum(value, int(chosen)); },
         [=](Enum usual, GParamFlags flags) {
-            return g_param_spec_enum(name, name, help, type, int(usual), flags);
+            return g_param_spec_enum(name, detail::nick_of(name), help, type, int(usual), flags);
         });
 }
 

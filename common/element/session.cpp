@@ -1,7 +1,7 @@
 #include "element/session.hpp"
 
-#include "base/log.hpp"
 #include "element/colorimetry.hpp"
+#include "element/messages.hpp"
 #include "gst/ocl/gstocl.h"
 #include "memory/import.hpp"
 #include "memory/memory.hpp"
@@ -50,7 +50,7 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
     if (!context || !info)
         return false;
 
-    const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps) : nullptr;
+    const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps, post) : nullptr;
     gst_query_add_allocation_pool(query, pool.get(), guint(info->size), OutputQueue::depth + more,
                                   0);
     for (const GType api :
@@ -69,6 +69,7 @@ Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
 void Session::set_output(GstCaps* caps)
 {
     output_queue_->drain();
+    GST_CAT_INFO_OBJECT(category_of(element_), element_, "output caps: %" GST_PTR_FORMAT, caps);
     info_ = video_info_of(caps).value();
     has_device_caps_ =
         gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
@@ -106,15 +107,29 @@ void Session::decide_allocation(GstQuery* query, bool always_downloads)
 
 Frame Session::import(GstBuffer* buffer, const GstVideoInfo& info)
 {
-    if (buffer == copied_.buffer.get())
-        return working_frame(run_, copied_.frame, buffer, info);
-    pack(buffer);
-    Imported imported = import_frame(*context_, buffer, info);
-    if (!imported.frame.owner)
-        copied_ = {another_reference(buffer), imported.frame};
-    if (imported.reads_host)
-        held_.push_back(std::make_shared<Frame>(imported.frame));
-    return working_frame(run_, imported.frame, buffer, info);
+    std::shared_ptr<Copy> copy = copy_of(buffer);
+    if (!copy) {
+        pack(buffer);
+        Imported imported = import_frame(*context_, buffer, info);
+        if (imported.reads_host)
+            held_.push_back(std::make_shared<Frame>(imported.frame));
+        if (imported.frame.owner)
+            return working_frame(run_, imported.frame, buffer, info);
+        copy = std::make_shared<Copy>(Copy{another_reference(buffer), std::move(imported.frame)});
+        std::erase_if(copies_, std::mem_fn(&std::weak_ptr<Copy>::expired));
+        copies_.push_back(last_copy_ = copy);
+    }
+    Frame frame = working_frame(run_, copy->frame, buffer, info);
+    frame.owner = std::move(copy);
+    return frame;
+}
+
+std::shared_ptr<Session::Copy> Session::copy_of(const GstBuffer* buffer) const
+{
+    for (const std::weak_ptr<Copy>& entry : copies_)
+        if (std::shared_ptr<Copy> copy = entry.lock(); copy && copy->original.get() == buffer)
+            return copy;
+    return nullptr;
 }
 
 Picture Session::allocate()
@@ -147,7 +162,7 @@ bool Session::can_forward(GstBuffer* buffer) const
     if (has_device_caps_ && (!storage || &storage->context() != context_.get()))
         return false;
     // The next element would have to upload it again.
-    if (stays_on_device_ && buffer == copied_.buffer.get())
+    if (stays_on_device_ && copy_of(buffer))
         return false;
     const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
     if (gst_buffer_get_video_crop_meta(buffer) && !(takes_crop_meta_ && meta))
@@ -162,7 +177,7 @@ bool Session::can_forward(GstBuffer* buffer) const
 void Session::send(Owned<GstBuffer> buffer)
 {
     pack(buffer.get());
-    copied_ = {};
+    last_copy_ = nullptr;
     PendingOutput work{
         .fences = {run_.submit()}, .held = std::exchange(held_, {}), .buffer = nullptr};
     if (is_warming_up_) {
@@ -225,7 +240,7 @@ bool Session::attempt(const std::function<void()>& body) noexcept
         const Error error = current_error();
         run_.abandon();
         held_.clear();
-        copied_ = {};
+        last_copy_ = nullptr;
         if (error.kind == Error::Kind::bad_frame)
             post(element_, error);
         else

@@ -4,15 +4,10 @@
 #pragma once
 
 #include "element/output_queue.hpp"
+#include "element/stream.hpp"
 #include "video/recorder.hpp"
 
 namespace ocl {
-
-/// An output buffer, and its pixels as kernels see them.
-struct Picture {
-    Owned<GstBuffer> buffer;
-    Frame frame;
-};
 
 /// Answers an allocation query with a new pool of our memory and the metas that we honour. It asks
 /// for `more` buffers than the element itself needs.
@@ -63,6 +58,13 @@ public:
     void finish_stream();
 
 private:
+    /// An input that had to be copied. While a frame of it is kept, it is not copied again.
+    struct Copy {
+        Owned<GstBuffer> original;
+        Frame frame;
+    };
+
+    std::shared_ptr<Copy> copy_of(const GstBuffer* buffer) const;
     void use_layout(const GstVideoInfo& layout);
     void limit_frames_in_flight(SharedFence fence);
     std::shared_ptr<void> timing_report(std::function<Durations()> timer);
@@ -79,7 +81,8 @@ private:
     bool takes_crop_meta_ = false;
     bool is_warming_up_ = false;
     std::vector<std::shared_ptr<void>> held_;
-    Picture copied_; // The last input of this batch that had to be copied, and its copy.
+    std::vector<std::weak_ptr<Copy>> copies_;
+    std::shared_ptr<Copy> last_copy_; // Kept until the batch ends.
     std::deque<SharedFence> in_flight_;
     std::shared_ptr<OutputQueue> output_queue_;
 };

@@ -1,7 +1,7 @@
 #include "element/sharing.hpp"
 
-#include "base/log.hpp"
 #include "device/fork.hpp"
+#include "element/messages.hpp"
 #include "gst/ocl/gstocl.h"
 
 namespace ocl {
@@ -87,7 +87,8 @@ std::shared_ptr<Context> ContextLink::open(const std::string& device)
         gst_element_post_message(
             element_,
             gst_message_new_have_context(GST_OBJECT(element_), to_gst_context(context).release()));
-    GST_INFO_OBJECT(element_, "running on %s", context->device().name.c_str());
+    GST_CAT_INFO_OBJECT(category_of(element_), element_, "running on %s",
+                        context->device().name.c_str());
     return context;
 }
 

@@ -3,6 +3,8 @@
 
 #include <gst/video/video.h>
 
+#include <algorithm>
+
 namespace ocl {
 
 /// Whether the caps give a frame rate. One such as 90000/1 is the rate of the timestamps' clock.
@@ -24,6 +26,14 @@ inline GstClockTime frame_duration(const GstVideoInfo& info, const GstBuffer* bu
         return GST_BUFFER_DURATION(buffer);
     return has_frame_rate(info) ? gst_util_uint64_scale_int_ceil(GST_SECOND, info.fps_d, info.fps_n)
                                 : GST_SECOND / 30;
+}
+
+/// An unknown time stays unknown.
+inline GstClockTime time_scaled(GstClockTime time, double factor)
+{
+    if (!GST_CLOCK_TIME_IS_VALID(time))
+        return time;
+    return GstClockTime(std::min<long double>(0.5L + time * (long double)factor, G_MAXINT64));
 }
 
 struct SegmentTimes {

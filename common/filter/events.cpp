@@ -35,6 +35,9 @@ void Filter::release_events()
 
 void Filter::release_frames()
 {
+    window_.finish_analysis(*effect_);
+    while (window_.render_oldest(*effect_))
+        release_events();
     if (declared_.finfo)
         effect_->drain(*this);
     release_events();
@@ -44,17 +47,20 @@ void Filter::release_frames()
 void Filter::end_run()
 {
     release_frames();
+    window_.clear();
     effect_->reset();
 }
 
 void Filter::forget_at_flush()
 {
+    window_.clear();
     effect_->reset();
     // Tags and the like outlive a flush, and upstream does not send them again.
     while (const Owned<GstEvent> event = waiting_.take_due())
         if (GST_EVENT_IS_STICKY(event.get()))
             gst_pad_store_sticky_event(base()->srcpad, event.get());
     cancel_deadline();
+    watched_read_back_ = nullptr;
     rhythm_ = {};
     late_before_ = 0;
     has_dropped_ = false;

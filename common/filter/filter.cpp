@@ -1,7 +1,7 @@
 #include "filter/filter.hpp"
 
-#include "base/log.hpp"
 #include "element/colorimetry.hpp"
+#include "element/messages.hpp"
 #include "element/metas.hpp"
 #include "memory/import.hpp"
 #include "memory/memory.hpp"
@@ -9,16 +9,12 @@
 
 namespace ocl {
 
-void EffectBase::receive(Stream& stream, GstBuffer* input)
+void EffectBase::render(FrameContext& frame)
 {
-    if (is_idle(stream.input_info(), stream.output_info()))
-        return stream.send(stream.unchanged(input));
-
-    const Frame in = stream.import(input);
-    Picture output = stream.allocate(input);
-    for (const FieldPair& field : field_pairs(in, output.frame))
-        process(stream.run(), field.in, field.out);
-    stream.send(std::move(output.buffer));
+    if (is_idle(frame.stream().input_info(), frame.stream().output_info()))
+        return frame.send(frame.unchanged());
+    frame.send(
+        frame.draw([&](const FieldPair& field) { process(frame.run(), field.in, field.out); }));
 }
 
 bool register_filter(GstPlugin* plugin, ElementInfo info, Changes changes, std::any defaults,
@@ -105,6 +101,8 @@ bool Filter::stop()
         return true;
     cancel_deadline();
     building_ = {};
+    window_.clear();
+    watched_read_back_ = nullptr;
     stop_session();
     effect_ = nullptr;
     waiting_ = {};
@@ -175,9 +173,11 @@ GstCaps* Filter::fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* 
     if (direction != GST_PAD_SINK || !wanted)
         return gst_caps_fixate(allowed);
     const Owned<GstCaps> options(allowed);
-    apply_settings(declared_.finfo != nullptr);
     // The base class takes no null for an answer.
-    if (!session().attempt([&] { effect_->prefer(*wanted); }))
+    if (!session().attempt([&] {
+            apply_settings(declared_.finfo != nullptr);
+            effect_->prefer(*wanted);
+        }))
         return gst_caps_new_empty();
     if (changes_.alpha && !GST_VIDEO_INFO_IS_GRAY(&*wanted) && peer_uses_alpha(base()->srcpad))
         wanted->finfo = format_with_alpha(*wanted->finfo);
@@ -203,6 +203,7 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
             input_.width = crop.width;
             input_.height = crop.height;
         }
+        GST_CAT_INFO_OBJECT(category_of(self()), self(), "input caps: %" GST_PTR_FORMAT, input);
         session().set_output(output);
         built_passes_ = {passes()};
         if (declared.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
@@ -306,6 +307,7 @@ GstFlowReturn Filter::generate_output(GstBuffer** output)
             session().attempt([&] { effect_->receive(*this, input.get()); });
         release_events();
         set_deadline();
+        resume_when_read();
         // A probe that is about to run must find upstream's thread here: see below.
         if (GST_PAD_IS_BLOCKED(base()->srcpad))
             session().output_queue().drain();
@@ -317,6 +319,15 @@ GstFlowReturn Filter::generate_output(GstBuffer** output)
     return GST_FLOW_OK;
 }
 
+void Filter::analyse_and_render(GstBuffer* input)
+{
+    const auto [earlier, later] = effect_->history();
+    HeldFrame held = earlier + later > 0 ? hold(input) : waiting_.hold(another_reference(input));
+    // A CPU has no transfers to overlap, and a live stream has no next frame to get on with.
+    const bool overlaps = !run().traits().is_cpu && !is_warming_up() && !is_live();
+    window_.add(*this, *effect_, std::move(held), overlaps);
+}
+
 // A crop lies in a frame of the caps' size. Our own copies have the crop's size, and no crop.
 Frame Filter::import(GstBuffer* input)
 {
@@ -325,7 +336,12 @@ Frame Filter::import(GstBuffer* input)
 
 Picture Filter::allocate(GstBuffer* input)
 {
-    return allocate_placed(input, Placement::scaling(input_, output_info()), changes_.positions);
+    const Placement scaling = Placement::scaling(input_, output_info());
+    Picture output = allocate_placed(input, scaling, changes_.positions);
+    // GStreamer's own scaling rounds a small region down to nothing.
+    if (!changes_.positions && !scaling.is_near({}))
+        move_regions(input, output.buffer.get(), output_info(), scaling);
+    return output;
 }
 
 Picture Filter::allocate(GstBuffer* input, const Placement& placement)

@@ -2,8 +2,11 @@
 // session rather than through the base class.
 #pragma once
 
-#include "element/effect.hpp"
+#include "element/caps.hpp"
+#include "element/element.hpp"
+#include "filter/frame_window.hpp"
 #include "filter/rhythm.hpp"
+#include "filter/waiting_events.hpp"
 
 #include <gst/base/gstbasetransform.h>
 
@@ -27,6 +30,8 @@ public:
     const GstVideoInfo& output_info() const override { return session().output_info(); }
     Recorder& run() override { return session().run(); }
     bool is_warming_up() const override { return session().is_warming_up(); }
+    void analyse_and_render(GstBuffer* input) override;
+    void warn(const Error& error) override { ocl::warn(self(), error); }
     Frame import(GstBuffer* input) override;
     Picture allocate(GstBuffer* input) override;
     Picture allocate(GstBuffer* input, const Placement& placement) override;
@@ -75,7 +80,7 @@ private:
     Picture allocate_placed(GstBuffer* input, const Placement& placement, bool moves_things);
     void set_placement(const Placement& placement);
 
-    // In filter_live.cpp.
+    // In live.cpp.
     using Passes = std::optional<int>; // None while the effect is idle.
     bool is_live();
     Passes passes() const;
@@ -84,6 +89,8 @@ private:
     void set_deadline();
     void send_overdue_frames();
     void cancel_deadline();
+    void resume_when_read();
+    void run_outside_the_stream(const std::function<void()>& body);
 
     struct Size {
         int width = 0;
@@ -107,6 +114,8 @@ private:
     std::atomic<GstClockTime> latency_ = 0;
     std::atomic<double> speed_ = 1;
     std::atomic<GstClockTime> late_before_ = 0; // In the input's running time.
+    FrameWindow window_;
+    SharedFence watched_read_back_;
     WaitingEvents waiting_;
     Rhythm rhythm_;
     bool has_dropped_ = false;

@@ -1,5 +1,6 @@
-// What a filter does only in a live stream: it builds new kernels in the background, and holds no
-// frame for longer than the latency that it reports. A file's output never depends on timing.
+// What a filter does outside its streaming thread. In a live stream it builds new kernels in the
+// background, and holds no frame for longer than the latency that it reports. In others it finishes
+// a read-back for which no next frame has come. A file's output never depends on timing.
 #include "filter/filter.hpp"
 #include "video/packing.hpp"
 
@@ -33,6 +34,8 @@ void Filter::apply_settings(bool may_wait)
         building_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
         built_passes_.insert(building_.get());
 
+    // A frame is rendered with the settings that it would have had with no overlap.
+    window_.finish_analysis(*effect_);
     effect_->set_settings(*next_settings_);
     if (may_wait && !built_passes_.contains(passes()) && is_live()) {
         if (!building_.valid())
@@ -94,23 +97,56 @@ void Filter::set_deadline()
     gst_clock_id_wait_async(deadline_.get(), on_time, gst_object_ref(self()), gst_object_unref);
 }
 
-void Filter::send_overdue_frames()
+/// Takes the streaming thread's place between two of its calls, unless the element has stopped.
+void Filter::run_outside_the_stream(const std::function<void()>& body)
 {
     GST_PAD_STREAM_LOCK(base()->sinkpad);
-    if (!GST_PAD_IS_FLUSHING(base()->sinkpad) && deadline_) {
+    if (!GST_PAD_IS_FLUSHING(base()->sinkpad)) {
         const StreamingCall call(*this);
-        cancel_deadline();
         session().attempt([&] {
-            for (auto arrival = waiting_.oldest_arrival();
-                 arrival && gst_util_get_timestamp() - *arrival >= latency_;
-                 arrival = waiting_.oldest_arrival())
-                if (!effect_->send_oldest(*this))
-                    return;
+            body();
             release_events();
-            set_deadline();
         });
     }
     GST_PAD_STREAM_UNLOCK(base()->sinkpad);
+}
+
+void Filter::send_overdue_frames()
+{
+    run_outside_the_stream([this] {
+        cancel_deadline();
+        for (auto arrival = waiting_.oldest_arrival();
+             arrival && gst_util_get_timestamp() - *arrival >= latency_;
+             arrival = waiting_.oldest_arrival())
+            if (!window_.render_oldest(*effect_))
+                return;
+        set_deadline();
+    });
+}
+
+// The next frame usually comes first, and the streaming thread then does this work itself. So one
+// thread waits for the stream lock at a time, and it takes up whatever is awaited by then.
+void Filter::resume_when_read()
+{
+    if (watched_read_back_ || !(watched_read_back_ = window_.awaited()))
+        return;
+    const auto wait = [](GstElement* self, gpointer data) {
+        const SharedFence& fence = *static_cast<SharedFence*>(data);
+        try {
+            fence->wait();
+        } catch (...) {
+            // Using the read-back meets the same error, and reports it.
+        }
+        Filter& filter = of<Filter>(self);
+        filter.run_outside_the_stream([&] {
+            filter.watched_read_back_ = nullptr;
+            if (filter.window_.awaited() == fence)
+                filter.window_.resume(*filter.effect_);
+            filter.resume_when_read();
+        });
+    };
+    gst_element_call_async(self(), wait, new SharedFence(watched_read_back_),
+                           [](gpointer data) { delete static_cast<SharedFence*>(data); });
 }
 
 void Filter::cancel_deadline()

@@ -5,7 +5,7 @@
 namespace ocl {
 namespace {
 
-/// Only times are stretched, not bytes or frames.
+/// Only times are scaled, not bytes or frames.
 gint64 time_scaled(GstFormat format, gint64 value, double factor)
 {
     return format == GST_FORMAT_TIME && value > 0 ? gint64(ocl::time_scaled(value, factor)) : value;
@@ -70,13 +70,6 @@ GstEvent* scaled_or_null(GstEvent* event, double factor)
 }
 
 } // namespace
-
-GstClockTime time_scaled(GstClockTime time, double factor)
-{
-    if (!GST_CLOCK_TIME_IS_VALID(time))
-        return time;
-    return GstClockTime(std::min<long double>(0.5L + time * (long double)factor, G_MAXINT64));
-}
 
 Owned<GstEvent> time_scaled(Owned<GstEvent> event, double factor)
 {

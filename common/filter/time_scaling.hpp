@@ -2,11 +2,9 @@
 #pragma once
 
 #include "base/handles.hpp"
+#include "element/timing.hpp"
 
 namespace ocl {
-
-/// An unknown time stays unknown.
-GstClockTime time_scaled(GstClockTime time, double factor);
 
 /// Segments, gaps, seeks and QoS reports with their times multiplied. Others are returned as given.
 Owned<GstEvent> time_scaled(Owned<GstEvent> event, double factor);

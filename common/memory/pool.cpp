@@ -13,6 +13,7 @@ struct State {
     GstVideoAlignment alignment{};
     bool adds_meta = true;
     bool is_output = false;
+    void (*report)(GstElement*, const Error&) = nullptr;
 };
 
 struct Pool : GstBufferPool {
@@ -65,10 +66,9 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** result,
     } catch (...) {
         const Error error = current_error();
         const Error cause = error.kind == Error::Kind::device ? state.context->fail(error) : error;
-        // Upstream would say only that its pool failed.
         if (const Owned<GstElement> owner{
                 GST_ELEMENT(g_weak_ref_get(&static_cast<Pool*>(pool)->owner))})
-            post(owner.get(), cause);
+            state.report(owner.get(), cause);
         return GST_FLOW_ERROR;
     }
     // Storage is recycled, and a sink may write the padding out.
@@ -148,9 +148,10 @@ bool has_padding(const GstVideoInfo& info)
     return used != info.size;
 }
 
-Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps)
+Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps,
+                              void (*report)(GstElement*, const Error&))
 {
-    return make_pool({.context = std::move(context)}, caps, owner);
+    return make_pool({.context = std::move(context), .report = report}, caps, owner);
 }
 
 Owned<GstBufferPool> new_output_pool(std::shared_ptr<Context> context, const GstVideoInfo& info)

@@ -8,8 +8,10 @@
 
 namespace ocl {
 
-/// For upstream to configure and fill through maps. `owner` posts its errors.
-Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps);
+/// For upstream to configure and fill through maps. Upstream would say only that its pool failed,
+/// so `report` is given the cause, for `owner` to post.
+Owned<GstBufferPool> new_pool(GstElement* owner, std::shared_ptr<Context> context, GstCaps* caps,
+                              void (*report)(GstElement*, const Error&));
 
 /// Already active, for kernels to fill. Its buffers have exactly the layout of `info`, a video meta
 /// that says so, and zeros in their padding.

@@ -42,6 +42,7 @@ GType mixer_type()
             sizeof(GstVideoAggregator), nullptr, G_TYPE_FLAG_ABSTRACT);
         const GInterfaceInfo children{set_up_children, nullptr, nullptr};
         g_type_add_interface_static(made, GST_TYPE_CHILD_PROXY, &children);
+        gst_type_mark_as_plugin_api(made, {});
         return made;
     }();
     return type;

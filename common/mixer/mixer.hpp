@@ -63,11 +63,11 @@ private:
     void carry_side_information(const PadSnapshot& snapshot, GstBuffer* output);
     void drain();
 
-    // In mixer_watch.cpp.
+    // In watchdog.cpp.
     void watch_start(const std::stop_token& stop);
     Owned<GstPad> forgotten_pad() const;
 
-    // In mixer_rehearsal.cpp.
+    // In warm_up.cpp.
     void negotiate_early();
     void warm_up();
     bool is_overdue_filler(const PadSnapshot& snapshot, GstBuffer* output) const;

@@ -94,7 +94,10 @@ GType MixerPad::register_type(const std::string& name, const Pads& pads, bool is
         auto* instance = reinterpret_cast<Instance*>(made);
         instance->own = new MixerPad(&instance->parent, *static_cast<Class*>(type));
     };
-    return g_type_register_static(GST_TYPE_VIDEO_AGGREGATOR_PAD, name.c_str(), &info, {});
+    const GType type =
+        g_type_register_static(GST_TYPE_VIDEO_AGGREGATOR_PAD, name.c_str(), &info, {});
+    gst_type_mark_as_plugin_api(type, {});
+    return type;
 }
 
 MixerPad& MixerPad::of(gpointer pad) { return *static_cast<Instance*>(pad)->own; }

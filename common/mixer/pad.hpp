@@ -2,6 +2,7 @@
 // thread-safe; the rest is for the aggregator's thread.
 #pragma once
 
+#include "element/element.hpp"
 #include "mixer/mix_effect.hpp"
 #include "mixer/queued_query.hpp"
 

@@ -30,8 +30,8 @@ Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
 
     Built& built = built_[key_];
     if (built.largest_group == 0) {
-        const cl::Program program =
-            context_.programs().get(assemble(kernel, device_defines, formats));
+        const cl::Program program = context_.programs().get(
+            assemble(kernel, device_defines, formats), std::string(kernel.file));
         built.kernel = cl::Kernel(program, std::string(kernel.entry_point()).c_str());
         built.largest_group =
             built.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device_handle());

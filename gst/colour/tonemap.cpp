@@ -117,6 +117,7 @@ bool register_tonemap(GstPlugin* plugin)
         plugin,
         {.name = "ocltonemap",
          .title = "OpenCL tone mapper",
+         .category = "Filter/Converter/Effect/Video",
          .description = "Turns HDR into SDR, and lifts shadows without halos",
          .properties = tonemap_properties()},
         {.colour_space = true});

@@ -1,8 +1,8 @@
 // oclconvolve: a user's matrix, or the magnitude of a pair.
-#include "base/log.hpp"
 #include "element/effect.hpp"
 #include "filters/border.hpp"
 #include "plugin.hpp"
+#include "shared/loaded.hpp"
 #include "shared/parsing.hpp"
 
 #include <algorithm>
@@ -42,30 +42,18 @@ class Convolve : public Effect<ConvolveSettings> {
 
     void check_settings() const override { matrices_of(settings.matrix); }
 
-    void receive(Stream& stream, GstBuffer* input) override
+    void analyse(FrameContext& frame) override
     {
-        try {
-            follow_matrix();
-        } catch (const Error& error) {
-            if (matrices_.empty())
-                throw;
-            warn(stream.element(),
-                 {error.kind, std::string("The last good matrix goes on. ") + error.what()});
-        }
-        Effect::receive(stream, input);
-    }
-
-    void follow_matrix()
-    {
-        if (!matrices_.empty() && settings.matrix == text_)
-            return;
-        text_ = settings.matrix;
-        matrices_ = matrices_of(text_);
-        weights_ = nullptr;
+        reloader_.follow(frame.stream(), "matrix", settings.matrix, [&] {
+            matrices_ = matrices_of(settings.matrix);
+            weights_ = nullptr;
+        });
     }
 
     void load(Recorder& run)
     {
+        if (matrices_.empty()) // A warm-up in the background has no frames to analyse.
+            matrices_ = matrices_of(settings.matrix);
         const double norm = std::max(norm_of(matrices_.front()), norm_of(matrices_.back()),
                                      [](double a, double b) { return std::abs(a) < std::abs(b); });
         const double gain = settings.gain != 0 ? settings.gain : 1 / norm;
@@ -91,7 +79,7 @@ class Convolve : public Effect<ConvolveSettings> {
         run.draw(kernel, out, in, weights_, totals_, settings.bias, is_mean_ && settings.bias == 0);
     }
 
-    std::string text_; // The last that was tried, so that a typo gives one warning.
+    Reloader<std::string> reloader_;
     double loaded_gain_ = 0;
     std::vector<Matrix> matrices_;
     StorageRef weights_;

@@ -145,8 +145,10 @@ class Convert : public Effect<ConvertSettings> {
         }
     }
 
-    void receive(Stream& stream, GstBuffer* input) override
+    void render(FrameContext& frame) override
     {
+        Stream& stream = frame.stream();
+        GstBuffer* input = frame.buffer();
         const GstVideoInfo& whole = stream.input_info();
         const GstVideoInfo from = cropped(whole);
         const GstVideoInfo& to = stream.output_info();
@@ -155,9 +157,9 @@ class Convert : public Effect<ConvertSettings> {
         const bool is_moved = options.turn != Turn{} || options.border != std::array{0, 0};
         const bool resamples = is_moved || from.width != to.width || from.height != to.height;
         if (!resamples && !is_cropped && same_colour_space(from, to))
-            return stream.send(stream.unchanged(input));
+            return frame.send(frame.unchanged());
 
-        Frame in = stream.import(input);
+        Frame in = frame.pixels();
         // Each field must keep its own rows of luma and of chroma.
         const int row_unit = in.interlaced ? 2 << in.info.finfo->h_sub[1] : 1;
         const int top = GST_ROUND_DOWN_N(settings.crop_top, row_unit);

@@ -5,6 +5,7 @@
 #include "plugin.hpp"
 #include "shared/flow/flo_file.hpp"
 #include "shared/flow/meta.hpp"
+#include "shared/loaded.hpp"
 
 namespace ocl {
 namespace {
@@ -16,7 +17,7 @@ struct WarpSettings {
     Mode mode = Mode::dense;
     Interpolation interpolation = Interpolation::bilinear;
     WarpBorder border = WarpBorder::replicate;
-    std::string location;
+    Location location;
 };
 
 Properties warp_properties()
@@ -36,8 +37,8 @@ Properties warp_properties()
                {{"replicate", "The nearest pixel"},
                 {"zero", "Black, or transparent if the input has alpha"},
                 {"mirror", "The picture, reflected"}}),
-        text(&S::location, "location",
-             "A Middlebury .flo file to use for every frame, in place of the frames' own flow"),
+        location(&S::location, "location",
+                 "A Middlebury .flo file to use for every frame, in place of the frames' own flow"),
     };
 }
 
@@ -47,53 +48,56 @@ std::string size_text(int width, int height)
 }
 
 class Warp : public Effect<WarpSettings> {
-    void receive(Stream& stream, GstBuffer* input) override
+    void render(FrameContext& frame) override
     {
-        const Flow flow = flow_for(stream, input);
-        const GstVideoInfo& info = stream.input_info();
-        if (flow.width != info.width || flow.height != info.height)
-            throw Error(Error::Kind::format,
-                        "The flow " +
-                            (settings.location.empty() ? "on the frame"
-                                                       : "in \"" + settings.location + "\"") +
-                            " is " + size_text(flow.width, flow.height) + ", but the video is " +
-                            size_text(info.width, info.height) + ". They must have the same size.");
+        reloader_.follow(frame.stream(), "flow file", settings.location, [&] { load(frame); });
+        const Flow flow = loaded_ ? *loaded_ : flow_on_frame(frame);
+        check_size(flow, frame, loaded_ ? "in the file" : "on the frame");
 
         const Kernel kernel{
             "geometry/warp",
             {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}}};
         const std::array global{float(flow.global.u), float(flow.global.v)};
-        const Frame in = stream.import(input);
-        Picture output = stream.allocate(input);
-        for (const auto& [source, target, first_row, row_step] : field_pairs(in, output.frame))
-            stream.run().draw(kernel, target, source, flow.layout, flow.vectors, flow.patches,
-                              settings.amount, settings.mode == Mode::dense, global, first_row,
-                              row_step);
-        stream.send(std::move(output.buffer));
+        frame.send(frame.draw([&](const FieldPair& field) {
+            frame.run().draw(kernel, field.out, field.in, flow.layout, flow.vectors, flow.patches,
+                             settings.amount, settings.mode == Mode::dense, global, field.first_row,
+                             field.row_step);
+        }));
     }
 
-    Flow flow_for(Stream& stream, GstBuffer* input)
+    void load(FrameContext& frame)
     {
-        if (settings.location != loaded_from_) {
-            loaded_.reset();
-            if (!settings.location.empty()) {
-                const FloFile file = read_flo(settings.location);
-                loaded_ = Flow::from_pairs(stream.run(), file.width, file.height, file.pairs);
-            }
-            loaded_from_ = settings.location;
-        }
-        if (loaded_)
-            return *loaded_;
-        if (stream.is_warming_up())
-            return Flow::still(stream.run(), stream.input_info().width, stream.input_info().height);
-        if (std::optional<Flow> flow = flow_on(stream.run(), input))
+        const std::string& path = settings.location.path;
+        if (path.empty())
+            return loaded_.reset();
+        const FloFile file = read_flo(path);
+        const Flow flow = Flow::from_pairs(frame.run(), file.width, file.height, file.pairs);
+        check_size(flow, frame, "in \"" + path + "\"");
+        loaded_ = flow;
+    }
+
+    static void check_size(const Flow& flow, FrameContext& frame, const std::string& where)
+    {
+        const GstVideoInfo& info = frame.stream().input_info();
+        if (flow.width != info.width || flow.height != info.height)
+            throw Error(Error::Kind::format,
+                        "The flow " + where + " is " + size_text(flow.width, flow.height) +
+                            ", but the video is " + size_text(info.width, info.height) +
+                            ". They must have the same size.");
+    }
+
+    static Flow flow_on_frame(FrameContext& frame)
+    {
+        if (frame.stream().is_warming_up())
+            return Flow::still(frame.run(), frame.pixels().width, frame.pixels().height);
+        if (std::optional<Flow> flow = flow_on(frame.run(), frame.buffer()))
             return *flow;
         throw Error(Error::Kind::settings,
                     "The frame carries no flow. Put `oclflow view=none` before this element, with "
                     "no scaling between them, or set `location` to a .flo file.");
     }
 
-    std::string loaded_from_;
+    Reloader<Location> reloader_;
     std::optional<Flow> loaded_;
 };
 

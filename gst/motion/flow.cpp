@@ -43,25 +43,24 @@ Properties flow_properties()
 }
 
 class OpticalFlow : public Effect<FlowSettings> {
-    void receive(Stream& stream, GstBuffer* input) override
+    void analyse(FrameContext& frame) override
     {
-        Recorder& run = stream.run();
-        const Frame in = stream.import(input);
-        const Flow flow = tracker_.next(run, in, settings.preset);
+        frame.when_read(tracker_.next(frame.run(), frame.pixels(), settings.preset),
+                        [&frame](Flow flow) { frame.analysis<Flow>() = std::move(flow); });
+    }
+
+    void render(FrameContext& frame) override
+    {
+        const Flow& flow = frame.analysis<Flow>();
         follow_speed(flow);
         if (!settings.location.empty())
-            save(stream, flow);
+            save(frame.stream(), flow);
 
-        Owned<GstBuffer> output;
-        if (settings.view == View::none) {
-            output = writable(stream.unchanged(input));
-        } else {
-            Picture picture = stream.allocate(input);
-            show(run, flow, in, picture.frame);
-            output = std::move(picture.buffer);
-        }
-        metas_.attach(run, output.get(), flow);
-        stream.send(std::move(output));
+        const auto show_field = [&](const FieldPair& field) { show(frame.run(), flow, field); };
+        Owned<GstBuffer> output =
+            settings.view == View::none ? writable(frame.unchanged()) : frame.draw(show_field);
+        metas_.attach(frame.run(), output.get(), flow);
+        frame.send(std::move(output));
     }
 
     void reset() override
@@ -80,21 +79,20 @@ class OpticalFlow : public Effect<FlowSettings> {
         peak_speed_ = flow.is_reset ? 0 : std::max(1.25 * std::sqrt(squared), 0.95 * peak_speed_);
     }
 
-    void show(Recorder& run, const Flow& flow, const Frame& in, const Frame& out) const
+    void show(Recorder& run, const Flow& flow, const FieldPair& field) const
     {
+        const auto& [source, target, first_row, row_step] = field;
         const double full_speed = settings.max_motion > 0 ? std::max(settings.max_motion, 1e-6)
                                                           : std::max(peak_speed_, 2.0);
-        const int arrow_size = std::max(16, int(std::bit_floor(unsigned(in.height) / 30)));
-        const float white = white_signal(out.info);
-        for (const auto& [source, target, first_row, row_step] : field_pairs(in, out)) {
-            if (settings.view == View::color)
-                run.draw({.file = "motion/flow_wheel", .most_lanes = 8}, target, flow.layout,
-                         flow.vectors, flow.patches, full_speed, white, first_row, row_step);
-            else
-                run.draw({.file = "motion/flow_arrows", .most_lanes = 8}, target, source,
-                         flow.layout, flow.vectors, flow.patches, arrow_size, full_speed, white,
-                         first_row, row_step);
-        }
+        const int arrow_size = std::max(16, int(std::bit_floor(unsigned(flow.height) / 30)));
+        const float white = white_signal(target.info);
+        if (settings.view == View::color)
+            run.draw({.file = "motion/flow_wheel", .most_lanes = 8}, target, flow.layout,
+                     flow.vectors, flow.patches, full_speed, white, first_row, row_step);
+        else
+            run.draw({.file = "motion/flow_arrows", .most_lanes = 8}, target, source, flow.layout,
+                     flow.vectors, flow.patches, arrow_size, full_speed, white, first_row,
+                     row_step);
     }
 
     void save(Stream& stream, const Flow& flow)

@@ -4,6 +4,8 @@
 
 #include "element/effect.hpp"
 
+#include <deque>
+
 namespace ocl {
 
 class Gate {

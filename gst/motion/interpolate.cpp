@@ -1,12 +1,11 @@
 // oclinterpolate: changes the frame rate, and makes the frames between by motion compensation.
 #include "element/effect.hpp"
-#include "filter/time_scaling.hpp"
+#include "gst/ocl/gstoclflow.h"
 #include "motion/interpolator.hpp"
 #include "motion/output_clock.hpp"
 #include "motion/tracking.hpp"
 #include "plugin.hpp"
 #include "shared/captions.hpp"
-#include "shared/flow/gstoclflow.h"
 
 #include <algorithm>
 
@@ -247,6 +246,7 @@ bool register_interpolate(GstPlugin* plugin)
         plugin,
         {.name = "oclinterpolate",
          .title = "OpenCL frame interpolator",
+         .category = "Filter/Converter/Effect/Video",
          .description = "Changes the frame rate or the speed by motion compensation",
          .properties = {number(&InterpolateSettings::rate, "rate",
                                "The speed of the result: 0.25 is four times as slow", 0.001, 1000)

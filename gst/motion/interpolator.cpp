@@ -15,7 +15,7 @@ Interpolator::Motion Interpolator::measure(Recorder& run, End& first, End& secon
     };
     const FlowPyramid& from = pyramid_of(first);
     const FlowPyramid& to = pyramid_of(second);
-    Motion motion{known ? *known : estimator_.estimate(run, from, to), {}};
+    Motion motion{known ? *known : estimator_.estimate(run, from, to).get(), {}};
     if (!motion.forward.is_cut)
         motion.backward = estimator_.estimate_vectors(run, to, from);
     return motion;

@@ -37,15 +37,21 @@ Properties motion_properties()
 GstClockTime from_seconds(double seconds) { return GstClockTime(seconds * GST_SECOND); }
 
 class Motion : public Effect<MotionSettings> {
-    void receive(Stream& stream, GstBuffer* input) override
-    {
-        advance_clock(stream, input);
-        // A frame that wakes the gate need not have been kept, but that is not known yet.
-        const bool may_wait = settings.gate && !is_moving_ && settings.pre_roll > 0;
-        HeldFrame frame = may_wait ? stream.hold(input) : HeldFrame{another_reference(input), {}};
-        const Frame in = stream.import(frame.buffer.get());
-        const std::vector<Box> regions = detect(stream, input, in);
+    using Regions = std::vector<Box>;
 
+    void analyse(FrameContext& frame) override
+    {
+        const FlowPyramid picture =
+            FlowPyramid(frame.run(), frame.pixels(), FlowPreset::fast).no_wider_than(512);
+        frame.when_read(
+            tracker_.next(frame.run(), frame.buffer(), frame.stream().input_info(), picture),
+            [this, &frame, picture](std::optional<Move> step) { detect(frame, picture, step); });
+    }
+
+    void render(FrameContext& frame) override
+    {
+        Stream& stream = frame.stream();
+        const Regions& regions = frame.analysis<Regions>();
         if (!regions.empty())
             last_motion_ = now_;
         element_ = stream.element();
@@ -53,11 +59,15 @@ class Motion : public Effect<MotionSettings> {
         announce(!regions.empty() || is_held);
 
         if (is_moving_ || !settings.gate || stream.is_warming_up())
-            gate_.pass(stream, marked(stream, frame.buffer.get(), in, regions));
+            gate_.pass(stream, marked(frame, regions));
         else
             gate_.keep(stream,
-                       may_wait || settings.pre_roll == 0 ? std::move(frame) : stream.hold(input),
+                       settings.pre_roll > 0 ? frame.hold()
+                                             : HeldFrame{another_reference(frame.buffer()), {}},
                        now_, from_seconds(settings.pre_roll));
+        // The gate's copy is built now, rather than at the first still frame.
+        if (settings.gate && stream.is_warming_up())
+            frame.hold();
     }
 
     void drain(Stream& stream) override { gate_.drain(stream); }
@@ -90,22 +100,21 @@ class Motion : public Effect<MotionSettings> {
 
     /// While nothing moves, frames are compared with one up to half a second old, so that slow
     /// motion adds up.
-    std::vector<Box> detect(Stream& stream, GstBuffer* input, const Frame& in)
+    void detect(FrameContext& frame, const FlowPyramid& picture, const std::optional<Move>& step)
     {
-        const FlowPyramid picture =
-            FlowPyramid(stream.run(), in, FlowPreset::fast).no_wider_than(512);
-        const std::optional<Move> step =
-            tracker_.next(stream.run(), input, stream.input_info(), picture);
-        std::vector<Box> regions;
-        if (step && reference_) {
-            reference_->camera = reference_->camera.then(*step);
-            regions = moving_regions(stream.run(), reference_->picture, picture, reference_->camera,
-                                     {settings.threshold, settings.min_area});
-            if (regions.empty() && now_ - reference_->time < GST_SECOND / 2)
-                return regions;
+        advance_clock(frame.stream(), frame.buffer());
+        if (!step || !reference_) {
+            reference_ = {picture, now_, {}};
+            return;
         }
-        reference_ = {picture, now_, {}};
-        return regions;
+        reference_->camera = reference_->camera.then(*step);
+        frame.when_read(moving_regions(frame.run(), reference_->picture, picture,
+                                       reference_->camera, {settings.threshold, settings.min_area}),
+                        [this, &frame, picture, since = reference_->time](const Regions& regions) {
+                            frame.analysis<Regions>() = regions;
+                            if (!regions.empty() || now_ - since >= GST_SECOND / 2)
+                                reference_ = {picture, now_, {}};
+                        });
     }
 
     void announce(bool is_moving)
@@ -119,12 +128,13 @@ class Motion : public Effect<MotionSettings> {
         gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), fields));
     }
 
-    Owned<GstBuffer> marked(Stream& stream, GstBuffer* input, const Frame& in,
-                            const std::vector<Box>& regions) const
+    Owned<GstBuffer> marked(FrameContext& frame, const Regions& regions) const
     {
-        const bool draws = settings.draw && (!regions.empty() || stream.is_warming_up());
+        // The warm-up's two frames take one way each.
+        const bool has_outlines =
+            frame.stream().is_warming_up() ? frame.index() == 0 : !regions.empty();
         Owned<GstBuffer> output =
-            draws ? outlined(stream, input, in, regions) : stream.unchanged(input);
+            settings.draw && has_outlines ? outlined(frame, regions) : frame.unchanged();
         for (const Box& box : regions) {
             output = writable(std::move(output));
             gst_buffer_add_video_region_of_interest_meta(output.get(), "motion", box.left, box.top,
@@ -134,20 +144,17 @@ class Motion : public Effect<MotionSettings> {
         return output;
     }
 
-    static Owned<GstBuffer> outlined(Stream& stream, GstBuffer* input, const Frame& in,
-                                     std::vector<Box> regions)
+    static Owned<GstBuffer> outlined(FrameContext& frame, Regions regions)
     {
         const std::size_t count = regions.size();
         regions.resize(most_regions); // Tables of one size are recycled.
-        const StorageRef boxes = stream.run().table(regions);
-        const int thickness = 2 * (1 + in.height / 1000);
-        const float green = white_signal(stream.output_info());
-
-        Picture output = stream.allocate(input);
-        for (const auto& [source, target, first_row, row_step] : field_pairs(in, output.frame))
-            stream.run().draw({"motion/motion_outline"}, target, source, boxes, count, thickness,
-                              green, first_row, row_step);
-        return std::move(output.buffer);
+        const StorageRef boxes = frame.run().table(regions);
+        const int thickness = 2 * (1 + frame.pixels().height / 1000);
+        const float green = white_signal(frame.stream().output_info());
+        return frame.draw([&](const FieldPair& field) {
+            frame.run().draw({"motion/motion_outline"}, field.out, field.in, boxes, count,
+                             thickness, green, field.first_row, field.row_step);
+        });
     }
 
     struct Reference {

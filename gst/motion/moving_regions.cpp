@@ -48,25 +48,10 @@ std::vector<Box> group_blocks(std::vector<float> changes, int columns, int rows,
     return groups;
 }
 
-} // namespace
-
-std::vector<Box> moving_regions(Recorder& run, const FlowPyramid& earlier, const FlowPyramid& now,
-                                const Move& camera, const RegionLimits& limits)
+std::vector<Box> regions_in(std::span<const float> changes, int columns, const FlowPyramid& now,
+                            const RegionLimits& limits)
 {
-    const Grid& cells = now.levels.front().cells;
-    const int columns = (cells.width + block_cells - 1) / block_cells;
-    const int rows = (cells.height + block_cells - 1) / block_cells;
-    const StorageRef measured = run.scratch(sizeof(float) * columns * rows);
-    run.launch({.file = "motion/motion_change", .most_lanes = 8, .least_lanes = 8},
-               {run.traits().is_cpu ? 1 : columns, rows}, into(measured), columns, rows,
-               earlier.levels.front().luma, now.levels.front().luma, cells,
-               camera.inverse().displacement(),
-               std::array{0.5F * float(now.width), 0.5F * float(now.height)},
-               float(1 << now.shift));
-    run.submit();
-    run.start_download(measured);
-
-    const Mapped<const float> changes(measured);
+    const int rows = int(changes.size()) / columns;
     const float threshold = std::max(float(limits.threshold), noise_floor(changes));
     std::vector<Box> boxes =
         group_blocks({changes.begin(), changes.end()}, columns, rows, threshold);
@@ -82,6 +67,27 @@ std::vector<Box> moving_regions(Recorder& run, const FlowPyramid& earlier, const
     std::ranges::stable_sort(boxes, std::greater{}, area);
     boxes.resize(std::min(boxes.size(), most_regions));
     return boxes;
+}
+
+} // namespace
+
+ReadBack<std::vector<Box>> moving_regions(Recorder& run, const FlowPyramid& earlier,
+                                          const FlowPyramid& now, const Move& camera,
+                                          const RegionLimits& limits)
+{
+    const Grid& cells = now.levels.front().cells;
+    const int columns = (cells.width + block_cells - 1) / block_cells;
+    const int rows = (cells.height + block_cells - 1) / block_cells;
+    const StorageRef measured = run.scratch(sizeof(float) * columns * rows);
+    run.launch({.file = "motion/motion_change", .most_lanes = 8, .least_lanes = 8},
+               {run.traits().is_cpu ? 1 : columns, rows}, into(measured), columns, rows,
+               earlier.levels.front().luma, now.levels.front().luma, cells,
+               camera.inverse().displacement(),
+               std::array{0.5F * float(now.width), 0.5F * float(now.height)},
+               float(1 << now.shift));
+    return read_back<float>(run, measured, [=](std::span<const float> changes) {
+        return regions_in(changes, columns, now, limits);
+    });
 }
 
 } // namespace ocl

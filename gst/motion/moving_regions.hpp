@@ -21,9 +21,10 @@ struct RegionLimits {
     double least_area; // A share of the frame.
 };
 
-/// Boxes in `now`, the largest first. `camera` leads from `earlier` to it. Submits, and waits for a
-/// few kilobytes.
-std::vector<Box> moving_regions(Recorder& run, const FlowPyramid& earlier, const FlowPyramid& now,
-                                const Move& camera, const RegionLimits& limits);
+/// Boxes in `now`, the largest first. `camera` leads from `earlier` to it. Submits, and reads
+/// back a few kilobytes.
+ReadBack<std::vector<Box>> moving_regions(Recorder& run, const FlowPyramid& earlier,
+                                          const FlowPyramid& now, const Move& camera,
+                                          const RegionLimits& limits);
 
 } // namespace ocl

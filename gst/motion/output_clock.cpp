@@ -1,6 +1,6 @@
 #include "motion/output_clock.hpp"
 
-#include "filter/time_scaling.hpp"
+#include "element/timing.hpp"
 
 #include <algorithm>
 

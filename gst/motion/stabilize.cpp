@@ -32,82 +32,57 @@ Properties stabilize_properties()
 }
 
 class Stabilize : public Effect<StabilizeSettings> {
-    void receive(Stream& stream, GstBuffer* input) override
+    using Path = std::shared_ptr<CameraPath>;
+
+    History history() const override { return {.later = settings.lookahead}; }
+
+    void analyse(FrameContext& frame) override
     {
-        HeldFrame frame =
-            settings.lookahead > 0 ? stream.hold(input) : HeldFrame{another_reference(input), {}};
-        Frame pixels = stream.import(frame.buffer.get());
-        const FlowPyramid picture(stream.run(), pixels, FlowPreset::fast);
-        const std::optional<Move> step =
-            tracker_.next(stream.run(), input, stream.input_info(), picture.no_wider_than(512),
-                          settings.mode == Mode::lock);
-        // The frames before a cut leave at their own pace, along their own path.
-        if (!step)
-            path_ = std::make_shared<CameraPath>();
-        path_->add(step.value_or(Move{}));
-        held_.push_back({std::move(frame), std::move(pixels), path_});
-        while (int(held_.size()) > settings.lookahead)
-            send_oldest(stream);
+        const FlowPyramid picture(frame.run(), frame.pixels(), FlowPreset::fast);
+        frame.when_read(tracker_.next(frame.run(), frame.buffer(), frame.stream().input_info(),
+                                      picture.no_wider_than(512), settings.mode == Mode::lock),
+                        [this, &frame](std::optional<Move> step) {
+                            // The frames before a cut leave at their own pace, on their own path.
+                            if (!step)
+                                path_ = std::make_shared<CameraPath>();
+                            path_->add(step.value_or(Move{}));
+                            frame.analysis<Path>() = path_;
+                        });
     }
 
-    void drain(Stream& stream) override
-    {
-        while (send_oldest(stream)) {
-        }
-    }
+    void reset() override { tracker_.reset(); }
 
-    void reset() override
+    void render(FrameContext& frame) override
     {
-        held_.clear();
-        tracker_.reset();
-    }
-
-    GstClockTime latency(const GstVideoInfo& in) const override
-    {
-        return settings.lookahead * frame_duration(in);
-    }
-
-    bool send_oldest(Stream& stream) override
-    {
-        if (held_.empty())
-            return false;
-        const auto [frame, in, path] = std::move(held_.front());
-        held_.pop_front();
+        const Frame& in = frame.pixels();
 
         // Part of the margin is left for the shake itself.
         const double margin = 1 - 1 / std::max(settings.zoom, StabilizeSettings{}.zoom);
         const bool is_locked = settings.mode == Mode::lock;
-        const Move correction = path->next_correction({.radius = settings.smoothing,
-                                                       .is_locked = is_locked,
-                                                       .half_width = 0.5 * in.width,
-                                                       .half_height = 0.5 * in.height,
-                                                       .reach = is_locked ? 0.5 : 0.8 * margin});
-        if (stream.skips_as_late(GST_BUFFER_PTS(frame.buffer.get())))
-            return true;
-        const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
+        const Move correction =
+            frame.analysis<Path>()->next_correction({.radius = settings.smoothing,
+                                                     .is_locked = is_locked,
+                                                     .half_width = 0.5 * in.width,
+                                                     .half_height = 0.5 * in.height,
+                                                     .reach = is_locked ? 0.5 : 0.8 * margin});
+        if (frame.stream().skips_as_late(GST_BUFFER_PTS(frame.buffer())))
+            return;
 
+        const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
+        const auto draw_field = [&](const FieldPair& field) {
+            frame.run().draw({.file = "motion/stabilize", .most_lanes = 8}, field.out, field.in,
+                             source.displacement(), field.first_row - 0.5 * (in.height - 1),
+                             field.row_step);
+        };
         const Point centre(0.5 * in.width, 0.5 * in.height);
-        Picture output = stream.allocate(
-            frame.buffer.get(), Placement::of([move = source.inverse(), centre](Point at) {
-                return centre + move.factor * (at - centre) + move.shift;
-            }));
-        for (const FieldPair& field : field_pairs(in, output.frame))
-            stream.run().draw({.file = "motion/stabilize", .most_lanes = 8}, field.out, field.in,
-                              source.displacement(), field.first_row - 0.5 * (in.height - 1),
-                              field.row_step);
-        stream.send(std::move(output.buffer));
-        return true;
+        const auto place = [move = source.inverse(), centre](Point at) {
+            return centre + move.factor * (at - centre) + move.shift;
+        };
+        frame.send(frame.draw(draw_field, Placement::of(place)));
     }
 
-    struct Waiting {
-        HeldFrame frame;
-        Frame pixels;
-        std::shared_ptr<CameraPath> path;
-    };
-
     CameraTracker tracker_;
-    std::shared_ptr<CameraPath> path_;
-    std::deque<Waiting> held_;
+    Path path_;
 };
 
 bool register_stabilize(GstPlugin* plugin)

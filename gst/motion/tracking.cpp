@@ -34,6 +34,13 @@ bool is_rigid(const Flow& flow)
     return agreeing > 0.3 * shown;
 }
 
+std::optional<Move> step_in(const Flow& flow)
+{
+    if (flow.is_cut)
+        return std::nullopt;
+    return is_plausible(flow) ? Move::of(flow.global) : Move{};
+}
+
 } // namespace
 
 std::optional<Flow> CarriedFlow::next(Recorder& run, GstBuffer* input, const GstVideoInfo& info)
@@ -53,7 +60,7 @@ std::optional<Flow> CarriedFlow::next(Recorder& run, GstBuffer* input, const Gst
 
 std::optional<Move> CameraTracker::step_by_anchor(Recorder& run, const FlowPyramid& picture)
 {
-    const Flow flow = estimator_.estimate(run, *anchor_, picture);
+    const Flow flow = estimator_.estimate(run, *anchor_, picture).get();
     const Move move = Move::of(flow.global);
     if (flow.is_cut || !is_plausible(flow) || !is_rigid(flow) ||
         std::abs(move.shift) > 0.08 * flow.width)
@@ -61,24 +68,22 @@ std::optional<Move> CameraTracker::step_by_anchor(Recorder& run, const FlowPyram
     return std::exchange(from_anchor_, move).inverse().then(move);
 }
 
-std::optional<Move> CameraTracker::next(Recorder& run, GstBuffer* input, const GstVideoInfo& info,
-                                        const FlowPyramid& picture, bool is_anchored)
+ReadBack<std::optional<Move>> CameraTracker::next(Recorder& run, GstBuffer* input,
+                                                  const GstVideoInfo& info,
+                                                  const FlowPyramid& picture, bool is_anchored)
 {
     std::optional<Flow> flow = carried_.next(run, input, info);
     const std::optional<FlowPyramid> previous = std::exchange(previous_, picture);
     if (is_anchored && anchor_ && !flow)
         if (const std::optional<Move> step = step_by_anchor(run, picture))
-            return step;
+            return already_read(step);
     anchor_ = is_anchored ? previous_ : std::nullopt;
     from_anchor_ = {};
 
     if (!previous)
-        return std::nullopt;
-    if (!flow)
-        flow = estimator_.estimate(run, *previous, picture);
-    if (flow->is_cut)
-        return std::nullopt;
-    return is_plausible(*flow) ? Move::of(flow->global) : Move{};
+        return already_read(std::optional<Move>());
+    return (flow ? already_read(*flow) : estimator_.estimate(run, *previous, picture))
+        .then(step_in);
 }
 
 void CameraTracker::reset()

@@ -22,8 +22,8 @@ class CameraTracker {
 public:
     /// The background's move since the last frame: none for the first, and after a cut. Errors add
     /// up from step to step, unless `is_anchored`: one early frame then serves while it matches.
-    std::optional<Move> next(Recorder& run, GstBuffer* input, const GstVideoInfo& info,
-                             const FlowPyramid& picture, bool is_anchored = false);
+    ReadBack<std::optional<Move>> next(Recorder& run, GstBuffer* input, const GstVideoInfo& info,
+                                       const FlowPyramid& picture, bool is_anchored = false);
 
     void reset();
 

@@ -7,8 +7,7 @@ plugin_sources += files(
   'flow/pyramid.cpp',
   'flow/summary.cpp',
   'gaussian.cpp',
+  'loaded.cpp',
   'resample.cpp',
   'tone_mapper.cpp',
 )
-
-install_headers('flow/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')

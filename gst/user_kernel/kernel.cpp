@@ -1,7 +1,7 @@
 // oclkernel: a user's OpenCL C kernel on each frame.
-#include "base/log.hpp"
 #include "element/effect.hpp"
 #include "plugin.hpp"
+#include "shared/loaded.hpp"
 #include "user_kernel/user_effect.hpp"
 
 namespace ocl {
@@ -27,27 +27,18 @@ Property rebuilds(Property property, std::string KernelSettings::*replaced = nul
 }
 
 class UserFilter : public Effect<KernelSettings> {
-    void receive(Stream& stream, GstBuffer* input) override
+    void render(FrameContext& frame) override
     {
-        try {
-            follow_settings(stream.run().context());
-        } catch (const Error& error) {
-            if (!effect_.is_ready())
-                throw;
-            warn(stream.element(),
-                 {error.kind, std::string("The last good kernel goes on. ") + error.what()});
-        }
-        const GstClockTime time = times_of(stream.segment(), GST_BUFFER_PTS(input)).stream_time;
-        time_ = GST_CLOCK_TIME_IS_VALID(time) ? double(time) / GST_SECOND : 0;
-        Effect::receive(stream, input);
-        ++frame_;
+        reloader_.follow(frame.stream(), "kernel", {settings.revision, settings.args},
+                         [&] { load(frame.run().context()); });
+        frame.send(frame.draw([&](const FieldPair& field) {
+            effect_.apply(frame.run(), field.in, field.out, settings.margin, frame.seconds(),
+                          frame.index());
+        }));
     }
 
-    void follow_settings(Context& context)
+    void load(Context& context)
     {
-        if (effect_.is_ready() && settings.revision == revision_ && settings.args == args_)
-            return;
-        args_ = settings.args;
         if (std::exchange(revision_, settings.revision) != settings.revision ||
             !effect_.is_ready()) {
             if (settings.location.empty() && settings.source.empty())
@@ -58,25 +49,14 @@ class UserFilter : public Effect<KernelSettings> {
                                                     : UserSource::from_file(settings.location),
                           settings.kernel);
         }
-        effect_.set_arguments(args_);
+        effect_.set_arguments(settings.args);
     }
 
-    void process(Recorder& run, const Frame& in, const Frame& out) override
-    {
-        effect_.apply(run, in, out, settings.margin, time_, frame_);
-    }
+    void reset() override { effect_.forget_previous(); }
 
-    void reset() override
-    {
-        effect_.forget_previous();
-        frame_ = 0;
-    }
-
+    Reloader<std::pair<int, std::string>> reloader_;
     UserEffect effect_;
     int revision_ = 0;
-    std::string args_;
-    double time_ = 0;
-    std::int64_t frame_ = 0;
 };
 
 bool register_kernel(GstPlugin* plugin)

@@ -1,5 +1,6 @@
 #include "user_kernel/user_kernel.hpp"
 
+#include "base/log.hpp"
 #include "device/programs.hpp"
 #include "shared/parsing.hpp"
 
@@ -37,6 +38,7 @@ cl::Kernel build(Context& context, const UserSource& source, const std::string& 
         throw Error(error.kind,
                     source.name + " does not build:\n" + with_file_name(error.detail, source.name));
     }
+    GST_INFO("built the program %s", source.name.c_str());
     if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() == 0)
         throw refusal(source.name + " has no kernel.");
     const std::string list = program.getInfo<CL_PROGRAM_KERNEL_NAMES>();

@@ -1,24 +1,13 @@
 #include "user_kernel/user_source.hpp"
 
-#include "device/error.hpp"
-
-#include <glib.h>
-
-#include <fstream>
+#include "shared/loaded.hpp"
 
 namespace ocl {
 
 UserSource UserSource::from_file(const std::string& path)
 {
-    std::ifstream file;
-    // Opening a pipe could wait for ever.
-    if (g_file_test(path.c_str(), G_FILE_TEST_IS_REGULAR))
-        file.open(path, std::ios::binary);
     std::string bytes(largest_size + 1, '\0');
-    file.read(bytes.data(), std::streamsize(bytes.size()));
-    if (!file.is_open() || file.bad())
-        throw Error(Error::Kind::file, "Cannot read the file \"" + path + "\". Check `location`.");
-    bytes.resize(file.gcount());
+    bytes.resize(open_input_file(path).read(bytes.data(), std::ssize(bytes)).gcount());
     g_autofree char* name = g_filename_display_name(path.c_str());
     return {name, bytes};
 }

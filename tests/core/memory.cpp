@@ -140,7 +140,7 @@ TEST(a_writer_waits_for_every_stream_that_reads_in_whatever_order_they_report)
     std::deque<ocl::SharedFence> fences;
     for (int index = 0; index < 5; ++index)
         fences.push_front(readers.emplace_back(context, false).fence_launches());
-    const ocl::Buffer buffer = context.allocate(64);
+    const ocl::StorageRef buffer = context.allocate(64);
     for (const ocl::SharedFence& fence : fences)
         buffer->note(ocl::Use::read, fence);
 

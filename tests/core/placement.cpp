@@ -1,5 +1,5 @@
 // Sizes, crops and turns, and what they do to fields, metas and navigation events.
-#include "shared/flow/gstoclflow.h"
+#include "gst/ocl/gstoclflow.h"
 #include "support/elements.hpp"
 #include "support/mixing.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "support/rig.hpp"
 
-#include "shared/flow/gstoclflow.h"
+#include "gst/ocl/gstoclflow.h"
 
 namespace test {
 

@@ -44,8 +44,8 @@ int main(int count, char** words)
         return 2;
     const int vectors = int((std::stoull(words[1]) + 15) / 16);
     ocl::Recorder run(ocl::Context::shared(ocl::survey_devices().choose(ocl::wish_or_default(""))));
-    std::array<ocl::Buffer, 8> buffers;
-    for (ocl::Buffer& buffer : buffers)
+    std::array<ocl::StorageRef, 8> buffers;
+    for (ocl::StorageRef& buffer : buffers)
         buffer = run.table(std::vector<std::array<int, 4>>(vectors, {1, 2, 3, 4}));
 
     const auto copy = [&](int slot) {

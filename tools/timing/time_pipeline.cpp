@@ -2,7 +2,7 @@
 // each from a thread of its own, and stops the clock when the last frame's pixels are there. With
 // --memory=app they are appsrcs, and the sink is an appsink.
 #include "device/context.hpp"
-#include "shared/flow/gstoclflow.h"
+#include "gst/ocl/gstoclflow.h"
 #include "source.hpp"
 
 #include <fstream>

@@ -75,7 +75,7 @@ public:
         match_level(0);
     }
 
-    /// Submits, and starts bringing the samples to the host.
+    /// The samples, on the device.
     StorageRef survey()
     {
         const Grid& patches = flow_.layout.patches;
@@ -88,8 +88,6 @@ public:
                     rows, flow_.patches, patches, float(1 << first_.shift), surveyed_,
                     patches_of(cells(level)), first_.levels[level].luma, second_.levels[level].luma,
                     cells(level), level);
-        run_.submit();
-        run_.start_download(samples);
         return samples;
     }
 
@@ -248,23 +246,29 @@ private:
     StorageRef surveyed_;
 };
 
-Flow FlowEstimator::estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second)
+ReadBack<Flow> FlowEstimator::estimate(Recorder& run, const FlowPyramid& first,
+                                       const FlowPyramid& second)
 {
     Pass pass(run, memory_, first, second);
     pass.match_all();
-    const Mapped<const FlowSample> samples(pass.survey());
-    if (is_cut(samples)) {
-        Flow flow = Flow::still(run, first.width, first.height, first.shift);
-        flow.is_cut = true;
-        return flow;
-    }
-
+    const auto samples =
+        read_back<FlowSample>(run, pass.survey(), [](std::span<const FlowSample> all) {
+            return std::vector(all.begin(), all.end());
+        });
     // The device works on the vectors while the host fits the samples.
-    Flow flow = pass.finish();
+    const Flow dense = pass.finish();
     run.submit();
-    flow.samples.assign(samples.begin(), samples.end());
-    flow.global = fit_global_motion(samples, flow.width, flow.height);
-    return flow;
+    return samples.then([&run, dense](std::vector<FlowSample> found) {
+        if (is_cut(found)) {
+            Flow still = Flow::still(run, dense.width, dense.height, dense.layout.shift);
+            still.is_cut = true;
+            return still;
+        }
+        Flow flow = dense;
+        flow.global = fit_global_motion(found, flow.width, flow.height);
+        flow.samples = std::move(found);
+        return flow;
+    });
 }
 
 Flow FlowEstimator::estimate_vectors(Recorder& run, const FlowPyramid& first,
@@ -275,12 +279,13 @@ Flow FlowEstimator::estimate_vectors(Recorder& run, const FlowPyramid& first,
     return pass.finish();
 }
 
-Flow FlowTracker::next(Recorder& run, const Frame& frame, FlowPreset preset)
+ReadBack<Flow> FlowTracker::next(Recorder& run, const Frame& frame, FlowPreset preset)
 {
     FlowPyramid current(run, frame, preset);
-    Flow flow = previous_ && previous_->pairs_with(current)
-                    ? estimator_.estimate(run, *previous_, current)
-                    : Flow::still(run, current.width, current.height, current.shift);
+    ReadBack<Flow> flow =
+        previous_ && previous_->pairs_with(current)
+            ? estimator_.estimate(run, *previous_, current)
+            : already_read(Flow::still(run, current.width, current.height, current.shift));
     previous_ = std::move(current);
     return flow;
 }

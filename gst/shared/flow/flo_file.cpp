@@ -1,6 +1,6 @@
 #include "shared/flow/flo_file.hpp"
 
-#include "device/error.hpp"
+#include "shared/loaded.hpp"
 #include "video/format.hpp"
 
 #include <bit>
@@ -31,13 +31,8 @@ Error file_error(const std::string& failed_to, const std::string& path, const st
 
 FloFile read_flo(const std::string& path)
 {
-    std::error_code failure;
-    const std::uintmax_t size = std::filesystem::file_size(path, failure);
-    if (failure)
-        throw file_error("read", path, failure.message());
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        throw file_error("read", path, g_strerror(errno));
+    std::ifstream file = open_input_file(path);
+    const std::uintmax_t size = std::filesystem::file_size(path);
 
     Header header{};
     if (!file.read(reinterpret_cast<char*>(&header), sizeof header) || header.tag != flo_tag)

@@ -3,7 +3,7 @@
 
 #include "shared/flow/grid.hpp"
 #include "shared/flow/summary.hpp"
-#include "video/recorder.hpp"
+#include "video/read_back.hpp"
 
 #include <optional>
 
@@ -76,11 +76,11 @@ struct FlowPyramid {
 /// at a time, with one recorder.
 class FlowEstimator {
 public:
-    /// Submits, and waits for a few kilobytes of samples, though not for the vectors. Across a cut
-    /// the result is still.
-    Flow estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
+    /// Submits, and reads back a few kilobytes of samples, but not the vectors. Across a cut the
+    /// result is still.
+    ReadBack<Flow> estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
 
-    /// The same with no wait, and so with no samples, global motion or cut: for the way back.
+    /// The same with no read-back, and so with no samples, global motion or cut: for the way back.
     Flow estimate_vectors(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
 
 private:
@@ -100,7 +100,7 @@ private:
 /// The flow of a stream, from each frame to the next.
 class FlowTracker {
 public:
-    Flow next(Recorder& run, const Frame& frame, FlowPreset preset);
+    ReadBack<Flow> next(Recorder& run, const Frame& frame, FlowPreset preset);
 
     /// Forgets the last frame.
     void reset() { previous_.reset(); }

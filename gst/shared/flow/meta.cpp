@@ -1,8 +1,8 @@
 #include "shared/flow/meta.hpp"
 
 #include "base/handles.hpp"
+#include "gst/ocl/gstoclflow.h"
 #include "memory/memory.hpp"
-#include "shared/flow/gstoclflow.h"
 
 namespace ocl {
 

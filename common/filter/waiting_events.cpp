@@ -1,4 +1,4 @@
-#include "element/held_frames.hpp"
+#include "filter/waiting_events.hpp"
 
 #include "memory/memory.hpp"
 
@@ -28,8 +28,7 @@ HeldFrame WaitingEvents::hold(Owned<GstBuffer> frame)
 
 void WaitingEvents::forget_released()
 {
-    while (!frames_.empty() && frames_.front().place.expired())
-        frames_.pop_front();
+    std::erase_if(frames_, [](const Arrival& frame) { return frame.place.expired(); });
 }
 
 std::optional<GstClockTime> WaitingEvents::oldest_arrival()
