@@ -53,7 +53,7 @@ protected:
     /// Called on the way to PAUSED, before the pads are activated. It may throw.
     virtual void prepare_to_stream() {}
 
-    /// Called on the way back, before the pads are deactivated.
+    /// Called on the way from PAUSED to READY, before the pads are deactivated.
     virtual void prepare_to_stop() {}
 
 private:

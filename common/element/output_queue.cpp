@@ -69,7 +69,8 @@ GstFlowReturn OutputQueue::take_flow()
     const std::scoped_lock lock(mutex_);
     if (is_dropping())
         return GST_FLOW_FLUSHING;
-    // An error stays, so that it is posted once. The rest can pass: a pad may be linked later.
+    // An error is kept, so that it is posted once. Other results are not: a pad may be linked
+    // later.
     return flow_ == GST_FLOW_ERROR ? flow_ : std::exchange(flow_, GST_FLOW_OK);
 }
 
@@ -128,7 +129,7 @@ void OutputQueue::push(PendingOutput output)
     if (flow_ >= GST_FLOW_EOS)
         flow_ = flow;
 
-    // Downstream has had enough, and a direct push would have made no more frames for it.
+    // After downstream returns EOS, an element that pushed directly would make no more frames.
     for (PendingOutput& later : waiting_) {
         if (flow == GST_FLOW_EOS && later.buffer) {
             unwanted.push_back(std::move(later.buffer));
@@ -137,7 +138,7 @@ void OutputQueue::push(PendingOutput output)
     }
 }
 
-// The cause goes on the bus before upstream can learn of it and post an error that names none.
+// The cause goes on the bus first. Upstream would otherwise post its own error, which names none.
 void OutputQueue::fail(const Error& error)
 {
     const std::unique_lock turn(failure_mutex_, longest_wait_for_post);

@@ -7,7 +7,7 @@
 namespace ocl {
 namespace {
 
-/// Whether no frame may be held past this event. Caps that are new see to that themselves.
+/// Whether no frame may be held past this event. set_caps() releases the frames for new caps.
 bool releases_held_frames(GstEventType type)
 {
     return type == GST_EVENT_SEGMENT || type == GST_EVENT_GAP || type == GST_EVENT_STREAM_START ||
@@ -121,7 +121,7 @@ bool Filter::sink_event(GstEvent* event)
             return true;
         }
         session().output_queue().drain();
-        // What downstream said of the last segment does not hold for the next.
+        // Downstream's flow return for the last segment, such as EOS, does not hold for the next.
         if (type == GST_EVENT_SEGMENT)
             session().output_queue().take_flow();
         if (type == GST_EVENT_CAPS)
@@ -144,7 +144,7 @@ bool Filter::src_event(GstEvent* event)
         GstClockTimeDiff lateness = 0;
         GstClockTime time = 0;
         gst_event_parse_qos(event, nullptr, nullptr, &lateness, &time);
-        // Twice, as the next frame takes time to make too.
+        // The lateness counts twice, because the next frame takes time to make too.
         late_before_ = lateness > 0 && GST_CLOCK_TIME_IS_VALID(time) ? time + 2 * lateness : 0;
     }
     return base_class().src_event(base(), event);

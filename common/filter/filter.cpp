@@ -67,7 +67,7 @@ void Filter::set_up_class(GstElementClass* type, Memory output)
     methods.transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_ERROR; };
 }
 
-// Not in start(), which the base class calls once its pad already lets events in.
+// start() would be too late for this: the base class calls it once its pad already lets events in.
 void Filter::prepare_to_stream()
 {
     is_start_due_ = is_stop_due_;
@@ -213,7 +213,7 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
             throw Error(Error::Kind::format, "This element cannot convert between SDR, PQ and HLG. "
                                              "Add ocltonemap or oclconvert.");
 
-        // Twice, as an effect that compares frames has nothing to do for the first.
+        // There are two frames, because an effect that compares frames does nothing for the first.
         session().warm_up([&] {
             for (const int index : {0, 1}) {
                 const Owned<GstBuffer> blank = session().blank_input(input_);

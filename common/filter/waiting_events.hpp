@@ -16,7 +16,7 @@ class WaitingEvents {
 public:
     HeldFrame hold(Owned<GstBuffer> frame);
 
-    /// Whether an event that came now could wait. Only so many do.
+    /// Whether an event that came now could wait. At most 256 wait, which bounds the memory.
     bool has_room() const { return events_.size() < 256; }
     bool has_frames() { return oldest_arrival().has_value(); }
 

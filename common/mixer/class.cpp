@@ -79,7 +79,7 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
                       pad, direction, is_request(pad) ? GST_PAD_REQUEST : GST_PAD_ALWAYS,
                       template_caps().get(), pad_type));
     };
-    // A link that names no pad takes the first template.
+    // A link that names no pad takes the first template, so the main input comes first.
     add(pads.input, GST_PAD_SINK, MixerPad::register_type(name + "Pad", pads, false));
     add(pads.auxiliary, GST_PAD_SINK, MixerPad::register_type(name + "AuxiliaryPad", pads, true));
     add("src", GST_PAD_SRC, GST_TYPE_AGGREGATOR_PAD);

@@ -1,6 +1,5 @@
 // The mixer base's events and queries.
 #include "element/caps.hpp"
-#include "element/colorimetry.hpp"
 #include "mixer/mixer.hpp"
 
 #include <algorithm>
@@ -10,13 +9,8 @@ namespace ocl {
 bool Mixer::sink_event(GstAggregatorPad* pad, GstEvent* event)
 {
     const GstEventType type = GST_EVENT_TYPE(event);
-    if (type == GST_EVENT_CAPS) {
-        // The base class parses the caps for us, and would discard incomplete colorimetry.
-        const Owned<GstEvent> given(event);
-        GstCaps* caps = nullptr;
-        gst_event_parse_caps(given.get(), &caps);
-        event = gst_event_new_caps(with_complete_colorimetry(caps).get());
-    }
+    if (type == GST_EVENT_CAPS)
+        event = with_complete_colorimetry(Owned<GstEvent>(event)).release();
     if (GST_EVENT_IS_SERIALIZED(event) && type != GST_EVENT_FLUSH_STOP && type != GST_EVENT_GAP) {
         MixerPad::of(pad).note_event(event);
         drain();
@@ -25,8 +19,6 @@ bool Mixer::sink_event(GstAggregatorPad* pad, GstEvent* event)
                                   : aggregator_class().sink_event(base(), pad, event);
 }
 
-// The base class refuses caps whose interlace mode is not that of the output and the other pads,
-// and so a logo over interlaced video. For this call they all seem to agree.
 bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
 {
     GstCaps* caps = nullptr;
@@ -41,21 +33,12 @@ bool Mixer::accept_caps_event(GstAggregatorPad* pad, GstEvent* event)
         return false;
     }
 
-    const std::vector<Owned<GstPad>> pads = sink_pads();
-    std::vector<std::pair<GstVideoInfo*, GstVideoInterlaceMode>> disguised;
-    const auto disguise = [&](GstVideoInfo& other) {
-        if (other.interlace_mode != info.interlace_mode)
-            disguised.emplace_back(&other,
-                                   std::exchange(other.interlace_mode, info.interlace_mode));
-    };
-    disguise(GST_VIDEO_AGGREGATOR(self())->info);
-    for (const Owned<GstPad>& other : pads)
-        if (other.get() != GST_PAD_CAST(pad))
-            disguise(GST_VIDEO_AGGREGATOR_PAD(other.get())->info);
-    const bool is_accepted = aggregator_class().sink_event(base(), pad, event);
-    for (const auto& [other, mode] : disguised)
-        other->interlace_mode = mode;
-    return is_accepted;
+    std::vector<Owned<GstPad>> others = sink_pads();
+    std::erase_if(others,
+                  [&](const Owned<GstPad>& other) { return other.get() == GST_PAD_CAST(pad); });
+    return with_one_interlace_mode(GST_VIDEO_AGGREGATOR(self()), others, info.interlace_mode, [&] {
+        return aggregator_class().sink_event(base(), pad, event) != 0;
+    });
 }
 
 bool Mixer::sink_query_pre_queue(GstAggregatorPad* pad, GstQuery* query)
@@ -112,7 +95,6 @@ bool Mixer::pass_pointer(Owned<GstEvent> event, Point pointer) const
     return is_handled;
 }
 
-// The aggregator resumes once every pad has been flushed, and a picture's decoder seldom seeks.
 bool Mixer::src_event(GstEvent* event)
 {
     if (const std::optional<Point> pointer = pointer_of(event))
@@ -135,7 +117,7 @@ bool Mixer::src_query(GstQuery* query)
            aggregator_class().src_query(base(), query);
 }
 
-/// That of the longest moving input, if each of them knows its own.
+/// The duration is that of the longest moving input, if each of them knows its own.
 bool Mixer::answer_duration(GstQuery* query) const
 {
     GstFormat format = GST_FORMAT_UNDEFINED;

@@ -71,11 +71,12 @@ public:
 
 template <class Settings> using MixEffect = Effect<Settings, MixEffectBase>;
 
-/// The two kinds of sink pad. Names that end in "_%u" are request pads, and an auxiliary belongs to
-/// the input with its number. Other names are pads that are always there.
+/// The two kinds of sink pad. Names that end in "_%u" are request pads, and an auxiliary pad (a
+/// mask or a depth map) belongs to the input with its number. Other names are pads that are always
+/// there.
 ///
-/// An auxiliary never sets the output's format, size, rate or end, and its last picture stays. So
-/// does the picture of a still: an input that ends after one buffer.
+/// An auxiliary pad never sets the output's format, size, rate or end, and its last picture stays.
+/// So does the picture of a still: an input that ends after one buffer.
 struct Pads {
     static constexpr guint most = 64; // Of each kind.
 

@@ -8,7 +8,8 @@
 namespace ocl {
 namespace {
 
-/// Moving pictures lead stills, colour leads grey, and large leads small.
+/// The input with the highest rank sets the output's format: video before still images, then colour
+/// before grey, then the largest.
 auto rank_of(const Input& input)
 {
     const GstVideoInfo& info = input.pad->info();
@@ -41,17 +42,6 @@ void limit_canvas(GstCaps* allowed, GstVideoInfo& canvas)
                             " at most. Move or shrink them, or give the output's size in caps.");
         *side = std::min(*side, largest_side);
     }
-}
-
-/// Whether a camera, or the like, is linked, and none has started.
-bool awaits_first_movement(std::vector<Owned<GstPad>> pads)
-{
-    std::erase_if(pads, std::not_fn(MixerPad::moves));
-    const auto is_linked = [](const Owned<GstPad>& pad) { return gst_pad_is_linked(pad.get()); };
-    const auto has_begun = [](const Owned<GstPad>& pad) {
-        return MixerPad::of(pad.get()).has_begun();
-    };
-    return std::ranges::any_of(pads, is_linked) && std::ranges::none_of(pads, has_begun);
 }
 
 /// The aggregator waits for every pad, but only moving pictures keep the output going.
@@ -178,7 +168,7 @@ GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
         !(narrow(options, "width", G_TYPE_INT, wanted.width) &&
           narrow(options, "height", G_TYPE_INT, wanted.height)))
         return GST_FLOW_NOT_NEGOTIATED;
-    // The output is a canvas: another size does not stretch it, so its pixels keep their shape.
+    // The output is a canvas: another size does not stretch it, so the pixel aspect ratio stays.
     narrow(options, "pixel-aspect-ratio", GST_TYPE_FRACTION, wanted.par_n, wanted.par_d);
     narrow(options, "interlace-mode", G_TYPE_STRING,
            gst_video_interlace_mode_to_string(wanted.interlace_mode));
@@ -215,7 +205,6 @@ void Mixer::refresh_settings(GstClockTime timestamp)
 
 GstFlowReturn Mixer::aggregate(gboolean timed_out)
 {
-    // The base class ends the stream when every pad that it heeds has ended, even if there is none.
     gst_aggregator_set_ignore_inactive_pads(base(), effect_->ignores_inactive_pads() &&
                                                         !awaits_first_movement(sink_pads()));
     const GstFlowReturn flow = aggregator_class().aggregate(base(), timed_out);
@@ -265,8 +254,8 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
     return is_drawn ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
-/// The leading input's tags, field flags and metas. A caption goes out once, however long its
-/// picture is shown.
+/// Gives the output the leading input's tags, field flags and metas. A caption goes out once,
+/// however long its picture is shown.
 void Mixer::carry_side_information(const PadSnapshot& snapshot, GstBuffer* output)
 {
     const MixerPad& lead = snapshot.leading_pad();

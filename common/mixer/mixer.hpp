@@ -87,7 +87,7 @@ private:
     GstClockTime ready_time_ = 0; // Live frames that start before this running time are overdue.
     bool skips_output_ = false;
     Frame target_;
-    bool owes_segment_ = true; // Which only the base class can push, along with a buffer.
+    bool owes_segment_ = true; // Only the base class can push the segment, and only with a buffer.
     std::jthread watch_;
 };
 

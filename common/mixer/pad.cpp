@@ -20,22 +20,6 @@ bool is_known(const GstVideoInfo& info)
     return info.finfo && GST_VIDEO_INFO_FORMAT(&info) != GST_VIDEO_FORMAT_UNKNOWN;
 }
 
-/// A live appsrc queues its frames, yet says that it can hold none. Beside a source with any
-/// latency the aggregator would then cease to be live, and wait for every input.
-GstPadProbeReturn lift_empty_limit(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer /*data*/)
-{
-    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
-    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
-        return GST_PAD_PROBE_OK;
-    gboolean is_live = FALSE;
-    GstClockTime least = 0;
-    GstClockTime most = 0;
-    gst_query_parse_latency(query, &is_live, &least, &most);
-    if (most == 0)
-        gst_query_set_latency(query, is_live, least, GST_CLOCK_TIME_NONE);
-    return GST_PAD_PROBE_OK;
-}
-
 GstVideoAggregatorPadClass* pad_class()
 {
     return static_cast<GstVideoAggregatorPadClass*>(
@@ -111,9 +95,7 @@ MixerPad::MixerPad(GstVideoAggregatorPad* pad, const Class& type)
     : pad_(pad), is_auxiliary_(!type.pads),
       settings_(type.properties(), type.pads ? type.pads->defaults : std::any())
 {
-    const auto answers =
-        GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PULL);
-    gst_pad_add_probe(GST_PAD_CAST(pad), answers, lift_empty_limit, nullptr, nullptr);
+    lift_empty_latency_limit(GST_PAD_CAST(pad));
 }
 
 void MixerPad::take_over_from(const MixerPad& earlier)
@@ -150,8 +132,8 @@ guint MixerPad::number() const
     return separator ? guint(g_ascii_strtoull(separator + 1, nullptr, 10)) : 0;
 }
 
-// A flush comes on another thread, so it takes effect here. A still outlasts it: after a seek its
-// source has nothing more to send.
+// A flush arrives on another thread, so it is applied here. A still image is kept through it,
+// because its source has nothing more to send after a seek.
 void MixerPad::flush()
 {
     if (!was_flushed_.exchange(false))
@@ -199,7 +181,7 @@ GstBuffer* MixerPad::note_buffer(GstBuffer* buffer)
     return buffer;
 }
 
-// While the output prerolls, the end of the stream still waits in the queue.
+// While the output prerolls, the pad's EOS is still in its queue, so look for the sticky event too.
 bool MixerPad::is_still() const
 {
     return is_still_ || (buffer_count_ == 1 &&
@@ -209,29 +191,8 @@ bool MixerPad::is_still() const
 
 std::shared_ptr<void> MixerPad::answer_seeks()
 {
-    GstPad* peer = gst_pad_get_peer(pad());
-    if (!peer)
-        return nullptr;
     is_still_ = true;
-    const auto answer = [](GstPad*, GstPadProbeInfo* probe, gpointer own) {
-        if (GST_EVENT_TYPE(probe->data) != GST_EVENT_SEEK)
-            return GST_PAD_PROBE_OK;
-        const Owned<GstEvent> seek(GST_PAD_PROBE_INFO_EVENT(probe));
-        GstSeekFlags flags{};
-        gst_event_parse_seek(seek.get(), nullptr, nullptr, &flags, nullptr, nullptr, nullptr,
-                             nullptr);
-        if (flags & GST_SEEK_FLAG_FLUSH) {
-            for (GstEvent* event : {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE),
-                                    gst_event_new_eos()}) {
-                gst_event_set_seqnum(event, gst_event_get_seqnum(seek.get()));
-                gst_pad_send_event(GST_PAD(own), event);
-            }
-        }
-        return GST_PAD_PROBE_HANDLED;
-    };
-    const gulong id = gst_pad_add_probe(peer, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, answer,
-                                        gst_object_ref(pad_), gst_object_unref);
-    return {nullptr, [peer, id](void*) { gst_pad_remove_probe(Owned<GstPad>(peer).get(), id); }};
+    return answer_seeks_for_source(pad());
 }
 
 Window MixerPad::window() const

@@ -4,7 +4,7 @@
 
 #include "element/element.hpp"
 #include "mixer/mix_effect.hpp"
-#include "mixer/queued_query.hpp"
+#include "mixer/workarounds.hpp"
 
 #include <gst/video/gstvideoaggregator.h>
 
@@ -102,7 +102,7 @@ private:
     QueuedQuery queued_query_;
     Owned<GstTagList> tags_;
     GstVideoInfo arriving_{};           // The caps of the buffers that note_buffer() now sees.
-    Held lasting_;                      // What stays if the stream ends here.
+    Held lasting_;                      // The picture to keep if the stream ends now.
     std::atomic<int> buffer_count_ = 0; // Counted no further than 2.
     std::atomic<bool> has_begun_ = false;
     std::atomic<bool> is_still_ = false;

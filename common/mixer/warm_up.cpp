@@ -11,7 +11,7 @@ class BlankPad final : public InputPad {
 public:
     BlankPad(Session& session, const GstVideoInfo& info) : session_(session), info_(info)
     {
-        // Pads count their pictures upwards.
+        // These serial numbers count down, so that they never meet those of real pictures.
         static std::atomic<std::uint64_t> blanks;
         serial_ = --blanks;
     }

@@ -11,14 +11,15 @@ namespace ocl {
 /// The nits that SDR white stands for beside HDR (ITU-R BT.2408).
 constexpr double reference_white = 203;
 
-/// The compile-time half. Video's camera curves, and an unknown one, are shown by BT.1886.
+/// The kind of transfer function is a compile-time constant of a kernel. Video's camera curves, and
+/// an unknown curve, are displayed by BT.1886.
 enum class TransferKind { bt1886, srgb, power, logarithm, pq, hlg };
 TransferKind transfer_of(const GstVideoInfo& info);
 
 /// The signal that graphics give white: 1, or in HDR that of 203 nits.
 float white_signal(const GstVideoInfo& info);
 
-/// The run-time half.
+/// The numbers of a transfer function and primaries, as a kernel's argument.
 struct ColourSpace {
     explicit ColourSpace(const GstVideoInfo& info, double white = reference_white);
 

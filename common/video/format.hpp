@@ -43,7 +43,7 @@ struct KernelFormat {
     std::string source() const;
 };
 
-/// The run-time half.
+/// The run-time half of a frame's description: a kernel's `layout` argument.
 struct KernelLayout {
     struct Coding {
         float scale, bias, span, zero;

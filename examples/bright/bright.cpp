@@ -1,6 +1,6 @@
 #include <element/effect.hpp>
 
-#include "user_kernel/kernel.hpp"
+#include "kernel.hpp"
 
 struct BrightSettings {
     double gain = 1;

@@ -39,7 +39,7 @@ void Gate::drop_oldest(Stream& stream)
     const GstClockTime end = start + frame_duration(stream.input_info(), frame.buffer.get());
     const Span before = unreported_.value_or(Span{start, end});
     unreported_ = {std::min(before.start, start), std::max(before.end, end)};
-    // An encoder stores every event until its next frame, so a quiet day must not make millions.
+    // An encoder stores every event until its next frame, so gaps are merged to one a second.
     if (!has_sent_gap_ || unreported_->end - unreported_->start >= GST_SECOND)
         send_gap(stream);
 }

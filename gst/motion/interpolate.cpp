@@ -73,7 +73,8 @@ class Interpolate : public Effect<InterpolateSettings> {
         captions_.take_from(input);
     }
 
-    /// The frame stays, in case a pause follows, but events no longer wait behind it.
+    /// The last frame is kept, to fill a pause that may follow, but events no longer wait behind
+    /// it.
     void drain(Stream& stream) override
     {
         if (!last_ || !clock_ || stream.is_warming_up())
@@ -97,7 +98,7 @@ class Interpolate : public Effect<InterpolateSettings> {
             last_.reset();
     }
 
-    /// Nothing is left of a gap that has been filled.
+    /// A gap that has been filled with frames is passed on with no duration.
     Owned<GstEvent> substitute(GstEvent* /*event*/) const override
     {
         return Owned<GstEvent>(filled_until_ ? gst_event_new_gap(*filled_until_, 0) : nullptr);

@@ -130,7 +130,7 @@ class Motion : public Effect<MotionSettings> {
 
     Owned<GstBuffer> marked(FrameContext& frame, const Regions& regions) const
     {
-        // The warm-up's two frames take one way each.
+        // In the warm-up, one frame is outlined and the other is passed on, so both are built.
         const bool has_outlines =
             frame.stream().is_warming_up() ? frame.index() == 0 : !regions.empty();
         Owned<GstBuffer> output =
