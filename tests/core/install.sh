@@ -4,8 +4,8 @@ set -euo pipefail
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 meson install -C "$BUILD" --quiet --no-rebuild --destdir "$stage"
-tests=$(realpath "$(dirname "$0")")
-cp -r "$tests/../../examples/bright" "$stage/example"
+tests=$(realpath "$(dirname "$0")/..")
+cp -r "$tests/../examples/bright" "$stage/example"
 cd "$stage"
 
 folder_of() { dirname "$(find "$stage" -name "$1")"; }
