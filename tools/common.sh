@@ -26,7 +26,9 @@ build_plugin() {
         gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
         gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav gstreamer1.0-x
     BUILD=$(realpath -m "${BUILD:-build}")
-    [ -e "$BUILD/build.ninja" ] || meson setup "$BUILD" ${MESON_OPTIONS:+"$MESON_OPTIONS"} >/dev/null
+    local options
+    read -ra options <<<"${MESON_OPTIONS:-}"
+    [ -e "$BUILD/build.ninja" ] || meson setup "$BUILD" "${options[@]}" >/dev/null
     ninja -C "$BUILD" product "$@"
     export GST_PLUGIN_PATH=$BUILD/gst
 }

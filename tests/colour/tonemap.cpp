@@ -1,4 +1,5 @@
 // ocltonemap against the standards' formulas and published values.
+#include "support/description.hpp"
 #include "support/light.hpp"
 #include "support/rig.hpp"
 
@@ -92,7 +93,20 @@ std::vector<std::string> hdr_formats()
     return {"P010_10LE"};
 }
 
+/// It rises from 1 to 4000 nits.
+std::vector<Image> hdr_ramp()
+{
+    return {grey_nits([](int x, int) { return std::pow(4000, x / 95.0); })};
+}
+
 } // namespace
+
+ELEMENT(
+    ocltonemap, .shape = Shape::filter, .recipe = "@ local=0.5",
+    .hints = {
+        {.properties = "sigma", .values = {"12"}},
+        {.properties = "curve", .with = "local=0", .frames = hdr_ramp},
+        {.properties = "peak white", .with = "local=0", .values = {"600"}, .frames = hdr_ramp}});
 
 TEST(the_curves_give_the_published_values)
 {
@@ -285,7 +299,7 @@ TEST(hdr_output_is_refused)
                    "oclconvert"));
 }
 
-TEST_EACH(real_clips_come_out_well_exposed, name, data_files("hdr"))
+TEST_EACH(real_clips_come_out_well_exposed, name, slow(data_files("hdr")))
 {
     if (name.ends_with(".hdr"))
         skip("it is a still picture that GStreamer does not decode");

@@ -1,9 +1,28 @@
 // oclblend's weights, against formulas in double precision and against `compositor`.
 #include "compose/blending.hpp"
+#include "support/description.hpp"
 
 using namespace test;
 
-TEST_EACH(weights_follow_the_formula, format, formats_to_try({"RGBA", "NV12", "GRAY16_LE"}))
+// No input's orientation holds for a mix.
+ELEMENT(oclblend, .shape = Shape::mixer, .stands_for_shape = true, .drops_orientation = true,
+        .hints = {
+            {.properties = "mode", .with = "sink_0::alpha=0.5"},
+            {.properties = "linear-light", .tested_by = "blend_light/linear_light_mixes_light"},
+            {.properties = "background",
+             .with = "sink_0::xpos=16",
+             .frames = [] { return clip("RGBA"); }},
+            {.properties = "ignore-inactive-pads",
+             .tested_by = "mixer/a_live_input_that_sends_nothing_holds_up_no_other"},
+            {.properties = "zero-size-is-unscaled",
+             .with = "sink_0::width=0 ! video/x-raw,width=70,height=46"},
+            {.properties = "sink_0::alpha sink_0::feather", .with = "mode=over"},
+            {.properties = "sink_0::operator", .tested_by = "blend/over_agrees_with_compositor"},
+            {.properties = "sink_0::sizing-policy", .with = "sink_0::width=70 sink_0::height=20"},
+        });
+
+TEST_EACH(weights_follow_the_formula, format,
+          slow_except({"RGBA", "NV12"}, formats_to_try({"RGBA", "NV12", "GRAY16_LE"})))
 {
     const std::string grey = format == "GRAY16_LE" ? format : "GRAY8";
     check_formula({{noise(format, 300, 37, 1), 0, 0, 0.7, 0, noise(grey, 300, 37, 4)},
@@ -11,7 +30,8 @@ TEST_EACH(weights_follow_the_formula, format, formats_to_try({"RGBA", "NV12", "G
                    {noise(format, 66, 40, 3), -6, -4, 1, 4, noise(grey, 66, 40, 5)}});
 }
 
-TEST_EACH(two_streams_mix_evenly, format, formats_to_try({"RGBA", "NV12", "GRAY16_LE"}))
+TEST_EACH(two_streams_mix_evenly, format,
+          slow_except({"NV12"}, formats_to_try({"RGBA", "NV12", "GRAY16_LE"})))
 {
     const std::string grey = format == "GRAY16_LE" ? format : "GRAY8";
     check_formula({{noise(format, 271, 19, 1)},
@@ -23,7 +43,7 @@ TEST_EACH(two_streams_mix_evenly, format, formats_to_try({"RGBA", "NV12", "GRAY1
                    {noise(format, 271, 19, 2), 0, 0, 0.4, 0, noise(grey, 271, 19, 4)}});
 }
 
-TEST(any_formats_mix)
+SLOW_TEST(any_formats_mix)
 {
     check_formula({{noise("NV12", 70, 46, 1)},
                    {noise("I420", 40, 20, 2), 10, 6, 0.5},
@@ -108,7 +128,7 @@ TEST_EACH(over_agrees_with_compositor, format, {"RGBA", "NV12"})
     }
 }
 
-TEST(opaque_stays_opaque_and_white_stays_white)
+SLOW_TEST(opaque_stays_opaque_and_white_stays_white)
 {
     const Image paper = flat("RGBA", 24, 8, white);
     for (const std::string line :

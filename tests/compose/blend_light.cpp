@@ -24,8 +24,8 @@ TEST(linear_light_mixes_light)
 }
 
 TEST_EACH(graphics_land_at_203_nits, colorimetry,
-          is_full_run() ? std::vector<std::string>{"bt2100-pq", "bt2100-hlg"}
-                        : std::vector<std::string>{"bt2100-pq"})
+          slow(is_full_run() ? std::vector<std::string>{"bt2100-pq", "bt2100-hlg"}
+                             : std::vector<std::string>{"bt2100-pq"}))
 {
     const bool is_pq = colorimetry == "bt2100-pq";
     const Image video = Image::noise(caps("P010_10LE", 64, 32, "colorimetry=" + colorimetry));

@@ -1,4 +1,5 @@
 // oclssao on planes, creases and holes, and against its formula in double precision.
+#include "support/description.hpp"
 #include "support/rig.hpp"
 
 #include <numbers>
@@ -57,6 +58,10 @@ double occlusion(const Image& depth, int x, int y, double radius)
 
 } // namespace
 
+ELEMENT(oclssao, .shape = Shape::mixer,
+        .recipe = "oclupload ! tee name=tested_split ! queue ! tested.depth "
+                  "tested_split. ! queue ! tested.sink @ strength=0.1");
+
 TEST(flat_and_sloping_planes_stay_as_they_are)
 {
     const Image colour = Image::noise(caps("NV12", width, height));
@@ -96,20 +101,20 @@ TEST_EACH(the_shading_follows_the_formula_and_keeps_alpha, format, {"NV12", "RGB
     CHECK(difference(shade(colour, depth, "radius=9 strength=0.7"), expected) <= 1);
 }
 
-TEST(a_depth_map_of_another_size_is_stretched)
+SLOW_TEST(a_depth_map_of_another_size_is_stretched)
 {
     const Image out = shade(wall(), depth_map(corner, 2), "radius=10");
     CHECK(out.luma(48, 20) < 0.65, out.luma(48, 20));
     CHECK_NEAR(out.luma(20, 20), 0.8, 0.01);
 }
 
-TEST(an_unlinked_depth_pad_is_an_error_that_names_it)
+SLOW_TEST(an_unlinked_depth_pad_is_an_error_that_names_it)
 {
     const std::string error = launch("videotestsrc num-buffers=3 ! oclssao ! fakesink");
     CHECK(contains(error, "`depth` pad is not linked"), error);
 }
 
-TEST(a_slow_decoder_may_link_the_depth_pad_late)
+SLOW_TEST(a_slow_decoder_may_link_the_depth_pad_late)
 {
     CHECK_EQUAL(launch("videotestsrc num-buffers=3 ! ssao.sink oclssao name=ssao ! fakesink "
                        "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8 ! pngenc ! "

@@ -10,32 +10,6 @@ Colour white_disc_on_transparent_green(double x, double y)
     return std::hypot(x - 35, y - 23) < 14 ? Colour{1, 1, 1, 1} : Colour{0, 1, 0, 0};
 }
 
-/// Each of the element's numbers and switches away from its default, and with --full each mode.
-std::vector<std::string> settings_of(const std::string& element)
-{
-    std::vector<std::string> settings =
-        is_full_run() ? modes_of(element) : std::vector<std::string>{};
-    const Owned<GstElement> made(gst_element_factory_make(element.c_str(), nullptr));
-    for (const GParamSpecDouble* knob : knobs_of(made.get())) {
-        const double step = std::min((knob->maximum - knob->minimum) / 4, 1.0);
-        const double value = knob->default_value + step;
-        settings.push_back(join(knob->parent_instance.name, "=",
-                                value <= knob->maximum ? value : knob->default_value - step));
-    }
-    for (GParamSpec* property : properties_of(made.get()))
-        if (G_IS_PARAM_SPEC_BOOLEAN(property) && property->owner_type == G_OBJECT_TYPE(made.get()))
-            settings.push_back(
-                join(property->name, "=", !G_PARAM_SPEC_BOOLEAN(property)->default_value));
-    return settings;
-}
-
-std::vector<Image> bt709_clip(const std::string& format)
-{
-    const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
-        gst_video_format_get_info(gst_video_format_from_string(format.c_str())));
-    return clip(format, 70, 46, is_yuv ? "colorimetry=bt709" : "");
-}
-
 } // namespace
 
 TEST_EACH(formats_agree_and_are_kept, element, elements())
@@ -50,27 +24,7 @@ TEST_EACH(formats_agree_and_are_kept, element, elements())
     }
 }
 
-TEST_EACH(each_property_acts_alike_on_every_format, element, elements())
-{
-    for (const std::string& setting : settings_of(element)) {
-        const std::string line = line_of(element, setting);
-        const std::vector<Image> expected = run(line, bt709_clip("NV12"));
-        for (const std::string& format : formats_to_try({"RGBA"})) {
-            const std::vector<Image> frames = run(line, bt709_clip(format));
-            CHECK_EQUAL(frames.size(), expected.size());
-            // A shut gate gives no frames.
-            const double error =
-                frames.empty() ? 0 : mean_luma_difference(frames.back(), expected.back());
-            // The wheel magnifies the noise of the vectors when its range is small, and a threshold
-            // magnifies the rounding between grey's range and NV12's.
-            const bool magnifies = element == "oclflow" ||
-                                   (setting.starts_with("threshold") && format.starts_with("GRAY"));
-            CHECK(error < (magnifies ? 4 : 2.5), setting, " in ", format, ": ", error);
-        }
-    }
-}
-
-TEST_EACH(the_range_and_matrix_are_kept_and_honoured, element, elements())
+TEST_EACH(the_range_and_matrix_are_kept_and_honoured, element, one_of_each_shape())
 {
     const Image limited = run(line_of(element), clip("NV12", 70, 46, "colorimetry=2:4:7:1")).back();
     const Image full = run(line_of(element), clip("NV12", 70, 46, "colorimetry=1:4:7:1")).back();
@@ -78,7 +32,7 @@ TEST_EACH(the_range_and_matrix_are_kept_and_honoured, element, elements())
     CHECK(mean_luma_difference(limited, full) < 2, mean_luma_difference(limited, full));
 }
 
-TEST_EACH(grey_stays_neutral, element, elements())
+TEST_EACH(grey_stays_neutral, element, one_of_each_shape())
 {
     for (const char* colorimetry : {"colorimetry=bt709", "colorimetry=1:4:7:1"}) {
         const Image ramp = Image::paint(caps("NV12", 70, 46, colorimetry), [](int x, int y) {
@@ -92,28 +46,30 @@ TEST_EACH(grey_stays_neutral, element, elements())
     }
 }
 
-TEST_EACH(opaque_stays_opaque, element, elements())
+TEST_EACH(opaque_stays_opaque, element, one_of_each_shape())
 {
-    for (const std::string& format : formats_to_try({"RGBA"}, {"RGBA", "RGBx"}))
-        for (const Image& out :
-             run(line_of(element) + " ! oclconvert ! video/x-raw,format=RGBA", clip(format)))
+    for (const std::string& format : formats_to_try({"RGBA"}, {"RGBA", "RGBx"})) {
+        const std::vector<Image> frames =
+            run(line_of(element) + " ! oclconvert ! video/x-raw,format=RGBA", clip(format));
+        CHECK(!frames.empty());
+        for (const Image& out : frames)
             for (int y = 0; y < out.height(); ++y)
                 for (int x = 0; x < out.width(); ++x)
                     CHECK_EQUAL(out.code(3, x, y), 255);
+    }
 }
 
 TEST_EACH(transparent_colour_never_shows, element, elements())
 {
-    // oclflow's colours are its own, and oclkernel's are the user's.
-    const std::string line = line_of(element, element == "oclflow"     ? "view=none"
-                                              : element == "oclkernel" ? "args=depth=0"
-                                                                       : "");
+    const std::string line = line_of(element, description_of(element).colourless);
     std::vector<Image> frames;
     for (const double shift : {0.0, 1.5, 4.0})
         frames.push_back(Image::paint(caps("RGBA", 70, 46), [&](int x, int y) {
             return white_disc_on_transparent_green(x - shift, y);
         }));
-    for (const Image& out : run(line, frames))
+    frames = run(line, frames);
+    CHECK(!frames.empty() && frames.back().colour(37, 23)[3] > 0.9, "the disc is gone");
+    for (const Image& out : frames)
         for (int y = 0; y < out.height(); ++y)
             for (int x = 0; x < out.width(); ++x) {
                 const auto [red, green, blue, alpha] = out.colour(x, y);

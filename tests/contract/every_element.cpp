@@ -1,10 +1,26 @@
-// What holds for every element of the plugin. A new one is covered by being registered; it needs a
-// recipe, in support/elements.cpp, only if it does no work by default, or cannot run alone.
+// What holds for every element of the plugin. A new one is covered by being registered, and is
+// described in its own test file: see support/description.hpp.
 #include "support/elements.hpp"
 
 using namespace test;
 
-TEST(the_plugin_has_elements) { CHECK(elements().size() >= 4); }
+TEST(the_plugin_has_exactly_the_elements_that_the_tests_describe)
+{
+    for (const std::string& element : described_elements())
+        CHECK(std::ranges::count(elements(), element) == 1, "the plugin lacks ", element);
+    for (const std::string& element : elements())
+        CHECK(std::ranges::count(described_elements(), element) == 1, element,
+              " needs an ELEMENT line in its test file");
+}
+
+TEST(exactly_one_element_stands_for_each_shape)
+{
+    for (const std::string& element : elements()) {
+        const Description description = description_of(element);
+        const std::string chosen = standing_for(description.shape);
+        CHECK(!chosen.empty() && description.stands_for_shape == (chosen == element), element);
+    }
+}
 
 TEST_EACH(a_flat_frame_stays_flat_at_any_size, element, elements())
 {
@@ -40,20 +56,20 @@ TEST_EACH(the_layout_makes_no_difference, element, elements())
     check_same(rig.finish(), expected);
 }
 
-TEST_EACH(images_and_buffers_agree, element, elements())
+TEST_EACH(images_and_buffers_agree, element, slow_except({standing_for(Shape::filter)}, elements()))
 {
     check_same(run(line_of(element, "access=image"), clip()),
                run(line_of(element, "access=buffer"), clip()), 1);
 }
 
-TEST_EACH(either_side_may_be_on_the_device, element, elements())
+TEST_EACH(either_side_may_be_on_the_device, element, one_of_each_shape())
 {
     const std::string device = " ! video/x-raw(memory:OpenCL) ! ";
     check_same(run("oclupload" + device + line_of(element) + " ! ocldownload", clip()),
                run(line_of(element), clip()));
 }
 
-TEST_EACH(a_new_size_starts_afresh, element, elements())
+TEST_EACH(a_new_size_starts_afresh, element, one_of_each_shape())
 {
     std::vector<Image> frames;
     std::vector<Image> expected;
@@ -74,7 +90,7 @@ TEST_EACH(a_seek_starts_afresh, element, elements())
     check_same(rig.finish(), run(line_of(element), clip()));
 }
 
-TEST_EACH(both_branches_of_a_tee_get_the_same, element, elements())
+TEST_EACH(both_branches_of_a_tee_get_the_same, element, one_of_each_shape())
 {
     const std::string other = line_of(element, "", "other");
     for (const std::string start : {"", "oclupload ! "}) {
@@ -87,7 +103,7 @@ TEST_EACH(both_branches_of_a_tee_get_the_same, element, elements())
     }
 }
 
-TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, elements())
+TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, one_of_each_shape())
 {
     Rig rig(line_of(element));
     const Image frame = clip().front();
@@ -104,7 +120,7 @@ TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, elements())
     CHECK(!warnings.empty() && contains(warnings.front(), "truncated"));
 }
 
-TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element, elements())
+TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element, one_of_each_shape())
 {
     const std::string more =
         "interlace-mode=interleaved,field-order=top-field-first,pixel-aspect-ratio=16/15";
@@ -113,9 +129,46 @@ TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element, ele
           out.caps());
 }
 
+TEST_EACH(the_field_order_comes_through_and_changes_no_pixel, element, one_of_each_shape())
+{
+    const auto result = [&](const std::string& mode, const std::string& order) {
+        const bool is_top_first = order == "top-field-first";
+        const std::string stream =
+            caps("NV12", 70, 48,
+                 join("interlace-mode=", mode, mode == "mixed" ? "" : ",field-order=" + order));
+        Rig rig(line_of(element));
+        for (const double shift : {0, 2, 4}) {
+            // The fields show different moments, so that exchanging them shows.
+            const std::array fields{Image::scene(stream, shift + 1), Image::scene(stream, shift)};
+            Owned<GstBuffer> buffer = Image::paint(stream, [&](int x, int y) {
+                                          return fields[y % 2].colour(x, y);
+                                      }).buffer();
+            GST_BUFFER_FLAG_SET(buffer.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED |
+                                                  (is_top_first ? GST_VIDEO_BUFFER_FLAG_TFF : 0));
+            CHECK_EQUAL(rig.push(stream, std::move(buffer)), GST_FLOW_OK);
+        }
+        rig.end(0);
+        std::vector<Image> frames;
+        while (const Owned<GstSample> sample = rig.pull_sample()) {
+            const Image& out = frames.emplace_back(image_of(sample.get()));
+            const GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+            CHECK(contains(out.caps(), mode == "mixed" ? mode : order), out.caps());
+            CHECK(GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED), stream);
+            CHECK(GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF) == is_top_first,
+                  stream);
+        }
+        return frames;
+    };
+    const std::vector<Image> expected = result("interleaved", "top-field-first");
+    check_same(result("interleaved", "bottom-field-first"), expected);
+    check_same(result("mixed", "bottom-field-first"), expected);
+}
+
 // GStreamer lays this out a row of chroma short of what the bottom field needs.
 TEST_EACH(interlaced_p010_stays_within_its_buffer, element,
-          is_full_run() ? elements() : std::vector<std::string>{"oclblend", "oclsobel"})
+          slow(is_full_run()
+                   ? elements()
+                   : std::vector{standing_for(Shape::filter), standing_for(Shape::mixer)}))
 {
     const std::string format = caps("P010_10LE", 64, 46, "interlace-mode=interleaved");
     const Image flat = Image::paint(format, [](int, int) { return Colour{0.5, 0.5, 0.5, 1}; });
@@ -126,20 +179,19 @@ TEST_EACH(interlaced_p010_stays_within_its_buffer, element,
     GstBuffer* buffer = gst_sample_get_buffer(sample.get());
     gsize room = 0;
     CHECK(gst_buffer_get_sizes(buffer, nullptr, &room) >= flat.info().size);
-    const bool passes_its_input_on = element == "ocldownload" || element == "oclmotion";
-    CHECK(passes_its_input_on || room >= gsize{128} * (46 + 24), room);
+    CHECK(description_of(element).passes_input_on || room >= gsize{128} * (46 + 24), room);
     const Image out(format, buffer);
     for (int y = 0; y < 23; ++y)
         CHECK_EQUAL(out.code(1, 9, y), 512);
 }
 
-TEST_EACH(nothing_is_allocated_once_running, element, elements())
+TEST_EACH(nothing_is_allocated_once_running, element, one_of_each_shape())
 {
     Rig rig(line_of(element) + " ! fakesink name=out0");
     const std::vector<Image> frames = clip();
     const auto allocations_after = [&](int count) {
         for (int index = 0; index < count; ++index)
-            rig.push(frames[0].caps(), rig.pooled(frames[index % 3]));
+            CHECK_EQUAL(rig.push(frames[0].caps(), rig.pooled(frames[index % 3])), GST_FLOW_OK);
         return rig.context().counters().allocations.load();
     };
     // How many frames are in flight at once depends on timing, but it is bounded.
@@ -147,18 +199,7 @@ TEST_EACH(nothing_is_allocated_once_running, element, elements())
     CHECK(allocations_after(100) - warm <= 16);
 }
 
-TEST_EACH(numbers_are_controllable, element, elements())
-{
-    const Owned<GstElement> made(gst_element_factory_make(element.c_str(), nullptr));
-    for (const GParamSpec* property : properties_of(made.get()))
-        if (property->owner_type == G_OBJECT_TYPE(made.get()) &&
-            property->value_type == G_TYPE_DOUBLE && (property->flags & G_PARAM_WRITABLE) &&
-            !(property->flags & GST_PARAM_MUTABLE_READY))
-            CHECK(property->flags & GST_PARAM_CONTROLLABLE, property->name);
-    CHECK(g_object_class_find_property(G_OBJECT_GET_CLASS(made.get()), "device"));
-}
-
-TEST_EACH(a_bad_device_is_an_error_that_lists_the_good_ones, element, elements())
+TEST_EACH(a_bad_device_is_an_error_that_lists_the_good_ones, element, one_of_each_shape())
 {
     const std::string error =
         launch("videotestsrc ! " + line_of(element, "device=nothing%s") + " ! fakesink");

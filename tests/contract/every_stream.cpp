@@ -12,11 +12,12 @@ namespace {
 
 const std::string nv12 = caps("NV12", 70, 46);
 
-/// Those that hold frames, or see them on another thread, stand for the rest in a quick run.
+/// Those that hold frames, or see them on another thread, stand for the rest except with --full.
 std::vector<std::string> behind_a_decoder()
 {
     need_whole_gstreamer();
-    return is_full_run() ? elements() : std::vector<std::string>{"oclblend", "oclstabilize"};
+    return is_full_run() ? elements()
+                         : std::vector{standing_for(Shape::delayer), standing_for(Shape::mixer)};
 }
 
 } // namespace
@@ -38,7 +39,7 @@ TEST_EACH(tags_captions_and_regions_come_through, element, elements())
     }
     rig.end(0);
 
-    const bool warps = element == "oclwarp";
+    const Description description = description_of(element);
     int captions = 0;
     while (const Owned<GstSample> sample = rig.pull_sample()) {
         GstBuffer* out = gst_sample_get_buffer(sample.get());
@@ -47,7 +48,7 @@ TEST_EACH(tags_captions_and_regions_come_through, element, elements())
             continue;
         ++captions;
         const auto* region = gst_buffer_get_video_region_of_interest_meta_id(out, 7);
-        CHECK_EQUAL(region == nullptr, warps);
+        CHECK_EQUAL(region == nullptr, description.drops_regions);
         if (region)
             CHECK(std::hypot(region->x + region->w / 2.0 - 35, region->y + region->h / 2.0 - 23) <
                   3);
@@ -60,11 +61,10 @@ TEST_EACH(tags_captions_and_regions_come_through, element, elements())
     gst_event_parse_tag(event.get(), &tags);
     const std::string text = Owned<char>(gst_tag_list_to_string(tags)).get();
     CHECK(contains(text, "holiday"), text);
-    // No input's orientation holds for a mix.
-    CHECK_EQUAL(contains(text, "rotate-90"), element != "oclblend");
+    CHECK_EQUAL(contains(text, "rotate-90"), !description.drops_orientation);
 }
 
-TEST_EACH(a_file_gets_the_default_layout, element, elements())
+TEST_EACH(a_file_gets_the_default_layout, element, one_of_each_shape())
 {
     const std::string path = temporary_file("frames");
     {
@@ -83,7 +83,7 @@ TEST_EACH(a_file_gets_the_default_layout, element, elements())
     CHECK_EQUAL(difference(Image(nv12, last.get()), expected.back()), 0);
 }
 
-TEST_EACH(a_decoders_own_frames_give_the_same_as_packed_ones, element, behind_a_decoder())
+TEST_EACH(a_decoders_own_frames_give_the_same_as_packed_ones, element, slow(behind_a_decoder()))
 {
     const std::string decoder = "videotestsrc num-buffers=4 horizontal-speed=2 ! " +
                                 caps("I420", 854, 480) + " ! x264enc threads=1 ! avdec_h264";
@@ -91,7 +91,7 @@ TEST_EACH(a_decoders_own_frames_give_the_same_as_packed_ones, element, behind_a_
                run(line_of(element), Rig(decoder).finish()));
 }
 
-TEST_EACH(the_input_is_never_written, element, elements())
+TEST_EACH(the_input_is_never_written, element, one_of_each_shape())
 {
     Rig rig(line_of(element));
     std::vector<Owned<GstBuffer>> inputs;
@@ -105,7 +105,7 @@ TEST_EACH(the_input_is_never_written, element, elements())
         CHECK_EQUAL(difference(Image(nv12, inputs[index].get()), frames[index]), 0);
 }
 
-TEST_EACH(an_event_does_not_overtake_frames, element, elements())
+TEST_EACH(an_event_does_not_overtake_frames, element, one_of_each_shape())
 {
     const std::size_t half = run(line_of(element), clip()).size();
     Rig rig(line_of(element));
@@ -120,7 +120,7 @@ TEST_EACH(an_event_does_not_overtake_frames, element, elements())
           journal.text());
 }
 
-TEST_EACH(a_discontinuity_alone_keeps_history, element, elements())
+TEST_EACH(a_discontinuity_alone_keeps_history, element, one_of_each_shape())
 {
     Rig rig(line_of(element));
     for (const Image& frame : clip()) {
@@ -131,7 +131,7 @@ TEST_EACH(a_discontinuity_alone_keeps_history, element, elements())
     check_same(rig.finish(), run(line_of(element), clip()));
 }
 
-TEST_EACH(a_pause_of_over_a_second_starts_afresh, element, elements())
+TEST_EACH(a_pause_of_over_a_second_starts_afresh, element, one_of_each_shape())
 {
     Rig rig(line_of(element));
     push_all(rig, std::vector(3, Image::scene(nv12, -2)));
@@ -147,7 +147,20 @@ TEST_EACH(a_pause_of_over_a_second_starts_afresh, element, elements())
     check_same({frames.end() - std::ssize(expected), frames.end()}, expected);
 }
 
-TEST_EACH(a_stalled_stream_holds_up_no_other_and_a_flush_frees_it, element, elements())
+TEST_EACH(frames_that_would_be_late_are_skipped, element, one_of_each_shape())
+{
+    // This is more than any element holds back.
+    const std::vector frames(24, Image::scene(nv12));
+    Rig rig(line_of(element));
+    push_all(rig, frames);
+    rig.pull();
+    const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("tested"), "src"));
+    gst_pad_send_event(pad.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 10 * GST_SECOND, 0));
+    push_all(rig, frames);
+    CHECK(rig.finish().size() <= run(line_of(element), frames).size());
+}
+
+TEST_EACH(a_stalled_stream_holds_up_no_other_and_a_flush_frees_it, element, one_of_each_shape())
 {
     const std::vector<Image> expected = run(line_of(element), clip());
     Rig stalled(line_of(element) + " ! appsink name=out0 max-buffers=1");

@@ -73,6 +73,7 @@ Outcome short_run(const std::string& line, int frames = 3)
 void check_frames(const Outcome& outcome, const Outcome& clean, const std::string& when,
                   int tolerance = 0)
 {
+    CHECK(clean.has_ended && !clean.frames.empty());
     CHECK(!outcome.has_ended || outcome.frames.size() == clean.frames.size(), "frames were lost ",
           when);
     for (std::size_t index = 0; index < outcome.frames.size(); ++index)
@@ -80,21 +81,29 @@ void check_frames(const Outcome& outcome, const Outcome& clean, const std::strin
               index, " is wrong ", when);
 }
 
+std::vector<std::string> under_oclgrind()
+{
+    if (!g_getenv("GST_OCL_TEST_OCLGRIND"))
+        skip("it runs only with --oclgrind");
+    return elements();
+}
+
 } // namespace
 
-TEST_EACH(a_failed_call_gives_one_error_or_none, element, elements())
+TEST_EACH(a_failed_call_gives_one_error_or_none, element, one_of_each_shape())
 {
     Faults& faults = install_layer();
     const std::string line = line_of(element);
     const Outcome clean = short_run(line);
-    CHECK(clean.has_ended && !clean.frames.empty());
     faults.calls = 0;
     short_run(line);
     const int calls = faults.calls;
     CHECK(calls > 0, "this ICD loader has no layers");
 
     // Each run starts a new context, which takes PoCL some 20 ms for each program.
-    const int step = is_full_run() || element == "oclsobel" ? 1 : std::max(1, calls / 12);
+    const int step =
+        is_full_run() || element == standing_for(Shape::filter) ? 1 : std::max(1, calls / 12);
+    int errors = 0;
     for (int call = 0; call < calls; call += step) {
         faults.calls = 0;
         faults.failing_call = call;
@@ -105,21 +114,23 @@ TEST_EACH(a_failed_call_gives_one_error_or_none, element, elements())
               " errors ", when);
         CHECK(outcome.has_ended || contains(outcome.errors[0], " failed with CL_"),
               outcome.errors[0], " ", when);
+        errors += int(outcome.errors.size());
         // The thread that posted the error may hold the last reference for a moment longer.
         for (int wait = 0; wait < 200 && faults.references != 0; ++wait)
             g_usleep(10000);
         CHECK(faults.references == 0, faults.references.load(), " objects leaked ", when);
     }
+    CHECK(errors > 0, "no failure had any effect");
     faults.failing_call = -1;
     CHECK(short_run(line).has_ended);
 }
 
-TEST_EACH(a_failed_event_gives_one_error, element, elements())
+TEST_EACH(a_failed_event_gives_one_error, element, one_of_each_shape())
 {
     Faults& faults = install_layer();
     {
-        // ocldownload has no work of its own on frames in system memory.
-        Rig rig((element == "ocldownload" ? "oclsobel" : line_of(element)) + " ! ocldownload");
+        const bool needs_work = description_of(element).has_no_work_alone;
+        Rig rig(line_of(needs_work ? standing_for(Shape::filter) : element) + " ! ocldownload");
         push_all(rig, clip());
         // However long the message takes to reach the bus, it gets there first.
         const auto dawdle = [](GstBus*, GstMessage*, gpointer) {
@@ -165,6 +176,7 @@ TEST_EACH(kernels_are_built_before_the_first_frame_and_no_wait_spins, element, e
         for (const Image& frame : clip())
             rig.push(frame.caps(), rig.pooled(frame));
     rig.pull();
+    CHECK(faults.calls > 0, "this ICD loader has no layers");
     CHECK_EQUAL(faults.builds.load(), builds_at_caps.load());
     CHECK(faults.waits == 0 || rig.context().traits().is_cpu, faults.waits.load(), " waits");
 }
@@ -181,7 +193,7 @@ TEST_EACH(late_commands_and_junk_in_new_buffers_change_nothing, element, element
     check_frames(outcome, clean, "with delays");
 }
 
-TEST_EACH(a_small_device_gives_the_same_pixels, element, elements())
+TEST_EACH(a_small_device_gives_the_same_pixels, element, one_of_each_shape())
 {
     Faults& faults = install_layer();
     const Outcome clean = short_run(line_of(element));
@@ -193,10 +205,8 @@ TEST_EACH(a_small_device_gives_the_same_pixels, element, elements())
 
 // Oclgrind 21.10's own check of uninitialised values crashes on these kernels. The layer's poison,
 // above, stands in for it.
-TEST_EACH(oclgrind_finds_nothing, element, elements())
+TEST_EACH(oclgrind_finds_nothing, element, under_oclgrind())
 {
-    if (!g_getenv("GST_OCL_TEST_OCLGRIND"))
-        skip("it runs only with --oclgrind");
     install_layer().takes_turns = true; // Oclgrind is not safe for threads.
     const std::string log = temporary_file("log");
     g_setenv("OCLGRIND_LOG", log.c_str(), TRUE);

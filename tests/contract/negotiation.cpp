@@ -50,17 +50,7 @@ TEST_EACH(templates_name_our_memory_first_and_nothing_is_autoplugged, element, e
     }
 }
 
-TEST_EACH(quality_of_service_is_on, element, elements())
-{
-    const Owned<GstElement> made(gst_element_factory_make(element.c_str(), nullptr));
-    // GstVideoAggregator has no such switch, and always drops late frames.
-    gboolean is_on = made->numsinkpads != 1;
-    if (!is_on)
-        g_object_get(made.get(), "qos", &is_on, nullptr);
-    CHECK(is_on);
-}
-
-TEST_EACH(separate_fields_are_refused, element, elements())
+TEST_EACH(separate_fields_are_refused, element, one_of_each_shape())
 {
     for (const std::string& shape :
          {caps("NV12", 70, 46, "interlace-mode=fields"),
@@ -74,7 +64,7 @@ TEST_EACH(separate_fields_are_refused, element, elements())
     }
 }
 
-TEST_EACH(each_query_gets_a_new_pool_that_decoders_can_use, element, elements())
+TEST_EACH(each_query_gets_a_new_pool_that_decoders_can_use, element, one_of_each_shape())
 {
     Rig rig(line_of(element));
     push_all(rig, clip());
@@ -90,7 +80,7 @@ TEST_EACH(each_query_gets_a_new_pool_that_decoders_can_use, element, elements())
     CHECK(!gst_pad_peer_query(source.get(), bare.get()));
 }
 
-TEST_EACH(queries_may_race_with_a_shutdown, element, elements())
+TEST_EACH(queries_may_race_with_a_shutdown, element, one_of_each_shape())
 {
     Rig rig("videotestsrc ! " + nv12 + " ! " + line_of(element) +
             " ! appsink name=out0 max-buffers=1 drop=true");
@@ -114,7 +104,7 @@ TEST_EACH(queries_may_race_with_a_shutdown, element, elements())
     CHECK(rig.messages(GST_MESSAGE_ERROR).empty());
 }
 
-TEST_EACH(every_pad_answers_for_the_context, element, elements())
+TEST_EACH(every_pad_answers_for_the_context, element, one_of_each_shape())
 {
     const Rig rig(line_of(element));
     for (GstPad* pad : pads_of(rig.element("tested"))) {
@@ -154,7 +144,7 @@ TEST(the_context_is_sought_downstream_then_upstream_then_on_the_bus)
 }
 
 TEST_EACH(subtitles_are_drawn_before_the_element_and_not_left_in_a_meta, element,
-          {"oclblend", "oclsobel"})
+          {standing_for(Shape::filter), standing_for(Shape::mixer)})
 {
     need_whole_gstreamer();
     const std::string titled =

@@ -98,11 +98,11 @@ TEST_EACH(a_chain_equals_its_links_run_one_by_one, seed, seeds(4, 200))
         expected = run(line, expected);
         // GStreamer cannot link a tee straight to a mixer's request pad.
         chain += dice.one_of({" ! ", " ! queue ! ", " ! tee ! identity ! "}) + line;
-        if (element == "oclflow")
+        if (description_of(element).guides_later_elements)
             break; // Later links would use its meta, which they lack when run alone.
     }
     const std::vector<Image> results = run(chain, frames, dice.layout());
-    CHECK_EQUAL(results.size(), expected.size());
+    CHECK(!results.empty() && results.size() == expected.size(), results.size(), " in ", chain);
     for (std::size_t index = 0; index < results.size(); ++index)
         CHECK(difference(results[index], expected[index]) <= 1, "frame ", index, " of ", shape,
               " in ", chain);
@@ -130,7 +130,7 @@ TEST_EACH(sobel_follows_its_formula_at_any_size_layout_and_gain, seed, seeds(1, 
     }
 }
 
-TEST_EACH(seeks_states_caps_and_properties_at_random_do_no_harm, element, elements())
+TEST_EACH(seeks_states_caps_and_properties_at_random_do_no_harm, element, one_of_each_shape())
 {
     Dice dice(element);
     Rig rig("videotestsrc ! capsfilter name=shape caps-change-mode=delayed caps=" +
@@ -217,7 +217,7 @@ TEST_EACH(pads_requested_and_released_at_random_do_no_harm, seed, seeds(2, 30))
 }
 
 TEST_EACH(memory_and_threads_stay_flat, element,
-          is_full_run() || soaks ? elements() : std::vector<std::string>{"oclsobel"})
+          is_full_run() || soaks ? elements() : std::vector{standing_for(Shape::filter)})
 {
     const Image frame = Image::scene(caps("NV12", 32, 16));
     const Owned<GstBuffer> buffer = frame.buffer();

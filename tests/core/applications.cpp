@@ -90,7 +90,7 @@ TEST_EACH(a_child_that_is_forked_later_is_told_to_spawn, element, {"oclsobel", "
     gst_element_set_state(inherited.get(), GST_STATE_NULL);
 }
 
-TEST(a_home_that_cannot_be_written_is_named_with_the_remedy)
+SLOW_TEST(a_home_that_cannot_be_written_is_named_with_the_remedy)
 {
     need_system_pocl();
     const std::string home = temporary_file("a-file");
@@ -109,7 +109,7 @@ TEST(a_home_that_cannot_be_written_is_named_with_the_remedy)
     CHECK(mended.succeeded, mended.text);
 }
 
-TEST_EACH(a_full_disk_is_named_with_the_remedy, size, {"8k", "900k"})
+TEST_EACH(a_full_disk_is_named_with_the_remedy, size, slow({"8k", "900k"}))
 {
     need_system_pocl();
     const std::string disk = temporary_file("");

@@ -125,7 +125,7 @@ TEST(the_device_list_marks_the_default_and_explains_an_empty_one)
     CHECK(!empty.succeeded && contains(empty.text, "CL_PLATFORM_NOT_FOUND_KHR"), empty.text);
 }
 
-TEST(an_element_builds_and_runs_against_the_installed_library)
+SLOW_TEST(an_element_builds_and_runs_against_the_installed_library)
 {
     const Output output = shell(join("BUILD=", built_file(""), " tests/core/install.sh"));
     CHECK(output.succeeded, output.text);
@@ -209,7 +209,7 @@ TEST(the_cache_survives_cold_starts_at_once_and_damage)
     CHECK(start(0) && std::filesystem::file_size(files[0]) > half);
 }
 
-TEST(a_live_source_loses_no_frame_to_a_cold_start)
+SLOW_TEST(a_live_source_loses_no_frame_to_a_cold_start)
 {
     g_setenv("GST_OCL_CACHE_DIR", "", TRUE);
     g_setenv("POCL_CACHE_DIR", temporary_file("pocl").c_str(), TRUE);

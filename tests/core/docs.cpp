@@ -185,7 +185,7 @@ void check_sound(const Clip& clip, const std::string& path)
 
 } // namespace
 
-TEST(a_folder_of_mixed_clips_becomes_upright_h264_that_fits_720p)
+SLOW_TEST(a_folder_of_mixed_clips_becomes_upright_h264_that_fits_720p)
 {
     need_whole_gstreamer();
     const std::string folder = temporary_file("");
@@ -211,7 +211,7 @@ TEST(a_folder_of_mixed_clips_becomes_upright_h264_that_fits_720p)
     }
 }
 
-TEST_EACH(the_pipelines_run, page, pages())
+TEST_EACH(the_pipelines_run, page, slow(pages()))
 {
     need_whole_gstreamer();
     const std::string folder = temporary_file("");
@@ -221,6 +221,7 @@ TEST_EACH(the_pipelines_run, page, pages())
         if (contains(contents(page), name))
             CHECK_EQUAL(launch(join(maker, " ! filesink location=", folder, name)), "");
 
+    CHECK(!lines_of(page).empty());
     for (std::string line : lines_of(page)) {
         line = replaced(line, R"(rtspsrc[^!]*)", "videotestsrc num-buffers=4 ! jpegenc ");
         line = replaced(line, R"((v4l2src|ximagesrc)[^!]*)",

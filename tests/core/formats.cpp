@@ -74,6 +74,16 @@ std::vector<std::string> pairs()
     return result;
 }
 
+/// Those that read or write the classes of the commonest formats.
+std::vector<std::string> quick_pairs()
+{
+    std::vector<std::string> quick = pairs();
+    std::erase_if(quick, [](const std::string& pair) {
+        return !g_regex_match_simple(R"(\b(NV21|BGRA|P010_10LE)\b)", pair.c_str(), {}, {});
+    });
+    return quick;
+}
+
 /// The packed formats, each with a format that holds the same codes.
 const std::map<std::string, std::string> packed_formats{
     {"v210", "I422_10LE"}, {"NV12_10LE40", "I420_10LE"}, {"Y41B", "Y42B"}, {"Y410", "Y444_10LE"}};
@@ -102,7 +112,7 @@ Image packable_noise(const std::string& caps)
 
 } // namespace
 
-TEST_EACH(conversion_follows_the_formula, pair, pairs())
+TEST_EACH(conversion_follows_the_formula, pair, slow_except(quick_pairs(), pairs()))
 {
     const std::string from = pair.substr(0, pair.find('-'));
     const std::string to = pair.substr(pair.find('-') + 1);
@@ -111,20 +121,20 @@ TEST_EACH(conversion_follows_the_formula, pair, pairs())
 }
 
 TEST_EACH(images_give_what_buffers_give, format,
-          is_full_run() ? all_formats()
-                        : std::vector<std::string>{"P010_10LE", "UYVY", "BGR", "ARGB"})
+          slow(is_full_run() ? all_formats()
+                             : std::vector<std::string>{"P010_10LE", "UYVY", "BGR", "ARGB"}))
 {
     check_conversion(Image::noise(caps(format, 37, 7)), "format=RGBA64_LE",
                      "oclupload access=image");
 }
 
-TEST_EACH(chroma_siting_is_honoured, site, {"mpeg2", "cosited"})
+TEST_EACH(chroma_siting_is_honoured, site, slow_except({"mpeg2"}, {"mpeg2", "cosited"}))
 {
     check_conversion(Image::noise(caps("NV12", 96, 7, "chroma-site=" + site)), "format=RGBA");
     check_conversion(Image::noise(caps("RGBA", 96, 7)), "format=NV12,chroma-site=" + site);
 }
 
-TEST(big_endian_grey_is_read_and_written)
+SLOW_TEST(big_endian_grey_is_read_and_written)
 {
     const Image in = Image::noise(caps("GRAY16_LE", 71, 5));
     const std::string swapped = " ! video/x-raw,format=GRAY16_BE ! ";
@@ -134,9 +144,12 @@ TEST(big_endian_grey_is_read_and_written)
 }
 
 TEST_EACH(samples_lie_where_videoconvert_puts_them, format,
-          is_full_run() ? std::vector<std::string>{"v210", "NV12_10LE40", "Y41B", "Y410", "VYUY",
-                                                   "Y210", "Y212_LE", "P012_LE"}
-                        : std::vector<std::string>{"v210", "NV12_10LE40", "Y41B", "Y410", "VYUY"})
+          slow_except({"v210"},
+                      is_full_run()
+                          ? std::vector<std::string>{"v210", "NV12_10LE40", "Y41B", "Y410", "VYUY",
+                                                     "Y210", "Y212_LE", "P012_LE"}
+                          : std::vector<std::string>{"v210", "NV12_10LE40", "Y41B", "Y410",
+                                                     "VYUY"}))
 {
     const std::string plain =
         (packed_formats.contains(format) ? packed_formats : misdescribed_formats).at(format);
@@ -151,7 +164,8 @@ TEST_EACH(samples_lie_where_videoconvert_puts_them, format,
     }
 }
 
-TEST_EACH(a_packed_frame_of_any_size_comes_through, format, {"v210", "NV12_10LE40", "Y41B", "Y410"})
+TEST_EACH(a_packed_frame_of_any_size_comes_through, format,
+          slow_except({"v210"}, {"v210", "NV12_10LE40", "Y41B", "Y410"}))
 {
     const std::string& plain = packed_formats.at(format);
     const std::string line =
@@ -183,7 +197,7 @@ TEST(a_packed_frame_is_cropped_between_its_groups)
               x);
 }
 
-TEST_EACH(what_is_transparent_in_yuv_leaves_no_fringe, element, {"oclconvert", "oclblend"})
+TEST_EACH(what_is_transparent_in_yuv_leaves_no_fringe, element, slow({"oclconvert", "oclblend"}))
 {
     const bool blends = element == "oclblend";
     const Image in = Image::paint(caps(blends ? "A420" : "AYUV", 48, 16), [](int x, int) {
@@ -207,7 +221,8 @@ TEST(matrices_and_ranges_are_converted_not_relabelled)
                              join("format=I420,colorimetry=", to));
 }
 
-TEST_EACH(an_awkward_layout_is_repacked_exactly, format, {"I420", "YUY2", "RGB", "RGBA64_LE"})
+TEST_EACH(an_awkward_layout_is_repacked_exactly, format,
+          slow_except({"I420"}, {"I420", "YUY2", "RGB", "RGBA64_LE"}))
 {
     for (const int width : {36, 37}) {
         const Image in = Image::noise(caps(format, width, 7));

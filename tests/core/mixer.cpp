@@ -300,7 +300,8 @@ TEST(live_inputs_come_late_stall_join_and_leave)
     await(1);
 }
 
-TEST_EACH(a_live_input_that_sends_nothing_holds_up_no_other, source, {"appsrc", "valve"})
+TEST_EACH(a_live_input_that_sends_nothing_holds_up_no_other, source,
+          slow_except({"appsrc"}, {"appsrc", "valve"}))
 {
     const std::string silent = std::string(source) == "appsrc"
                                    ? "appsrc is-live=true format=time"
@@ -339,7 +340,8 @@ TEST_EACH(a_spare_pad_does_not_outlast_a_camera_that_ends_at_once, frames, {"0",
         CHECK(frame < 1000, "the stream never ends");
 }
 
-TEST_EACH(each_tile_finds_its_own_planes_and_mask, format, {"GRAY8", "YUY2", "NV12", "I420"})
+TEST_EACH(each_tile_finds_its_own_planes_and_mask, format,
+          slow_except({"NV12"}, {"GRAY8", "YUY2", "NV12", "I420"}))
 {
     const std::string element = "oclblend mode=over sink_1::xpos=64 sink_2::xpos=128";
     Feeds feeds{{"sink_0", grey(0.2, format)},

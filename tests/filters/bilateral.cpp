@@ -1,4 +1,5 @@
 // oclbilateral against the formula in double precision.
+#include "support/description.hpp"
 #include "support/rig.hpp"
 
 using namespace test;
@@ -30,6 +31,8 @@ Image exact(const Image& in, double sigma, double range, int radius, int row_ste
 }
 
 } // namespace
+
+ELEMENT(oclbilateral, .shape = Shape::filter);
 
 TEST(the_window_is_a_disc_of_one_and_a_half_sigma)
 {

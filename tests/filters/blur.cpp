@@ -1,4 +1,5 @@
 // oclblur and oclbloom against an exact Gaussian in double precision.
+#include "support/description.hpp"
 #include "support/rig.hpp"
 
 using namespace test;
@@ -72,6 +73,9 @@ Image white_disc_on_transparent_green()
 
 } // namespace
 
+ELEMENT(oclblur, .shape = Shape::filter);
+ELEMENT(oclbloom, .shape = Shape::filter, .recipe = "@ threshold=0.3 intensity=0.5");
+
 TEST_EACH(every_sigma_is_within_50_db, sigma,
           {"0.2", "0.6", "2.49", "2.5", "3", "6.9", "7", "18", "48", "128", "256"})
 {
@@ -95,7 +99,7 @@ TEST_EACH(every_component_is_blurred_at_any_size, format,
         }
 }
 
-TEST(another_output_format_gets_the_same_picture)
+SLOW_TEST(another_output_format_gets_the_same_picture)
 {
     const Image in = Image::scene(caps("RGBA", 70, 46));
     for (const double sigma : {1.0, 3.0, 8.0}) {
@@ -164,7 +168,7 @@ TEST(bloom_changes_nothing_at_intensity_0_or_with_nothing_bright)
         0);
 }
 
-TEST(what_is_transparent_does_not_glow)
+SLOW_TEST(what_is_transparent_does_not_glow)
 {
     const Image in = Image::paint(caps("RGBA", 64, 8), [](int x, int) {
         return x < 32 ? Colour{0.2, 0.2, 0.2, 1} : Colour{1, 1, 1, 0};

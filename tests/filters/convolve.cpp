@@ -1,4 +1,5 @@
 // oclconvolve against the formula in double precision.
+#include "support/description.hpp"
 #include "support/rig.hpp"
 
 #include "shared/parsing.hpp"
@@ -49,6 +50,10 @@ const Rows laplacian{{0, 1, 0}, {1, -4, 1}, {0, 1, 0}};
 const Rows box{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
 
 } // namespace
+
+ELEMENT(oclconvolve, .shape = Shape::filter, .recipe = "@ matrix=\"0 -1 0; -1 5 -1; 0 -1 0\"",
+        .hints = {{.properties = "matrix", .values = {"\"1 2 1; 2 4 2; 1 2 1\""}},
+                  {.properties = "gain", .values = {"0.5"}}});
 
 TEST_EACH(each_colour_follows_the_formula, format,
           is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})

@@ -1,4 +1,5 @@
 // oclsobel and oclscharr against the formula in double precision.
+#include "support/description.hpp"
 #include "support/rig.hpp"
 
 #include <cmath>
@@ -68,7 +69,13 @@ std::vector<std::string> formats_to_try()
 
 } // namespace
 
-TEST_EACH(magnitude_follows_the_formula, format, formats_to_try())
+ELEMENT(oclsobel, .shape = Shape::filter, .stands_for_shape = true,
+        .hints = {{.properties = "color", .with = "mode=overlay"}});
+ELEMENT(oclscharr, .shape = Shape::filter, .recipe = "@ gain=2",
+        .hints = {{.properties = "color", .with = "mode=overlay"}});
+
+TEST_EACH(magnitude_follows_the_formula, format,
+          slow_except({"GRAY8", "NV12", "RGBA"}, formats_to_try()))
 {
     for (const auto& [width, height] :
          {std::pair{1, 1}, {2, 3}, {3, 2}, {17, 5}, {64, 8}, {270, 11}}) {
@@ -214,7 +221,7 @@ TEST(raw_files_of_width_722_have_the_scale_of_ti_dvp)
     }
 }
 
-TEST_EACH(real_clips_need_no_converter, clip, data_files("video"))
+TEST_EACH(real_clips_need_no_converter, clip, slow(data_files("video")))
 {
     const std::string target = temporary_file("edges.avi");
     CHECK_EQUAL(

@@ -1,4 +1,5 @@
 // oclconvert against resampling and colour formulas in double precision.
+#include "support/description.hpp"
 #include "support/light.hpp"
 #include "support/rig.hpp"
 
@@ -111,6 +112,21 @@ Region region_after(const std::string& line, const Region& before)
 
 } // namespace
 
+// `auto` follows a tag, which has a test of its own, and `custom` is there for the interface alone.
+ELEMENT(
+    oclconvert, .shape = Shape::converter, .stands_for_shape = true,
+    .recipe = "@ video-direction=horiz",
+    .hints = {
+        {.properties = "method add-borders",
+         .with = "video-direction=identity ! video/x-raw,width=40,height=40,pixel-aspect-ratio=1/1",
+         .frames =
+             [] {
+                 return std::vector{Image::noise(caps("NV12", 70, 46, "pixel-aspect-ratio=1/1"))};
+             }},
+        {.properties = "video-direction",
+         .values = {"identity", "90r", "180", "90l", "vert", "ul-lr", "ur-ll"}},
+    });
+
 TEST_EACH(scaling_follows_the_formula, format, formats_to_try())
 {
     Image in = Image::noise(caps(format, 75, 41));
@@ -130,7 +146,7 @@ TEST(chroma_is_sampled_where_its_siting_puts_it)
                           caps("NV12", 40, 50, "chroma-site=" + to));
 }
 
-TEST(format_matrix_and_range_change_with_the_size)
+SLOW_TEST(format_matrix_and_range_change_with_the_size)
 {
     const Image in = Image::scene(caps("NV12", 96, 54, "colorimetry=bt709"));
     const Image out = converted(in, caps("RGBA", 60, 40));
@@ -206,7 +222,7 @@ TEST_EACH(borders_keep_the_shape, format, formats_to_try({"NV12"}))
     }
 }
 
-TEST_EACH(every_direction_moves_pixels_exactly, format, formats_to_try())
+TEST_EACH(every_direction_moves_pixels_exactly, format, slow_except({"NV12"}, formats_to_try()))
 {
     const Image in = Image::noise(caps(format, 38, 22, "chroma-site=jpeg"));
     if (in.width(1) != in.width() && in.height(1) == in.height())
@@ -232,7 +248,7 @@ TEST_EACH(every_direction_moves_pixels_exactly, format, formats_to_try())
     }
 }
 
-TEST_EACH(a_flip_and_a_conversion_agree_with_one_after_the_other, direction, {"horiz", "180"})
+TEST_EACH(a_flip_and_a_conversion_agree_with_one_after_the_other, direction, slow({"horiz", "180"}))
 {
     const std::string flip = "oclconvert video-direction=" + direction;
     for (const int width : {2, 70, 72}) {

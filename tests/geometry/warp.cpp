@@ -1,4 +1,5 @@
 // oclwarp against its formula in double precision.
+#include "support/description.hpp"
 #include "support/motion.hpp"
 
 #include <filesystem>
@@ -113,6 +114,11 @@ double worst_inside(const Image& one, const Image& other)
 
 } // namespace
 
+ELEMENT(oclwarp, .shape = Shape::filter, .recipe = "oclflow view=none ! @", .drops_regions = true,
+        .hints = {
+            {.properties = "border", .with = "amount=4"},
+            {.properties = "location", .tested_by = "warp/the_meta_and_its_file_warp_alike"}});
+
 TEST_EACH(it_follows_the_formula, format,
           is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})
 {
@@ -162,7 +168,7 @@ TEST(what_is_transparent_leaves_no_fringe)
     CHECK_NEAR(edge[3], 0.5, 0.01);
 }
 
-TEST(another_output_format_shows_the_same_picture)
+SLOW_TEST(another_output_format_shows_the_same_picture)
 {
     const std::string format = caps("NV12", width, height, "colorimetry=bt709");
     const Image out = run(warp_by({-3, 0}) + " ! video/x-raw,format=RGBA", Image::scene(format));

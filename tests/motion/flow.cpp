@@ -1,4 +1,5 @@
 // The vectors of oclflow, against scenes whose motion is known.
+#include "support/description.hpp"
 #include "support/motion.hpp"
 
 #include <random>
@@ -68,6 +69,12 @@ double mean_confidence(const ReportedFlow& flow, const std::function<bool(int, i
 }
 
 } // namespace
+
+// The colour wheel magnifies the noise of the vectors when `max-motion` is small.
+ELEMENT(oclflow, .shape = Shape::analyser, .colourless = "view=none", .format_tolerance = 4,
+        .guides_later_elements = true,
+        .hints = {{.properties = "location",
+                   .tested_by = "flow_output/each_frame_gets_a_middlebury_file"}});
 
 TEST_EACH(shifts_are_measured_in_source_pixels, preset, presets())
 {

@@ -1,3 +1,4 @@
+#include "support/description.hpp"
 #include "support/motion.hpp"
 
 using namespace test;
@@ -46,6 +47,8 @@ Image blend(const Image& one, const Image& other)
 }
 
 } // namespace
+
+ELEMENT(oclinterpolate, .shape = Shape::retimer, .stands_for_shape = true, .recipe = "@ rate=0.5");
 
 TEST_EACH(each_frame_shows_its_own_moment, rate, {"60", "50", "24", "12"})
 {

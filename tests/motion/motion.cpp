@@ -1,4 +1,5 @@
 #include "support/motion.hpp"
+#include "support/description.hpp"
 #include "support/journal.hpp"
 
 #include <filesystem>
@@ -72,7 +73,23 @@ Image two_events(int index)
     return frame_of({.object = 6}, std::clamp(index - 9, 0, 3) + std::clamp(index - 29, 0, 3));
 }
 
+std::vector<Image> one_event()
+{
+    std::vector<Image> frames;
+    for (int index = 7; index < 16; ++index)
+        frames.push_back(two_events(index));
+    return frames;
+}
+
 } // namespace
+
+ELEMENT(oclmotion, .shape = Shape::analyser, .stands_for_shape = true, .passes_input_on = true,
+        .hints = {{.properties = "threshold min-area draw", .frames = one_event},
+                  {.properties = "gate", .with = "pre-roll=0", .frames = one_event},
+                  {.properties = "hold pre-roll",
+                   .with = "gate=true",
+                   .values = {"0.1"},
+                   .frames = one_event}});
 
 TEST_EACH(only_the_object_moves, nuisance,
           {"none", "noisy_wall", "brighter", "darker", "shake", "all"})

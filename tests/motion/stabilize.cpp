@@ -1,3 +1,4 @@
+#include "support/description.hpp"
 #include "support/motion.hpp"
 
 #include <complex>
@@ -85,6 +86,11 @@ struct Steps {
 };
 
 } // namespace
+
+ELEMENT(oclstabilize, .shape = Shape::delayer, .stands_for_shape = true,
+        .hints = {{.properties = "smoothing lookahead", .values = {"1"}, .frames = [] {
+                       return filmed(6, 0.4, 2);
+                   }}});
 
 TEST(shake_goes_and_the_pan_stays)
 {

@@ -1,5 +1,6 @@
-// Usage: suite [--list] [PATTERN...].
-// A pattern is a glob over "file/test/parameter", or its first parts.
+// Usage: suite [--list] [--quick | --slow] [PATTERN...].
+// A pattern is a glob over "file/test/parameter", or its first parts. It may also start with the
+// file's folder, or be that folder alone.
 #include "support/check.hpp"
 
 #include <algorithm>
@@ -13,14 +14,16 @@
 namespace test {
 namespace {
 
-struct Family {
+struct Definition {
+    std::string folder;
     std::string name;
-    std::function<std::vector<std::string>()> parameters;
+    std::function<Parameters()> parameters;
     Body body;
 };
 
 struct Case {
     std::string name;
+    bool is_quick;
     std::function<void()> run;
 };
 
@@ -28,9 +31,9 @@ struct Skipped {
     std::string reason;
 };
 
-std::vector<Family>& families()
+std::vector<Definition>& definitions()
 {
-    static std::vector<Family> all;
+    static std::vector<Definition> all;
     return all;
 }
 
@@ -109,32 +112,55 @@ bool passes(int index)
     return has_passed;
 }
 
-/// A family with no parameters is one case, which says why it is skipped.
-std::vector<Case> cases_of(const Family& family)
+/// A test with no parameters is one case, which says why it is skipped.
+std::vector<Case> cases_of(const Definition& test)
 {
     std::vector<Case> found;
     std::string reason = "it has no parameters in this run";
     try {
-        for (const std::string& parameter : family.parameters())
-            found.push_back({parameter.empty() ? family.name : family.name + "/" + parameter,
-                             [&family, parameter] { family.body(parameter); }});
+        const Parameters parameters = test.parameters();
+        for (const std::string& parameter : parameters.all)
+            found.push_back({parameter.empty() ? test.name : test.name + "/" + parameter,
+                             std::ranges::count(parameters.quick, parameter) > 0,
+                             [&test, parameter] { test.body(parameter); }});
     } catch (const Skipped& skipped) {
         reason = skipped.reason;
     }
     if (found.empty())
-        found.push_back({family.name, [reason] { skip(reason); }});
+        found.push_back({test.name, false, [reason] { skip(reason); }});
     return found;
+}
+
+/// The pattern as it applies to the names of the tests in `folder`.
+std::string within(const std::string& folder, const std::string& pattern)
+{
+    if (pattern == folder)
+        return "*";
+    return pattern.starts_with(folder + "/") ? pattern.substr(folder.size() + 1) : pattern;
+}
+
+/// Each test is run by a process of its own, which should not list every other test's parameters.
+bool may_match(const std::string& glob, const std::string& test)
+{
+    const std::string start = glob.substr(0, glob.find_first_of("*?"));
+    return start.starts_with(test) || test.starts_with(start);
 }
 
 void collect(const std::vector<std::string>& patterns)
 {
-    for (const Family& family : families()) {
-        for (const Case& each : cases_of(family)) {
-            const auto matches = [&](const std::string& pattern) {
-                return g_pattern_match_simple(pattern.c_str(), each.name.c_str()) ||
-                       g_pattern_match_simple((pattern + "/*").c_str(), each.name.c_str());
+    for (const Definition& test : definitions()) {
+        std::vector<std::string> globs;
+        for (const std::string& pattern : patterns)
+            for (const std::string& glob : {pattern, within(test.folder, pattern)})
+                if (may_match(glob, test.name))
+                    globs.insert(globs.end(), {glob, glob + "/*"});
+        if (globs.empty())
+            continue;
+        for (const Case& each : cases_of(test)) {
+            const auto matches = [&](const std::string& glob) {
+                return g_pattern_match_simple(glob.c_str(), each.name.c_str());
             };
-            if (patterns.empty() || std::ranges::any_of(patterns, matches))
+            if (std::ranges::any_of(globs, matches))
                 cases.push_back(each);
         }
     }
@@ -142,12 +168,26 @@ void collect(const std::vector<std::string>& patterns)
 
 } // namespace
 
-bool add(const char* file, const char* name, std::function<std::vector<std::string>()> parameters,
-         Body body)
+Parameters slow(std::vector<std::string> all) { return slow_except({}, std::move(all)); }
+
+Parameters slow_except(std::vector<std::string> quick, std::vector<std::string> all)
 {
-    families().push_back(
-        {std::filesystem::path(file).stem() / name, std::move(parameters), std::move(body)});
+    Parameters parameters(std::move(all));
+    parameters.quick = std::move(quick);
+    return parameters;
+}
+
+bool add(const char* file, const char* name, std::function<Parameters()> parameters, Body body)
+{
+    const std::filesystem::path path(file);
+    definitions().push_back({path.parent_path().filename(), path.stem() / name,
+                             std::move(parameters), std::move(body)});
     return true;
+}
+
+bool has_test(const std::string& name)
+{
+    return std::ranges::count(definitions(), name, &Definition::name) > 0;
 }
 
 bool is_full_run() { return g_getenv("GST_OCL_TEST_FULL") != nullptr; }
@@ -218,7 +258,10 @@ int main(int count, char** words)
     gst_check_init(nullptr, nullptr);
     std::vector<std::string> patterns(words + 1, words + count);
     const bool lists = std::erase(patterns, "--list") > 0;
-    test::collect(patterns);
+    const bool only_quick = std::erase(patterns, "--quick") > 0;
+    const bool only_slow = std::erase(patterns, "--slow") > 0;
+    test::collect(patterns.empty() ? std::vector<std::string>{"*"} : patterns);
+    std::erase_if(cases, [&](const auto& each) { return each.is_quick ? only_slow : only_quick; });
     if (lists) {
         for (const auto& each : cases)
             g_print("%s\n", each.name.c_str());

@@ -12,19 +12,33 @@ namespace test {
 
 using Body = std::function<void(const std::string& parameter)>;
 
+/// The parameters of a test. A plain list is quick; the slow ones are left to `tools/test --slow`.
+struct Parameters {
+    Parameters(std::vector<std::string> list) : all(list), quick(std::move(list)) {}
+    Parameters(std::initializer_list<std::string> list) : all(list), quick(list) {}
+
+    std::vector<std::string> all;
+    std::vector<std::string> quick;
+};
+
+Parameters slow(std::vector<std::string> all);
+Parameters slow_except(std::vector<std::string> quick, std::vector<std::string> all);
+
 /// One test for each of `parameters`, which is called once GStreamer is up.
-bool add(const char* file, const char* name, std::function<std::vector<std::string>()> parameters,
-         Body body);
+bool add(const char* file, const char* name, std::function<Parameters()> parameters, Body body);
+
+/// Whether there is a test of this name, as in "file/test".
+bool has_test(const std::string& name);
 
 /// Whether to try every combination (`tools/test --full`), or only as many as fit in CI's time:
 /// each new pair of formats, or set of defines, costs PoCL a second or two to compile.
 bool is_full_run();
 
 /// Ends a test that cannot run, which is then reported as skipped. In a list of parameters it skips
-/// the whole family.
+/// the test for all of them.
 [[noreturn]] void skip(const std::string& reason);
 
-/// `parameters`, for a family that runs only with `tools/test --full`.
+/// `parameters`, for a test that runs only with `tools/test --full`.
 std::vector<std::string> in_full_run(std::vector<std::string> parameters = {""});
 
 /// Skips the test where GStreamer has only its base and good plugins, and no Python bindings.
@@ -57,10 +71,11 @@ template <class... Parts> std::string join(const Parts&... parts)
 #define TEST_EACH(name, parameter, ...)                                                            \
     static void name(const std::string&);                                                          \
     static const bool name##_is_added = test::add(                                                 \
-        __FILE__, #name, []() -> std::vector<std::string> { return __VA_ARGS__; }, name);          \
+        __FILE__, #name, []() -> test::Parameters { return __VA_ARGS__; }, name);                  \
     static void name([[maybe_unused]] const std::string& parameter)
 
 #define TEST(name) TEST_EACH(name, unused, {""})
+#define SLOW_TEST(name) TEST_EACH(name, unused, test::slow({""}))
 
 /// The further arguments, if any, are written out on failure.
 #define CHECK(condition, ...)                                                                      \

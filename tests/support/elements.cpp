@@ -7,21 +7,18 @@
 namespace test {
 namespace {
 
-/// '@' stands for the element's name and the properties that a test adds.
-const std::map<std::string, std::string> recipes{
-    {"oclconvert", "@ video-direction=horiz"},
-    {"oclinterpolate", "@ rate=0.5"},
-    {"ocltonemap", "@ local=0.5"},
-    {"oclbloom", "@ threshold=0.3 intensity=0.5"},
-    {"oclconvolve", "@ matrix=\"0 -1 0; -1 5 -1; 0 -1 0\""},
-    {"oclkernel", "@ location=examples/kernels/emboss.cl args=depth=1"},
-    {"oclscharr", "@ gain=2"},
-    {"oclssao", "oclupload ! tee name=tested_split ! queue ! tested.depth "
-                "tested_split. ! queue ! tested.sink @ strength=0.1"},
-    {"oclwarp", "oclflow view=none ! @"},
-};
+std::map<std::string, Description>& descriptions()
+{
+    static std::map<std::string, Description> all;
+    return all;
+}
 
 } // namespace
+
+bool describe(const std::string& element, Description description)
+{
+    return descriptions().emplace(element, std::move(description)).second;
+}
 
 std::vector<std::string> elements()
 {
@@ -34,11 +31,39 @@ std::vector<std::string> elements()
     return names;
 }
 
-std::vector<GParamSpec*> properties_of(GstElement* element)
+std::vector<std::string> described_elements()
+{
+    std::vector<std::string> names;
+    for (const auto& [name, description] : descriptions())
+        names.push_back(name);
+    return names;
+}
+
+Description description_of(const std::string& element)
+{
+    return descriptions().contains(element) ? descriptions().at(element) : Description{};
+}
+
+std::string standing_for(Shape shape)
+{
+    for (const auto& [name, description] : descriptions())
+        if (description.shape == shape && description.stands_for_shape)
+            return name;
+    return "";
+}
+
+Parameters one_of_each_shape()
+{
+    std::vector<std::string> quick = elements();
+    std::erase_if(quick, [](const auto& name) { return !description_of(name).stands_for_shape; });
+    return slow_except(quick, elements());
+}
+
+std::vector<GParamSpec*> properties_of(gpointer object)
 {
     guint count = 0;
     g_autofree GParamSpec** properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(object), &count);
     return {properties, properties + count};
 }
 
@@ -61,8 +86,9 @@ std::vector<std::string> modes_of(const std::string& element)
 std::string line_of(const std::string& element, const std::string& properties,
                     const std::string& name)
 {
-    std::string line = recipes.contains(element) ? recipes.at(element) : "@";
-    line.replace(line.find('@'), 1, element + " name=tested " + properties);
+    // Of two settings of one property, the later wins.
+    std::string line = description_of(element).recipe + " " + properties;
+    line.replace(line.find('@'), 1, element + " name=tested");
     g_autoptr(GString) renamed = g_string_new(line.c_str());
     g_string_replace(renamed, "tested", name.c_str(), 0);
     return renamed->str;
@@ -89,6 +115,13 @@ std::vector<Image> clip(const std::string& format, int width, int height, const 
     for (const double shift : {0.0, 1.5, 2.0})
         frames.push_back(Image::scene(caps(format, width, height, more), shift));
     return frames;
+}
+
+std::vector<Image> bt709_clip(const std::string& format)
+{
+    const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
+        gst_video_format_get_info(gst_video_format_from_string(format.c_str())));
+    return clip(format, 70, 46, is_yuv ? "colorimetry=bt709" : "");
 }
 
 void check_same(const std::vector<Image>& frames, const std::vector<Image>& expected, int tolerance)

@@ -1,4 +1,5 @@
 // oclkernel: what a user's kernel sees, and what the user is told when it is wrong.
+#include "support/description.hpp"
 #include "support/rig.hpp"
 
 #include "shared/parsing.hpp"
@@ -61,8 +62,20 @@ const std::string scaled = kernel_text("(float4)(gain * own.xyz, 1)", ", float g
 
 } // namespace
 
+ELEMENT(oclkernel, .shape = Shape::filter,
+        .recipe = "@ location=examples/kernels/emboss.cl args=depth=1",
+        .colourless = "args=depth=0",
+        .hints = {{.properties = "args", .values = {"depth=2"}},
+                  {.properties = "location", .tested_by = "kernel/the_examples_do_what_they_say"},
+                  {.properties = "source",
+                   .tested_by = "kernel/changes_while_playing_apply_and_broken_ones_only_warn"},
+                  {.properties = "kernel",
+                   .tested_by = "kernel/a_wrong_file_or_entry_point_is_refused"}});
+
 TEST_EACH(any_format_is_seen_as_rgba, format,
-          is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA", "GRAY16_LE"})
+          slow_except({"NV12", "RGBA"},
+                      is_full_run() ? all_formats()
+                                    : std::vector<std::string>{"NV12", "RGBA", "GRAY16_LE"}))
 {
     for (const auto& [width, height] : {std::pair{1, 1}, {67, 13}}) {
         const Image in = Image::scene(caps(format, width, height));
