@@ -44,6 +44,8 @@ struct Counters {
     std::atomic<std::uint64_t> host_copies;
     std::atomic<std::uint64_t> allocations;
     std::atomic<std::uint64_t> launches;
+    std::atomic<std::uint64_t> imports;       // Of another API's memory.
+    std::atomic<std::uint64_t> device_copies; // By that API, of memory that cannot be imported.
 };
 
 class Context : public std::enable_shared_from_this<Context> {

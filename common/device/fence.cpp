@@ -51,6 +51,16 @@ void Fence::wait()
     }
 }
 
+bool Fence::has_passed() noexcept
+{
+    try {
+        wait();
+        return true;
+    } catch (const cl::Error&) {
+        return false;
+    }
+}
+
 bool Fence::is_in_line_with(const Fence& other) const
 {
     return stream_ == other.stream_ && queue()() == other.queue()();

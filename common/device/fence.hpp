@@ -25,6 +25,9 @@ public:
     bool is_done();
     void wait();
 
+    /// Waits, and says whether the command succeeded.
+    bool has_passed() noexcept;
+
     /// Whether someone has seen it done. It does not ask the driver, which costs microseconds.
     bool is_known_done() const { return done_; }
 

@@ -1,21 +1,9 @@
 #include "device/queues.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace ocl {
-namespace {
-
-bool has_passed(Fence& fence) noexcept
-{
-    try {
-        fence.wait();
-        return true;
-    } catch (const cl::Error&) {
-        return false;
-    }
-}
-
-} // namespace
 
 Queues::Queues(Context& context, bool timed) : context_(context), timed_(timed) {}
 
@@ -56,8 +44,37 @@ const cl::CommandQueue& Queues::after_launches()
     return (*this)[Stage::kernel];
 }
 
+void Queues::acquire(const ExternalBuffer& external, const WaitList& waits)
+{
+    const auto is_same = [&](const ExternalBuffer& other) {
+        return other.buffer() == external.buffer();
+    };
+    if (!external.handover.acquire || std::ranges::any_of(acquired_, is_same))
+        return;
+    const cl_int status = external.handover.acquire(
+        (*this)[Stage::kernel](), 1, &external.buffer(), cl_uint(waits.size()),
+        waits.empty() ? nullptr : &waits.front()(), nullptr);
+    if (status != CL_SUCCESS)
+        throw cl::Error(status, "Acquiring imported memory");
+    acquired_.push_back(external);
+}
+
+cl_int Queues::release_acquired() noexcept
+{
+    cl_int first_failure = CL_SUCCESS;
+    for (const ExternalBuffer& external : std::exchange(acquired_, {})) {
+        const cl_int status = external.handover.release(after_launches()(), 1, &external.buffer(),
+                                                        0, nullptr, nullptr);
+        if (first_failure == CL_SUCCESS)
+            first_failure = status;
+    }
+    return first_failure;
+}
+
 SharedFence Queues::fence_launches()
 {
+    if (const cl_int status = release_acquired(); status != CL_SUCCESS)
+        throw cl::Error(status, "Releasing imported memory");
     if (!last_launch_())
         (*this)[Stage::kernel].enqueueMarkerWithWaitList(nullptr, &last_launch_);
     return fence(Stage::kernel, std::exchange(last_launch_, {}));
@@ -80,8 +97,9 @@ std::vector<std::pair<Stage, cl::Event>> Queues::take_timed_events()
 // To finish a queue is also to wait for the other streams on it.
 void Queues::settle() noexcept
 {
+    release_acquired();
     for (const auto& [queue, end] : lines_)
-        if (queue && !(end && has_passed(*end)))
+        if (queue && !(end && end->has_passed()))
             clFinish(queue->get());
     timed_events_.clear();
 }

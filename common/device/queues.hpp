@@ -2,8 +2,7 @@
 // On a GPU other streams may use them too. For one thread at a time.
 #pragma once
 
-#include "device/context.hpp"
-#include "device/opencl.hpp"
+#include "device/external.hpp"
 
 namespace ocl {
 
@@ -25,7 +24,10 @@ public:
     /// The kernels' queue, for other commands that fence_launches() is to cover.
     const cl::CommandQueue& after_launches();
 
-    /// A fence after the launches so far.
+    /// Takes over another API's buffer for the kernels' queue, unless it has it already.
+    void acquire(const ExternalBuffer& external, const WaitList& waits);
+
+    /// A fence after the launches so far. What was acquired for them is released before it.
     SharedFence fence_launches();
 
     /// A fence on the command that gave `event`.
@@ -42,10 +44,13 @@ private:
         SharedFence end; // Null if a command may have been queued since.
     };
 
+    cl_int release_acquired() noexcept;
+
     Context& context_;
     bool timed_;
     std::array<Line, 3> lines_;
     cl::Event last_launch_;
+    std::vector<ExternalBuffer> acquired_;
     std::vector<std::pair<Stage, cl::Event>> timed_events_;
 };
 

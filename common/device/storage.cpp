@@ -1,5 +1,6 @@
 #include "device/storage.hpp"
 
+#include "device/external.hpp"
 #include "device/queues.hpp"
 
 #include <algorithm>
@@ -9,6 +10,7 @@ namespace ocl {
 
 struct Storage::Handles {
     std::unique_ptr<void, decltype(&std::free)> allocation{nullptr, std::free};
+    std::optional<ExternalBuffer> external;
     cl::Buffer device;
     cl::Buffer pinned;
 };
@@ -37,10 +39,18 @@ Storage::Storage(Context& context, std::span<std::byte> foreign)
         cl::Buffer(context.handle(), CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size_, host_);
 }
 
+Storage::Storage(Context& context, ExternalBuffer external)
+    : context_(context), size_(external.size), handles_(std::make_unique<Handles>())
+{
+    ++context.counters().imports;
+    handles_->device = external.buffer;
+    handles_->external = std::move(external);
+}
+
 Storage::~Storage()
 {
     // The driver keeps a device buffer for commands that still use it, but not the host's bytes.
-    if (!host_)
+    if (!host_ && !handles_->external)
         return;
     readers_.insert(readers_.end(), {written_, uploaded_, downloaded_});
     for (const SharedFence& fence : readers_)
@@ -57,6 +67,8 @@ const cl::Buffer& Storage::handle() const { return handles_->device; }
 
 std::byte* Storage::host()
 {
+    if (handles_->external)
+        throw Error(Error::Kind::format, "An imported frame can be read only by kernels.");
     if (!host_) {
         ++context_.counters().allocations;
         handles_->pinned = cl::Buffer(context_.handle(), CL_MEM_ALLOC_HOST_PTR, size_);
@@ -156,6 +168,8 @@ void Storage::prepare(Use use, Queues& queues, WaitList& waits)
     host_is_newer_ = false;
     wants_zeros_ = false;
     add_waits(use, queues[Stage::kernel], waits);
+    if (handles_->external)
+        queues.acquire(*handles_->external, waits);
 }
 
 void Storage::note(Use use, const SharedFence& fence)
@@ -178,6 +192,17 @@ void Storage::note_locked(Use use, const SharedFence& fence)
     readers_.push_back(fence);
 }
 
+void Storage::wait_until_unused() noexcept
+{
+    std::unique_lock lock(mutex_);
+    std::vector<SharedFence> users = readers_;
+    users.push_back(written_);
+    lock.unlock();
+    for (const SharedFence& fence : users)
+        if (fence)
+            fence->has_passed();
+}
+
 void Storage::download(const cl::CommandQueue& queue, Queues* queues)
 {
     WaitList waits;
@@ -194,7 +219,7 @@ void Storage::download(const cl::CommandQueue& queue, Queues* queues)
 SharedFence Storage::start_download(Queues& queues)
 {
     const std::scoped_lock lock(mutex_);
-    if (context_.traits().shares_memory)
+    if (context_.traits().shares_memory || handles_->external)
         return written_;
     if (device_is_newer_)
         download(queues[Stage::download], &queues);

@@ -2,7 +2,7 @@
 // commands still use it, and transfers only when the other side asks. Thread-safe.
 //
 // On a device that shares the host's memory the two sides are the same bytes. Elsewhere the host
-// side is pinned, and is made when it is first needed.
+// side is pinned, and is made when it is first needed. Another API's memory has no host side.
 #pragma once
 
 #include "device/fence.hpp"
@@ -21,6 +21,7 @@ namespace ocl {
 class Context;
 class Queues;
 class Storage;
+struct ExternalBuffer;
 
 using StorageRef = std::shared_ptr<Storage>;
 
@@ -31,9 +32,10 @@ class Storage {
 public:
     static constexpr std::size_t host_alignment = 4096;
 
-    /// Use Context::allocate and Context::wrap, which keep the context alive.
+    /// Use Context::allocate, Context::wrap and external_storage(), which keep the context alive.
     Storage(Context& context, std::size_t size);
     Storage(Context& context, std::span<std::byte> foreign);
+    Storage(Context& context, ExternalBuffer external);
     ~Storage();
 
     std::size_t size() const { return size_; }
@@ -59,7 +61,11 @@ public:
     /// Records that the commands up to `fence` use the device side.
     void note(Use use, const SharedFence& fence);
 
-    /// Starts making the host side current. The fence, if there is one, ends that.
+    /// Waits for the commands that have been noted, and ignores their failure.
+    void wait_until_unused() noexcept;
+
+    /// Starts making the host side current, or for another API's memory nothing. After the fence,
+    /// if there is one, others may read the contents.
     SharedFence start_download(Queues& queues);
 
     /// A copy made on the device, or null where the host holds the contents as well.

@@ -1,7 +1,7 @@
 #include "element/caps.hpp"
 
 #include "element/colorimetry.hpp"
-#include "gst/ocl/gstocl.h"
+#include "element/memory_caps.hpp"
 #include "video/format.hpp"
 
 #include <algorithm>
@@ -11,22 +11,6 @@ namespace ocl {
 namespace {
 
 constexpr std::array<const char*, 2> hdr_fields{"mastering-display-info", "content-light-level"};
-
-bool names_our_memory(const GstCaps* caps, guint index)
-{
-    const GstCapsFeatures* features = gst_caps_get_features(caps, index);
-    return !gst_caps_features_is_any(features) &&
-           gst_caps_features_contains(features, GST_CAPS_FEATURE_MEMORY_OPENCL);
-}
-
-bool peer_names_our_memory(GstPad* pad)
-{
-    const Owned<GstCaps> caps(gst_pad_peer_query_caps(pad, nullptr));
-    for (guint index = 0; index < gst_caps_get_size(caps.get()); ++index)
-        if (names_our_memory(caps.get(), index))
-            return true;
-    return false;
-}
 
 /// Losing colour is worst, then alpha, then depth, then chroma resolution. Gains cost only time.
 int conversion_cost(const GstVideoFormatInfo& from, const GstVideoFormatInfo& to)
@@ -80,11 +64,11 @@ bool allows_colorimetry(const GstStructure* structure, GstVideoFormat format,
 struct Candidate {
     guint index = 0;
     GstVideoFormat format = GST_VIDEO_FORMAT_UNKNOWN;
-    int cost = G_MAXINT;
+    std::pair<int, std::ptrdiff_t> cost{G_MAXINT, 0};
 };
 
 Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted,
-                         const GstStructure* input, bool in_our_memory)
+                         const GstStructure* input, const Kinds& preferred)
 {
     Candidate best;
     for (guint index = 0; index < gst_caps_get_size(allowed); ++index) {
@@ -95,17 +79,21 @@ Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted,
             allows(structure, "framerate", GST_TYPE_FRACTION, wanted.fps_n, wanted.fps_d);
         // A turned picture is better off where a side is left open than in the input's own size.
         const int size_cost = keeps_size ? 0 : 4096 + int(has_size_of(structure, input));
-        const int base = size_cost + (keeps_rate ? 0 : 2048) +
-                         int(names_our_memory(allowed, index) != in_our_memory);
+        const int base = size_cost + (keeps_rate ? 0 : 2048);
+        // The kind of memory only breaks ties.
+        const auto rank =
+            std::ranges::find(preferred, &kind_named_by(allowed, index)) - preferred.begin();
+        if (rank == std::ssize(preferred))
+            continue;
         for (const GstVideoFormat format : supported_formats()) {
             int cost =
                 base + 4 * conversion_cost(*wanted.finfo, *gst_video_format_get_info(format));
-            if (cost >= best.cost ||
+            if (std::pair(cost, rank) >= best.cost ||
                 !allows(structure, "format", G_TYPE_STRING, gst_video_format_to_string(format)))
                 continue;
             cost += allows_colorimetry(structure, format, wanted) ? 0 : 2;
-            if (cost < best.cost)
-                best = {index, format, cost};
+            if (std::pair(cost, rank) < best.cost)
+                best = {index, format, {cost, rank}};
         }
     }
     return best;
@@ -231,7 +219,9 @@ Owned<GstCaps> with_interlacing(GstPad* source_pad, Owned<GstCaps> caps, const G
     if (const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&wanted))
         gst_structure_set(structure, "field-order", G_TYPE_STRING,
                           gst_video_field_order_to_string(order), nullptr);
-    return std::move(gst_pad_peer_query_accept_caps(source_pad, changed.get()) ? changed : caps);
+    return std::move(
+        gst_pad_peer_query_accept_caps(source_pad, with_own_fields(changed.get()).get()) ? changed
+                                                                                         : caps);
 }
 
 /// Whether the colorimetry of a structure can only be PQ or HLG.
@@ -244,49 +234,24 @@ bool demands_hdr(const GstStructure* structure)
 
 } // namespace
 
-Owned<GstCaps> template_caps(Memory memory)
+Owned<GstCaps> other_side_caps(GstElement* element, GstCaps* caps, Changes changes, GstCaps* filter)
 {
-    Owned<GstCaps> caps(gst_caps_new_empty());
-    const auto formats = supported_formats();
-    const auto add = [&](const char* feature) {
-        gst_caps_append(caps.get(), gst_video_make_raw_caps_with_features(
-                                        formats.data(), formats.size(),
-                                        gst_caps_features_new(feature, nullptr)));
-    };
-    if (memory != Memory::system)
-        add(GST_CAPS_FEATURE_MEMORY_OPENCL);
-    if (memory != Memory::device)
-        add(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
-    gst_caps_set_simple(caps.get(), "width", GST_TYPE_INT_RANGE, 1, largest_side, "height",
-                        GST_TYPE_INT_RANGE, 1, largest_side, nullptr);
-    GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    return caps;
-}
-
-Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter)
-{
-    GstCaps* result = gst_caps_new_empty();
-    for (const bool converts : {false, true}) {
-        for (const char* feature :
-             {GST_CAPS_FEATURE_MEMORY_OPENCL, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY}) {
-            for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
-                GstStructure* structure = gst_structure_copy(gst_caps_get_structure(caps, index));
-                if (converts)
-                    gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site",
-                                                hdr_fields[0], hdr_fields[1], nullptr);
-                if (converts && changes.size)
-                    gst_structure_remove_fields(structure, "width", "height", "pixel-aspect-ratio",
-                                                nullptr);
-                if (converts && changes.rate)
-                    gst_structure_remove_field(structure, "framerate");
-                result = gst_caps_merge_structure_full(result, structure,
-                                                       gst_caps_features_new(feature, nullptr));
-            }
-        }
+    const Kinds kinds = offered_kinds(element);
+    const Owned<GstCaps> same = with_plain_fields(caps);
+    const Owned<GstCaps> converted(gst_caps_copy(same.get()));
+    for (guint index = 0; index < gst_caps_get_size(converted.get()); ++index) {
+        GstStructure* structure = gst_caps_get_structure(converted.get(), index);
+        gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site",
+                                    hdr_fields[0], hdr_fields[1], nullptr);
+        if (changes.size)
+            gst_structure_remove_fields(structure, "width", "height", "pixel-aspect-ratio",
+                                        nullptr);
+        if (changes.rate)
+            gst_structure_remove_field(structure, "framerate");
     }
-    const Owned<GstCaps> all(result);
-    return Owned<GstCaps>(filter ? gst_caps_intersect_full(filter, result, GST_CAPS_INTERSECT_FIRST)
-                                 : gst_caps_ref(result));
+    return filtered(Owned<GstCaps>(gst_caps_merge(caps_in(kinds, same.get()).release(),
+                                                  caps_in(kinds, converted.get()).release())),
+                    filter);
 }
 
 Owned<GstCaps> without_colour_wishes(GstCaps* caps, Changes changes)
@@ -314,9 +279,10 @@ const GstVideoFormatInfo* format_with_alpha(const GstVideoFormatInfo& format)
 // file. So if the answer is just that, only a mixer further on can have a use for alpha.
 bool peer_uses_alpha(GstPad* source_pad)
 {
-    const Owned<GstCaps> caps(gst_pad_peer_query_caps(source_pad, nullptr));
+    const Owned<GstCaps> caps =
+        with_plain_fields(Owned<GstCaps>(gst_pad_peer_query_caps(source_pad, nullptr)).get());
     if (gst_caps_is_subset(template_caps(Memory::system).get(), caps.get()) &&
-        (gst_caps_is_any(caps.get()) || peer_names_our_memory(source_pad))) {
+        (gst_caps_is_any(caps.get()) || names(caps.get(), opencl_memory()))) {
         const Owned<GstQuery> query(
             gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(alpha_query_name)));
         return gst_pad_peer_query(source_pad, query.get());
@@ -335,12 +301,13 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
                             GstCaps* input)
 {
     const GstStructure* given = gst_caps_get_structure(input, 0);
+    const Owned<GstCaps> options = with_plain_fields(allowed);
     const Candidate best =
-        best_candidate(allowed, wanted, given, peer_names_our_memory(source_pad));
+        best_candidate(options.get(), wanted, given, preferred_kinds(source_pad));
     if (best.format == GST_VIDEO_FORMAT_UNKNOWN)
         return Owned<GstCaps>(gst_caps_new_empty());
 
-    Owned<GstCaps> caps(gst_caps_copy_nth(allowed, best.index));
+    Owned<GstCaps> caps(gst_caps_copy_nth(options.get(), best.index));
     GstStructure* structure = gst_caps_get_structure(caps.get(), 0);
     const auto is_said = [&](const char* field) {
         return gst_structure_has_field(given, field) || gst_structure_has_field(structure, field);
@@ -359,14 +326,14 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
 
     const std::optional<GstVideoInfo> result = video_info_of(caps.get());
     if (!result)
-        return caps;
+        return with_own_fields(caps.get());
     if (!states_pixel_aspect_ratio && result->par_n == result->par_d)
         gst_structure_remove_field(structure, "pixel-aspect-ratio");
     settle_light_levels(structure, *result, input);
     if (result->interlace_mode == wanted.interlace_mode &&
         GST_VIDEO_INFO_FIELD_ORDER(&*result) == GST_VIDEO_INFO_FIELD_ORDER(&wanted))
-        return caps;
-    return with_interlacing(source_pad, std::move(caps), wanted);
+        return with_own_fields(caps.get());
+    return with_own_fields(with_interlacing(source_pad, std::move(caps), wanted).get());
 }
 
 bool same_pixels(const GstVideoInfo& one, const GstVideoInfo& other)

@@ -3,17 +3,15 @@
 
 #include "base/handles.hpp"
 #include "device/error.hpp"
-#include "element/description.hpp"
+#include "element/memory_caps.hpp"
 
 #include <gst/video/video.h>
 
 namespace ocl {
 
-/// Every supported format and size: in our memory, then in system memory.
-Owned<GstCaps> template_caps(Memory memory = Memory::either);
-
 /// For either direction. Caps that change nothing come first. `filter` may be null.
-Owned<GstCaps> other_side_caps(GstCaps* caps, Changes changes, GstCaps* filter);
+Owned<GstCaps> other_side_caps(GstElement* element, GstCaps* caps, Changes changes,
+                               GstCaps* filter);
 
 /// Downstream's caps without the colorimetry that it asks for, unless that is HDR and the element
 /// cannot make it. A converter upstream would grant such a wish by relabelling HDR as SDR.
@@ -29,8 +27,8 @@ bool peer_uses_alpha(GstPad* source_pad);
 constexpr const char* alpha_query_name = "GstOclUsesAlpha";
 
 /// The fixed caps out of `allowed` that are closest to `wanted`. They keep its display aspect ratio
-/// where they can, and those fields of `input` that still hold. They are for our memory only if
-/// the peer of `source_pad` names it.
+/// where they can, and those fields of `input` that still hold. They are for system memory unless
+/// the peer of `source_pad` names another kind.
 Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideoInfo& wanted,
                             GstCaps* input);
 

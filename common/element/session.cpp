@@ -2,8 +2,7 @@
 
 #include "element/colorimetry.hpp"
 #include "element/messages.hpp"
-#include "gst/ocl/gstocl.h"
-#include "memory/import.hpp"
+#include "memory/attached.hpp"
 #include "memory/memory.hpp"
 #include "memory/pool.hpp"
 #include "video/packing.hpp"
@@ -50,9 +49,14 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
     if (!context || !info)
         return false;
 
-    const Owned<GstBufferPool> pool = needs_pool ? new_pool(element, context, caps, post) : nullptr;
-    gst_query_add_allocation_pool(query, pool.get(), guint(info->size), OutputQueue::depth + more,
-                                  0);
+    const Owned<GstBufferPool> pool =
+        needs_pool ? kind_named_by(caps).pool_to_propose({element, context, post}, caps) : nullptr;
+    auto size = guint(info->size);
+    if (pool)
+        gst_buffer_pool_config_get_params(
+            Owned<GstStructure>(gst_buffer_pool_get_config(pool.get())).get(), nullptr, &size,
+            nullptr, nullptr);
+    gst_query_add_allocation_pool(query, pool.get(), size, OutputQueue::depth + more, 0);
     for (const GType api :
          {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE, device_reader_api()})
         gst_query_add_allocation_meta(query, api, nullptr);
@@ -60,7 +64,8 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 }
 
 Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
-    : element_(GST_PAD_PARENT(source_pad)), context_(std::move(context)),
+    : element_(GST_PAD_PARENT(source_pad)),
+      context_(std::move(context)), memory_user_{element_, context_, post}, routes_(element_),
       run_(context_, gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
       output_queue_(std::make_shared<OutputQueue>(source_pad, context_))
 {
@@ -71,9 +76,9 @@ void Session::set_output(GstCaps* caps)
     output_queue_->drain();
     GST_CAT_INFO_OBJECT(category_of(element_), element_, "output caps: %" GST_PTR_FORMAT, caps);
     info_ = video_info_of(caps).value();
-    has_device_caps_ =
-        gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
-    stays_on_device_ = has_device_caps_;
+    output_kind_ = &kind_named_by(caps);
+    stays_on_device_ = output_kind_ == &opencl_memory();
+    export_pool_ = nullptr;
     takes_video_meta_ = false;
     takes_crop_meta_ = false;
     run_.trim();
@@ -93,7 +98,11 @@ void Session::decide_allocation(GstQuery* query, bool always_downloads)
     };
     takes_video_meta_ = offers(GST_VIDEO_META_API_TYPE);
     takes_crop_meta_ = offers(GST_VIDEO_CROP_META_API_TYPE);
-    stays_on_device_ = has_device_caps_ || (offers(device_reader_api()) && !always_downloads);
+    if (output_kind_ == &system_memory())
+        stays_on_device_ = offers(device_reader_api()) && !always_downloads;
+    export_pool_ = nullptr;
+    if (!stays_on_device_)
+        attempt([&] { choose_export_pool(query); });
     while (gst_query_get_n_allocation_pools(query) > 0)
         gst_query_remove_nth_allocation_pool(query, 0);
 
@@ -105,13 +114,28 @@ void Session::decide_allocation(GstQuery* query, bool always_downloads)
         use_layout(layout);
 }
 
+void Session::choose_export_pool(GstQuery* query)
+{
+    for (const MemoryKind* kind : memory_kinds()) {
+        const bool is_named = kind == output_kind_;
+        if (is_named || (output_kind_ == &system_memory() && kind->about.fits_plain_caps))
+            export_pool_ = kind->export_pool(memory_user_, query, is_named);
+        if (export_pool_) {
+            GST_CAT_DEBUG_OBJECT(category_of(element_), element_, "src: %s in place",
+                                 kind->about.name);
+            return;
+        }
+    }
+}
+
 Frame Session::import(GstBuffer* buffer, const GstVideoInfo& info)
 {
     std::shared_ptr<Copy> copy = copy_of(buffer);
     if (!copy) {
         pack(buffer);
-        Imported imported = import_frame(*context_, buffer, info);
-        if (imported.reads_host)
+        Imported imported = import_frame(memory_user_, buffer, info);
+        routes_.note_import(buffer, imported);
+        if (imported.is_borrowed)
             held_.push_back(std::make_shared<Frame>(imported.frame));
         if (imported.frame.owner)
             return working_frame(run_, imported.frame, buffer, info);
@@ -132,11 +156,33 @@ std::shared_ptr<Session::Copy> Session::copy_of(const GstBuffer* buffer) const
     return nullptr;
 }
 
+Picture Session::blank_output()
+{
+    if (export_pool_ && !is_warming_up_) {
+        GstBuffer* acquired = nullptr;
+        gst_buffer_pool_acquire_buffer(export_pool_.get(), &acquired, nullptr);
+        if (Owned<GstBuffer> buffer{acquired})
+            if (std::optional<Frame> frame = frame_to_fill(memory_user_, acquired, info_))
+                return {std::move(buffer), std::move(*frame)};
+        if (output_kind_ != &system_memory())
+            throw Error(Error::Kind::format,
+                        std::string("No frame could be had in ") + output_kind_->about.name +
+                            ". Free some of the device's memory, or ask for system memory with "
+                            "`! video/x-raw !`.");
+        GST_CAT_DEBUG_OBJECT(
+            category_of(element_), element_,
+            "src: our own memory, because downstream's cannot be written in place");
+        export_pool_ = nullptr;
+    }
+    Owned<GstBuffer> buffer = acquire(pool_.get());
+    Frame frame = Frame::over(storage_of(gst_buffer_peek_memory(buffer.get(), 0)), layout_);
+    return {std::move(buffer), std::move(frame)};
+}
+
 Picture Session::allocate()
 {
-    Owned<GstBuffer> buffer = acquire(pool_.get());
+    auto [buffer, frame] = blank_output();
     GstMemory* memory = gst_buffer_peek_memory(buffer.get(), 0);
-    Frame frame = Frame::over(storage_of(memory), layout_);
     if (packing_of(*layout_.finfo)) {
         const Frame packed = std::exchange(frame, working_frame_for(run_, frame));
         gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), Unpacked::key(),
@@ -158,8 +204,11 @@ void Session::pack(GstBuffer* output)
 
 bool Session::can_forward(GstBuffer* buffer) const
 {
-    const StorageRef storage = storage_of(gst_buffer_peek_memory(buffer, 0));
-    if (has_device_caps_ && (!storage || &storage->context() != context_.get()))
+    GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
+    const MemoryKind& kind = kind_of(memory);
+    if (output_kind_ == &system_memory() ? !kind.about.fits_plain_caps : &kind != output_kind_)
+        return false;
+    if (output_kind_ == &opencl_memory() && !storage_in(*context_, memory))
         return false;
     // The next element would have to upload it again.
     if (stays_on_device_ && copy_of(buffer))
@@ -167,7 +216,8 @@ bool Session::can_forward(GstBuffer* buffer) const
     const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
     if (gst_buffer_get_video_crop_meta(buffer) && !(takes_crop_meta_ && meta))
         return false;
-    if (takes_video_meta_)
+    // Those who name a kind of memory that has its own layout read the meta without saying so.
+    if (takes_video_meta_ || !kind.about.fits_plain_caps)
         return true;
     // A sink that knows no metas may write out every byte.
     return gst_buffer_get_size(buffer) == info_.size &&
@@ -187,11 +237,7 @@ void Session::send(Owned<GstBuffer> buffer)
     }
 
     if (buffer && !stays_on_device_) {
-        for (guint index = 0; index < gst_buffer_n_memory(buffer.get()); ++index) {
-            const StorageRef storage = storage_of(gst_buffer_peek_memory(buffer.get(), index));
-            if (storage && &storage->context() == context_.get())
-                work.fences.push_back(run_.start_download(storage));
-        }
+        std::ranges::move(start_downloads(buffer.get()), std::back_inserter(work.fences));
         work.buffer = std::move(buffer);
     }
     if (std::function<Durations()> timer = run_.take_timer())
@@ -203,6 +249,30 @@ void Session::send(Owned<GstBuffer> buffer)
         limit_frames_in_flight(std::move(work.fences.front()));
     if (buffer)
         output_queue_->post({.fences = {}, .held = {}, .buffer = std::move(buffer)});
+}
+
+/// After these fences the host, or the API whose memory it is, can read the buffer.
+std::vector<SharedFence> Session::start_downloads(GstBuffer* output)
+{
+    std::vector<SharedFence> fences;
+    bool is_downloaded = false;
+    for (guint index = 0; index < gst_buffer_n_memory(output); ++index) {
+        GstMemory* memory = gst_buffer_peek_memory(output, index);
+        const StorageRef storage = storage_in(*context_, memory);
+        if (SharedFence fence = storage ? run_.start_download(storage) : nullptr) {
+            fences.push_back(std::move(fence));
+            is_downloaded |= storage_of(memory) && !context_->traits().shares_memory;
+        }
+    }
+    if (is_downloaded)
+        routes_.note_download();
+    return fences;
+}
+
+void Session::wait_if_exported(GstBuffer* output)
+{
+    if (export_pool_)
+        attempt([&] { std::ranges::for_each(start_downloads(output), &Fence::wait); });
 }
 
 // Asking about an unfinished fence takes microseconds, so one wait covers several frames.

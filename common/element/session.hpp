@@ -4,12 +4,13 @@
 #pragma once
 
 #include "element/output_queue.hpp"
+#include "element/route_log.hpp"
 #include "element/stream.hpp"
 #include "video/recorder.hpp"
 
 namespace ocl {
 
-/// Answers an allocation query with a new pool of our memory and the metas that we honour. It asks
+/// Answers an allocation query with a new pool for its caps and the metas that we honour. It asks
 /// for `more` buffers than the element itself needs.
 bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& context,
                         GstQuery* query, guint more = 0);
@@ -26,10 +27,13 @@ public:
     void set_output(GstCaps* caps);
     const GstVideoInfo& output_info() const { return info_; }
 
-    /// Learns what downstream can take, and leaves no pool in the query: we bring our own.
+    /// Learns what downstream can take, chooses the pool, and leaves none in the query.
     void decide_allocation(GstQuery* query, bool always_downloads = false);
 
-    /// See import_frame(). The buffer is kept for as long as the device reads its host bytes.
+    /// Says which pad a buffer came by, so that the log can tell its route when it is imported.
+    void note_arrival(GstPad* pad, GstBuffer* buffer) { routes_.note_arrival(pad, buffer); }
+
+    /// See import_frame(). The buffer is kept for as long as the device reads borrowed memory.
     Frame import(GstBuffer* buffer, const GstVideoInfo& info);
 
     /// A blank output frame. For a packed format, it is a scratch frame in the working format.
@@ -43,6 +47,9 @@ public:
 
     /// Submits what was recorded, and sends `buffer`, unless it is null, once its pixels are ready.
     void send(Owned<GstBuffer> buffer);
+
+    /// For a submitted output that is pushed without send(). Another API cannot wait for kernels.
+    void wait_if_exported(GstBuffer* output);
 
     /// Runs `body`, submits what is left, and says whether that went well. A damaged frame gives a
     /// warning. Anything else gives one error, and from then on output_queue().take_flow() says so.
@@ -66,16 +73,22 @@ private:
 
     std::shared_ptr<Copy> copy_of(const GstBuffer* buffer) const;
     void use_layout(const GstVideoInfo& layout);
+    void choose_export_pool(GstQuery* query);
+    Picture blank_output();
+    std::vector<SharedFence> start_downloads(GstBuffer* output);
     void limit_frames_in_flight(SharedFence fence);
     std::shared_ptr<void> timing_report(std::function<Durations()> timer);
 
     GstElement* element_;
     std::shared_ptr<Context> context_;
+    MemoryUser memory_user_;
+    RouteLog routes_;
     Recorder run_;
     GstVideoInfo info_{};
     GstVideoInfo layout_{};
     Owned<GstBufferPool> pool_;
-    bool has_device_caps_ = false;
+    ActivePool export_pool_; // Of another kind of memory. If there is one, it is used instead.
+    const MemoryKind* output_kind_ = &system_memory();
     bool stays_on_device_ = false;
     bool takes_video_meta_ = false;
     bool takes_crop_meta_ = false;

@@ -163,7 +163,7 @@ GstCaps* Filter::transform_caps(GstPadDirection direction, GstCaps* caps, GstCap
 {
     const Owned<GstCaps> given =
         direction == GST_PAD_SINK ? as_cropped(caps) : without_colour_wishes(caps, changes_);
-    return other_side_caps(given.get(), changes_, filter).release();
+    return other_side_caps(self(), given.get(), changes_, filter).release();
 }
 
 GstCaps* Filter::fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* allowed)
@@ -303,6 +303,7 @@ GstFlowReturn Filter::generate_output(GstBuffer** output)
     GstFlowReturn flow = GST_FLOW_FLUSHING;
     if (const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr)); effect_) {
         const StreamingCall call(*this);
+        session().note_arrival(base()->sinkpad, input.get());
         if (input)
             session().attempt([&] { effect_->receive(*this, input.get()); });
         release_events();

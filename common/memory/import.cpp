@@ -1,39 +1,16 @@
 #include "memory/import.hpp"
 
-#include "base/handles.hpp"
-#include "memory/memory.hpp"
+#include "memory/buffer_map.hpp"
 #include "memory/row_copy.hpp"
 #include "video/format.hpp"
 #include "video/packing.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace ocl {
 namespace {
-
-/// A read map of some of a buffer's memories. It keeps the buffer out of its pool.
-class BufferMap {
-public:
-    BufferMap(GstBuffer* buffer, guint first, guint count) : buffer_(another_reference(buffer))
-    {
-        if (!gst_buffer_map_range(buffer, first, int(count), &map_, GST_MAP_READ))
-            throw Error(Error::Kind::format, "A frame's memory cannot be read. Ask upstream for "
-                                             "system memory, with `! video/x-raw !`.");
-    }
-    BufferMap(const BufferMap&) = delete;
-    BufferMap& operator=(const BufferMap&) = delete;
-    ~BufferMap() { gst_buffer_unmap(buffer_.get(), &map_); }
-
-    std::span<std::byte> bytes() const
-    {
-        return {reinterpret_cast<std::byte*>(map_.data), map_.size};
-    }
-
-private:
-    Owned<GstBuffer> buffer_;
-    GstMapInfo map_{};
-};
 
 [[noreturn]] void drop(const std::string& reason)
 {
@@ -126,46 +103,34 @@ Location locate(GstBuffer* buffer, const Frame& frame, int index)
     return location;
 }
 
-/// Points the planes at storage, if that needs no copy.
-std::optional<Imported> use_in_place(Context& context, GstBuffer* buffer, const Frame& shape)
+/// Points the planes at the storage of the buffer's memories. Where that cannot be done, the route
+/// of the result is Route::copied and its frame is not to be used.
+Imported import_planes(MemoryUser& user, GstBuffer* buffer, const Frame& shape, Use use)
 {
-    Imported result{shape, false};
+    Imported result{shape, false, &kind_of(gst_buffer_peek_memory(buffer, 0)), {}, nullptr};
+    const auto refusal = [&](const char* reason) {
+        return Imported{{}, true, result.kind, Route::copied, reason};
+    };
     guint previous = G_MAXUINT;
-    StorageRef storage;
-    std::int64_t base = 0;
+    ImportedMemory memory{};
     for (int index = 0; index < shape.plane_count(); ++index) {
         const Location location = locate(buffer, shape, index);
         if (location.count != 1)
-            return std::nullopt;
-        if (std::exchange(previous, location.first) != location.first) {
-            GstMemory* memory = gst_buffer_peek_memory(buffer, location.first);
-            storage = storage_of(memory);
-            if (storage && &storage->context() == &context) {
-                base = std::int64_t(memory->offset);
-                result.reads_host |= storage->is_from_host();
-            } else if (context.traits().shares_memory) {
-                auto map = std::make_shared<BufferMap>(buffer, location.first, 1);
-                // Offsets are checked for alignment below, so the bytes start at a whole word.
-                const std::span<std::byte> bytes = map->bytes();
-                base = std::int64_t(reinterpret_cast<std::uintptr_t>(bytes.data()) % 4);
-                storage = context.wrap({bytes.data() - base, bytes.size() + base}, std::move(map));
-                result.reads_host = true;
-            } else {
-                storage = nullptr;
-            }
-        }
-        if (!storage)
-            return std::nullopt;
-        result.frame.planes[index].storage = storage;
-        result.frame.planes[index].offset = base + location.offset;
+            return refusal("a plane spans several memories");
+        if (std::exchange(previous, location.first) != location.first)
+            memory = import_memory(user, buffer, location.first, use);
+        if (!memory.storage)
+            return refusal(memory.reason);
+        result.frame.planes[index].storage = memory.storage;
+        result.frame.planes[index].offset = memory.offset + location.offset;
+        result.is_borrowed |= memory.is_borrowed;
+        if (memory.route >= result.route)
+            std::tie(result.route, result.reason) = std::pair(memory.route, memory.reason);
     }
-    if (!is_aligned(result.frame, 1))
-        return std::nullopt;
-    result.frame.owner = another_reference(buffer);
-    return result;
+    return is_aligned(result.frame, 1) ? result : refusal("its samples are not aligned");
 }
 
-Imported copy_to_storage(Context& context, GstBuffer* buffer, const Frame& shape)
+Frame copy_to_storage(Context& context, GstBuffer* buffer, const Frame& shape)
 {
     // Packed chroma is copied with its luma, in whole pairs of pixels.
     const bool is_packed = has_packed_chroma(*shape.info.finfo);
@@ -196,7 +161,7 @@ Imported copy_to_storage(Context& context, GstBuffer* buffer, const Frame& shape
                    .count = source.plane_height(index)});
     }
     ++context.counters().host_copies;
-    return {frame, true};
+    return frame;
 }
 
 /// The part of a whole frame that the buffer shows.
@@ -226,13 +191,29 @@ Frame working_frame(Recorder& run, const Frame& imported, GstBuffer* buffer,
     return packing_of(*info.finfo) ? visible_part(unpack(run, imported), buffer, info) : imported;
 }
 
-Imported import_frame(Context& context, GstBuffer* buffer, const GstVideoInfo& info)
+Imported import_frame(MemoryUser& user, GstBuffer* buffer, const GstVideoInfo& info)
 {
     const Frame shape =
         packing_of(*info.finfo) ? whole_frame(buffer, info) : describe_frame(buffer, info);
-    if (std::optional<Imported> imported = use_in_place(context, buffer, shape))
-        return std::move(*imported);
-    return copy_to_storage(context, buffer, shape);
+    Imported imported = import_planes(user, buffer, shape, Use::read);
+    if (imported.route == Route::copied)
+        imported.frame = copy_to_storage(*user.context, buffer, shape);
+    else if (imported.route != Route::copied_on_device)
+        imported.frame.owner = another_reference(buffer);
+    return imported;
+}
+
+Imported import_frame(Context& context, GstBuffer* buffer, const GstVideoInfo& info)
+{
+    MemoryUser user{nullptr, context.shared_from_this()};
+    return import_frame(user, buffer, info);
+}
+
+std::optional<Frame> frame_to_fill(MemoryUser& user, GstBuffer* buffer, const GstVideoInfo& info)
+{
+    Imported imported = import_planes(user, buffer, describe_frame(buffer, info), Use::write);
+    return imported.route == Route::in_place ? std::optional(std::move(imported.frame))
+                                             : std::nullopt;
 }
 
 } // namespace ocl

@@ -294,6 +294,8 @@ GstFlowReturn Mixer::finish_buffer(GstBuffer* output)
     Owned<GstBuffer> buffer(output);
     if (std::exchange(skips_output_, false))
         return GST_FLOW_OK;
+    if (owes_segment_)
+        session().wait_if_exported(output);
     if (std::exchange(owes_segment_, false))
         return aggregator_class().finish_buffer(base(), buffer.release());
     session().attempt([&] { session().send(std::move(buffer)); });

@@ -270,8 +270,10 @@ void MixerPad::show(GstBuffer* buffer, const GstVideoInfo& caps)
 
 const Frame& MixerPad::frame()
 {
-    if (!frame_)
+    if (!frame_) {
+        session_->note_arrival(pad(), buffer());
         frame_ = session_->import(buffer(), shown_.caps);
+    }
     return *frame_;
 }
 

@@ -1,6 +1,7 @@
 // Transfers, and our GstMemory as other elements and applications see it.
 #include "memory/memory.hpp"
 #include "device/queues.hpp"
+#include "support/element_log.hpp"
 #include "support/elements.hpp"
 #include "support/rig.hpp"
 
@@ -305,4 +306,23 @@ TEST(maps_nest_and_another_apis_flag_means_nothing)
 
     gst_memory_resize(memory, 100, 50);
     CHECK(bytes_of(memory) == std::vector(inner.begin() + 100, inner.begin() + 150));
+}
+
+TEST(the_log_tells_each_route_once_whenever_it_changes)
+{
+    const ElementLog log("oclsobel");
+    Rig rig("oclsobel");
+    const Image in = Image::noise(nv12);
+    for (const bool is_pooled : {true, true, false, false, true})
+        rig.push(nv12, is_pooled ? rig.pooled(in) : in.buffer({}));
+    CHECK_EQUAL(rig.finish().size(), 5U);
+
+    const bool is_shared = rig.context().traits().shares_memory;
+    const std::string ours = is_shared ? "OpenCL memory in place" : "OpenCL memory pinned";
+    const std::string foreign = is_shared ? "system memory in place" : "system memory copied";
+    const std::vector<std::string> lines = log.lines_with("sink: ");
+    CHECK_EQUAL(lines.size(), 3U);
+    CHECK(contains(lines[0], ours) && contains(lines[1], foreign) && lines[2] == lines[0] &&
+              contains(lines[1], ", because "),
+          lines[0], "; ", lines[1]);
 }

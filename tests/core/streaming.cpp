@@ -1,4 +1,5 @@
 // How the filter base behaves in a stream: order, metas, caps, QoS, properties and errors.
+#include "support/element_log.hpp"
 #include "support/rig.hpp"
 
 #include <gst/controller/controller.h>
@@ -292,22 +293,14 @@ TEST(a_device_failure_is_one_error_and_a_new_pipeline_works)
 
 TEST(each_frames_times_are_logged_on_request)
 {
-    std::atomic<int> lines = 0;
-    const GstLogFunction count = [](GstDebugCategory* category, GstDebugLevel, const char*,
-                                    const char*, int, GObject*, GstDebugMessage* message,
-                                    gpointer total) {
-        if (g_str_equal(category->name, "ocltiming") &&
-            g_regex_match_simple("^upload .* kernels [0-9.]*[1-9].* download ",
-                                 gst_debug_message_get(message), {}, {}))
-            ++*static_cast<std::atomic<int>*>(total);
-    };
-    gst_debug_remove_log_function(gst_debug_log_default);
-    gst_debug_add_log_function(count, &lines, nullptr);
-    gst_debug_set_threshold_for_name("ocltiming", GST_LEVEL_DEBUG);
+    const ElementLog log("ocltiming");
     run("oclsobel", std::vector(5, Image::noise(caps("NV12", 320, 240))));
-    gst_debug_unset_threshold_for_name("ocltiming");
-    gst_debug_remove_log_function(count);
-    CHECK_EQUAL(lines.load(), 5);
+    const std::vector<std::string> lines = log.lines_with("upload ");
+    CHECK_EQUAL(lines.size(), 5U);
+    for (const std::string& line : lines)
+        CHECK(g_regex_match_simple("^upload .* kernels [0-9.]*[1-9].* download ", line.c_str(), {},
+                                   {}),
+              line);
 }
 
 TEST(no_frame_follows_once_downstream_has_had_enough)

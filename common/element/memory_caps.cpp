@@ -1,0 +1,105 @@
+#include "element/memory_caps.hpp"
+
+#include "element/element.hpp"
+#include "video/format.hpp"
+
+#include <algorithm>
+
+namespace ocl {
+namespace {
+
+Kinds all_kinds() { return {memory_kinds().begin(), memory_kinds().end()}; }
+
+Owned<GstCaps> every_format_in(const Kinds& kinds)
+{
+    const auto formats = supported_formats();
+    const Owned<GstCaps> plain(gst_video_make_raw_caps(formats.data(), formats.size()));
+    gst_caps_set_simple(plain.get(), "width", GST_TYPE_INT_RANGE, 1, largest_side, "height",
+                        GST_TYPE_INT_RANGE, 1, largest_side, nullptr);
+    return caps_in(kinds, plain.get());
+}
+
+} // namespace
+
+Kinds offered_kinds(GstElement* element)
+{
+    Kinds kinds = all_kinds();
+    const MemoryUser user{element, Element::of<Element>(element).link().current()};
+    if (user.context)
+        std::erase_if(kinds, [&](const MemoryKind* kind) { return !kind->is_offered(user); });
+    return kinds;
+}
+
+Kinds preferred_kinds(GstPad* source_pad)
+{
+    const Owned<GstCaps> peer(gst_pad_peer_query_caps(source_pad, nullptr));
+    Kinds kinds = offered_kinds(GST_PAD_PARENT(source_pad));
+    std::ranges::stable_partition(kinds, [&](const MemoryKind* kind) {
+        return kind == &system_memory() || names(peer.get(), *kind);
+    });
+    return kinds;
+}
+
+bool names(const GstCaps* caps, const MemoryKind& kind)
+{
+    for (guint index = 0; index < gst_caps_get_size(caps); ++index)
+        if (&kind_named_by(caps, index) == &kind)
+            return true;
+    return false;
+}
+
+Owned<GstCaps> with_plain_fields(const GstCaps* caps)
+{
+    Owned<GstCaps> plain(gst_caps_copy(caps));
+    for (guint index = 0; index < gst_caps_get_size(caps); ++index)
+        kind_named_by(caps, index).to_plain_fields(gst_caps_get_structure(plain.get(), index));
+    return plain;
+}
+
+Owned<GstCaps> with_own_fields(const GstCaps* plain)
+{
+    return caps_in({&kind_named_by(plain)}, plain);
+}
+
+Owned<GstCaps> caps_in(const Kinds& kinds, const GstCaps* plain)
+{
+    GstCaps* caps = gst_caps_new_empty();
+    for (const MemoryKind* kind : kinds) {
+        for (guint index = 0; index < gst_caps_get_size(plain); ++index) {
+            Owned<GstStructure> fields(gst_structure_copy(gst_caps_get_structure(plain, index)));
+            if (kind->from_plain_fields(fields.get()))
+                caps = gst_caps_merge_structure_full(
+                    caps, fields.release(), gst_caps_features_new(kind->about.feature, nullptr));
+        }
+    }
+    return Owned<GstCaps>(caps);
+}
+
+Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter)
+{
+    if (filter)
+        caps.reset(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+    return caps;
+}
+
+Owned<GstCaps> template_caps(Memory memory)
+{
+    Kinds kinds = all_kinds();
+    std::erase_if(kinds, [&](const MemoryKind* kind) {
+        return memory == (kind == &system_memory() ? Memory::device : Memory::system);
+    });
+    Owned<GstCaps> caps = every_format_in(kinds);
+    GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    return caps;
+}
+
+bool answer_with_offered_caps(GstElement* element, GstQuery* query)
+{
+    GstCaps* filter = nullptr;
+    gst_query_parse_caps(query, &filter);
+    gst_query_set_caps_result(query,
+                              filtered(every_format_in(offered_kinds(element)), filter).get());
+    return true;
+}
+
+} // namespace ocl
