@@ -393,9 +393,8 @@ HeldFrame Filter::hold(GstBuffer* input)
     if (is_safe_to_hold(input) && !is_warming_up())
         return waiting_.hold(another_reference(input));
 
-    GstVideoInfo layout = input_;
-    gst_video_info_set_interlaced_format(&layout, input_.finfo->format, input_.interlace_mode,
-                                         input_.width, input_.height);
+    const GstVideoInfo layout =
+        with_format(input_, input_.finfo->format, input_.width, input_.height);
     const StorageRef storage = run().context().allocate(room_for(layout));
     // The frame may be passed on as it is, and a sink may write its padding out.
     if (has_padding(layout))
