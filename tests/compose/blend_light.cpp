@@ -3,7 +3,7 @@
 
 using namespace test;
 
-TEST(linear_light_mixes_light)
+SLOW_TEST(linear_light_mixes_light)
 {
     const auto light = [](double x) {
         return x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4);

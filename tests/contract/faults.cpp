@@ -90,7 +90,8 @@ std::vector<std::string> under_oclgrind()
 
 } // namespace
 
-TEST_EACH(a_failed_call_gives_one_error_or_none, element, one_of_each_shape())
+TEST_EACH(a_failed_call_gives_one_error_or_none, element,
+          slow_except({standing_for(Shape::filter), standing_for(Shape::mixer)}, elements()))
 {
     Faults& faults = install_layer();
     const std::string line = line_of(element);
@@ -193,7 +194,8 @@ TEST_EACH(late_commands_and_junk_in_new_buffers_change_nothing, element, element
     check_frames(outcome, clean, "with delays");
 }
 
-TEST_EACH(a_small_device_gives_the_same_pixels, element, one_of_each_shape())
+TEST_EACH(a_small_device_gives_the_same_pixels, element,
+          slow_except({standing_for(Shape::filter), standing_for(Shape::mixer)}, elements()))
 {
     Faults& faults = install_layer();
     const Outcome clean = short_run(line_of(element));

@@ -31,7 +31,8 @@ TEST_EACH(hdr_that_names_no_matrix_or_range_is_tone_mapped, stated, {"2:0:14:7",
         difference(with_tags("ocltonemap", pq_ramp(), stated), run("ocltonemap", pq_ramp())), 0);
 }
 
-TEST_EACH(an_unknown_matrix_or_range_gets_its_default, element, {"oclconvert", "oclblend"})
+TEST_EACH(an_unknown_matrix_or_range_gets_its_default, element,
+          slow_except({"oclconvert"}, {"oclconvert", "oclblend"}))
 {
     const std::string line = element + " ! video/x-raw,format=RGBA";
     for (const auto& [stated, meant] : {std::pair{"1:0:0:0", "1:4:0:0"}, {"0:3:0:0", "2:3:0:0"}}) {
@@ -40,7 +41,8 @@ TEST_EACH(an_unknown_matrix_or_range_gets_its_default, element, {"oclconvert", "
     }
 }
 
-TEST_EACH(an_rgb_encoder_gets_full_range, element, {"oclconvert", "oclblur", "oclblend"})
+TEST_EACH(an_rgb_encoder_gets_full_range, element,
+          slow_except({"oclconvert"}, {"oclconvert", "oclblur", "oclblend"}))
 {
     const Image black = Image::flat(caps("I420", 70, 46, "colorimetry=bt709"), {0, 0, 0, 1});
     CHECK_EQUAL(run(element + " ! pngenc ! pngdec", black).code(0, 5, 5), 0);

@@ -143,7 +143,8 @@ TEST(fields_stay_apart_and_the_blur_stays_round)
 }
 
 TEST_EACH(bloom_adds_a_blur_of_the_bright_pixels, format,
-          is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})
+          slow_except({"NV12"},
+                      is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"}))
 {
     const Image in = Image::scene(caps(format, 70, 46));
     const Picture glow = blurred(

@@ -11,7 +11,7 @@ namespace {
 constexpr int width = 384;
 constexpr int height = 256;
 
-std::vector<std::string> presets() { return {"fast", "balanced", "best"}; }
+Parameters presets() { return slow_except({"fast", "balanced"}, {"fast", "balanced", "best"}); }
 
 Image picture(const std::function<double(int, int)>& level)
 {

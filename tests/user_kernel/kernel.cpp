@@ -194,7 +194,7 @@ TEST(a_wrong_argument_is_named)
     }
 }
 
-TEST(a_wrong_file_or_entry_point_is_refused)
+SLOW_TEST(a_wrong_file_or_entry_point_is_refused)
 {
     check_refused("oclkernel", "`location` or `source`");
     check_refused("oclkernel location=" + temporary_file("absent.cl"), "absent.cl");
