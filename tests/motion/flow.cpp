@@ -216,7 +216,7 @@ TEST(zeros_mark_the_start_a_cut_a_seek_and_a_new_size)
 TEST(the_preset_changes_while_playing)
 {
     Rig rig("oclflow name=flow view=none");
-    for (const std::string& preset : presets()) {
+    for (const std::string& preset : presets().all) {
         gst_util_set_object_arg(G_OBJECT(rig.element("flow")), "preset", preset.c_str());
         rig.push(moved(0, 0));
         rig.push(moved(3, 1));
