@@ -393,8 +393,7 @@ HeldFrame Filter::hold(GstBuffer* input)
     if (is_safe_to_hold(input) && !is_warming_up())
         return waiting_.hold(another_reference(input));
 
-    const GstVideoInfo layout =
-        with_format(input_, input_.finfo->format, input_.width, input_.height);
+    GstVideoInfo layout = with_format(input_, input_.finfo->format, input_.width, input_.height);
     const StorageRef storage = run().context().allocate(room_for(layout));
     // The frame may be passed on as it is, and a sink may write its padding out.
     if (has_padding(layout))
