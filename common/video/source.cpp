@@ -1,6 +1,7 @@
 #include "video/source.hpp"
 
 #include "device/error.hpp"
+#include "video/colour_space.hpp"
 
 #include <algorithm>
 #include <map>
@@ -27,6 +28,35 @@ std::string_view embedded(std::string_view path)
     return found->text;
 }
 
+/// The compile-time checks of mirrored structs, as OpenCL C. Plugins add to them as they load.
+class Mirrors {
+public:
+    void add(const std::string& path, std::string_view name, std::string checks)
+    {
+        const std::scoped_lock lock(mutex_);
+        checks_[path][std::string(name)] = std::move(checks);
+    }
+
+    std::string checks_of(std::string_view path)
+    {
+        const std::scoped_lock lock(mutex_);
+        std::string all;
+        for (const auto& [name, checks] : checks_[std::string(path)])
+            all += checks;
+        return all;
+    }
+
+private:
+    std::mutex mutex_;
+    std::map<std::string, std::map<std::string, std::string>> checks_; // By file, then by struct.
+};
+
+Mirrors& mirrors()
+{
+    static Mirrors all;
+    return all;
+}
+
 /// Replaces each #include line by its file: once, unless that says `#pragma repeatable`.
 void expand(std::string_view path, std::string_view text, std::set<std::string_view>& seen,
             std::string& output)
@@ -50,6 +80,7 @@ void expand(std::string_view path, std::string_view text, std::set<std::string_v
             output.append(line).push_back('\n');
         }
     }
+    output += mirrors().checks_of(path);
 }
 
 /// The first group of each match.
@@ -101,6 +132,39 @@ void add_kernel_files(std::span<const EmbeddedFile> files)
     const std::scoped_lock lock(files_mutex);
     known_files().insert(known_files().end(), files.begin(), files.end());
 }
+
+bool add_mirror(std::string_view file, std::string_view name, std::size_t size, const char* names,
+                const std::vector<MemberPlace>& members)
+{
+    // OpenCL C 1.2 has no static assertion, but it refuses an array of negative size, and the
+    // compiler's log then shows the array's name.
+    const std::string type(name);
+    const auto check = [&](const std::string& part, const std::string& holds) {
+        return "typedef char " + type + "_differs_from_the_host_" + part + "[" + holds +
+               " ? 1 : -1];\n";
+    };
+    const auto check_member = [&](const std::string& member, const MemberPlace& place) {
+        return check("at_" + member, "__builtin_offsetof(" + type + ", " + member + ") == " +
+                                         std::to_string(place.offset) + " && sizeof(((" + type +
+                                         "*)0)->" + member + ") == " + std::to_string(place.size));
+    };
+
+    std::string checks = check("in_size", "sizeof(" + type + ") == " + std::to_string(size));
+    checks += "#ifdef __clang__\n"; // The standard has no offsetof.
+    for (std::size_t index = 0; const std::string& member : find_all(R"((\w+))", names))
+        checks += check_member(member, members.at(index++));
+    mirrors().add(std::string(file) + ".cl", name, checks + "#endif\n");
+    return true;
+}
+
+// The structs of kernels/lib.
+OCL_MIRROR(KernelLayout::Coding, "lib/format", coding, scale, bias, span, zero);
+OCL_MIRROR(KernelLayout, "lib/format", layout, offset, stride, width, height, chroma_height,
+           aligned, margin, luma, chroma, alpha, top_code, shift, chroma_site_y, red_weight,
+           green_weight, blue_weight, red_from_v, green_from_u, green_from_v, blue_from_u,
+           u_from_blue, v_from_red);
+OCL_MIRROR(ColourSpace, "lib/transfer", colour_space, shape, top, red_luminance, blue_luminance);
+OCL_MIRROR(ColourSpaceChange, "lib/transfer", colour_space_change, from, to, from_red, from_blue);
 
 std::string assemble(const Kernel& kernel, std::span<const Define> device_defines,
                      std::span<const KernelFormat> formats)

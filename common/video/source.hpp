@@ -3,6 +3,7 @@
 
 #include "video/format.hpp"
 
+#include <bit>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,4 +51,38 @@ void add_kernel_files(std::span<const EmbeddedFile> files);
 std::string assemble(const Kernel& kernel, std::span<const Define> device_defines,
                      std::span<const KernelFormat> formats);
 
+/// Where a member lies in its struct, in bytes.
+struct MemberPlace {
+    std::ptrdiff_t offset;
+    std::size_t size;
+};
+
+template <class Struct, class... Members>
+std::vector<MemberPlace> member_places(const Struct& whole, const Members&... members)
+{
+    const auto address = [](const auto& part) { return reinterpret_cast<const char*>(&part); };
+    return {{address(members) - address(whole), sizeof(Members)}...};
+}
+
+/// For OCL_MIRROR. `names` are those of the members, separated by commas. Always returns true.
+bool add_mirror(std::string_view file, std::string_view name, std::size_t size, const char* names,
+                const std::vector<MemberPlace>& members);
+
 } // namespace ocl
+
+/// Says that the struct `name` in a kernel `file` has the layout of `Type`, whose members follow:
+///
+///     OCL_MIRROR(Padding, "filters/bilateral", padding, stride, plane_size, left, top);
+///
+/// A program that includes the file then fails to build if the two structs differ in size, or if a
+/// member of the same name differs in offset or size. Put it at namespace scope in a .cpp file. The
+/// structured binding is there to refuse a list that leaves a member out.
+#define OCL_MIRROR(Type, file, name, ...)                                                          \
+    [[maybe_unused]] static const bool name##_is_mirrored = [] {                                   \
+        struct Probe : Type {                                                                      \
+            auto probe_places() const { return ocl::member_places(*this, __VA_ARGS__); }           \
+        };                                                                                         \
+        const auto probe = std::bit_cast<Probe>(std::array<std::byte, sizeof(Probe)>{});           \
+        [[maybe_unused]] const auto& [__VA_ARGS__] = static_cast<const Type&>(probe);              \
+        return ocl::add_mirror(file, #name, sizeof(Type), #__VA_ARGS__, probe.probe_places());     \
+    }()

@@ -16,6 +16,7 @@ struct Footprints {
     float start, step, size;
     int taps;
 };
+OCL_MIRROR(Footprints, "compose/view", footprints, start, step, size, taps);
 
 /// Where the output's first pixel begins in a frame, and the frame's pixels for each output pixel.
 struct Mapping {
@@ -66,15 +67,18 @@ struct View {
     Footprints across, down, chroma_across{}, chroma_down{};
     int is_direct = 0;
 };
+OCL_MIRROR(View, "compose/view", view, layout, across, down, chroma_across, chroma_down, is_direct);
 
 struct alignas(16) Entry {
-    int left, top, right, bottom;
+    std::array<int, 4> box; // Left, top, right and bottom.
     Operation operation;
     int is_second, has_mask, unused;
     float alpha, fade;
     std::array<float, 2> feather_slope;
     View picture, mask;
 };
+OCL_MIRROR(Entry, "compose/layer", layer, box, operation, is_second, has_mask, unused, alpha, fade,
+           feather_slope, picture, mask);
 static_assert(sizeof(Entry) == 48 + 2 * sizeof(View), "Tables are compared byte for byte");
 
 struct FullLayer {
@@ -82,6 +86,7 @@ struct FullLayer {
     Operation operation;
     float cover;
 };
+OCL_MIRROR(FullLayer, "compose/blend", full_layer, picture, mask, operation, cover);
 
 struct Backdrop {
     Backdrop(const MixStyle& style, const GstVideoInfo& info) : curve(info)
@@ -105,6 +110,7 @@ struct Backdrop {
     float least_alpha = 0;
     ColourSpace curve;
 };
+OCL_MIRROR(Backdrop, "compose/layer", backdrop, squares, weight, least_alpha, curve);
 
 const StorageRef no_buffer;
 
@@ -169,10 +175,7 @@ struct Compositor::Job {
         const bool is_opaque =
             layer.operation == Operation::source && !GST_VIDEO_INFO_HAS_ALPHA(&out.info);
         const float slope = layer.feather > 0.5 ? float(1 / layer.feather) : 0;
-        return {.left = place.x,
-                .top = place.y,
-                .right = place.x + place.width,
-                .bottom = place.y + place.height,
+        return {.box = {place.x, place.y, place.x + place.width, place.y + place.height},
                 .operation = layer.operation,
                 .is_second = int(slot),
                 .has_mask = int(layer.mask.has_value()),

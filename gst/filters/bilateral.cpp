@@ -17,6 +17,12 @@ struct FourTaps {
     std::array<float, 4> exponent;
     int dx, dy, skipped, end;
 };
+OCL_MIRROR(FourTaps, "filters/bilateral", four_taps, exponent, dx, dy, skipped, end);
+
+struct Padding {
+    int stride, plane_size, left, top;
+};
+OCL_MIRROR(Padding, "filters/bilateral", padding, stride, plane_size, left, top);
 
 /// The taps within `radius`. A field's rows are `row_step` pixels apart.
 std::vector<FourTaps> disc(int radius, double sigma, int row_step)
@@ -65,7 +71,7 @@ class Bilateral : public Effect<BilateralSettings> {
         const int stride = GST_ROUND_UP_32(in.width) + 2 * left;
         const int band = band_height(run, in, top);
         const int rows = band + 2 * top;
-        const std::array padding{stride, stride * rows, left, top};
+        const Padding padding{stride, stride * rows, left, top};
         const int channels = GST_VIDEO_INFO_N_COMPONENTS(&in.info);
         const StorageRef planes = run.scratch(sizeof(float) * stride * rows * channels);
 

@@ -10,6 +10,13 @@ namespace {
 constexpr int gathered_rows = 2; // GATHERED_ROWS in the kernel.
 constexpr int widest_lanes = 16;
 
+struct BlurFilter {
+    int left, taps_across, above, taps_down, span, advance;
+};
+OCL_MIRROR(BlurFilter, "shared/gaussian", blur_filter, left, taps_across, above, taps_down, span,
+           advance);
+OCL_MIRROR(Blurred::Grid, "shared/gaussian", blur_grid, width, height, stride, plane_size, level);
+
 /// The sigma from which each level is used. Coarse levels cost so little that they can afford more
 /// samples for each sigma, which keeps their wide, straight segments from showing.
 constexpr std::array<double, 5> level_starts{2.5, 7, 18, 48, 128};
@@ -49,17 +56,18 @@ int Gaussian::passes(double sigma) { return std::min(int(sigma / level_starts[0]
 
 void Gaussian::design(Recorder& run, std::array<double, 2> sigmas)
 {
-    const auto filter = [&](std::vector<float> across, const std::vector<float>& down,
-                            int divisor) {
+    const auto filter = [&](std::vector<float> across, const std::vector<float>& down, int divisor,
+                            int zeros) {
         const int width = int(across.size());
         const int height = int(down.size());
-        across.insert(across.end(), down.begin(), down.end());
+        across.resize(width + height + 2 * zeros);
+        std::ranges::copy(down, across.begin() + width + zeros);
         return Filter{width / divisor, width, height / divisor, height, run.table(across)};
     };
     level_ = int(std::ranges::upper_bound(level_starts, sigmas[1]) - level_starts.begin());
     const int step = 1 << level_;
-    tent_ = filter(tent(step), tent(step), 1);
-    bell_ = filter(bell(sigmas[0], step), bell(sigmas[1], step), 2);
+    tent_ = filter(tent(step), tent(step), 1, step);
+    bell_ = filter(bell(sigmas[0], step), bell(sigmas[1], step), 2, 1);
     sigmas_ = sigmas;
 }
 
@@ -78,9 +86,9 @@ void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result,
                                            "Lower `sigma`, or choose another `device`.");
 
     const auto& [grid, values] = result;
-    const std::array window{filter.left, filter.taps_across, filter.above, filter.taps_down, span,
-                            advance};
-    std::vector<Argument> arguments{grid, into(values), window, filter.weights,
+    const BlurFilter taps{filter.left, filter.taps_across, filter.above, filter.taps_down, span,
+                          advance};
+    std::vector<Argument> arguments{grid, into(values), taps, filter.weights,
                                     LocalMemory{span * column_bytes}};
     arguments.insert(arguments.end(), source.begin(), source.end());
     kernel.most_lanes = channels > 1 ? 8 : kernel.most_lanes;

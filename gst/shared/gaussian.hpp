@@ -25,7 +25,7 @@ public:
     /// Whether a blur takes the second pass, in frames or in fields: for EffectBase::passes().
     static int passes(double sigma);
 
-    /// `gather` takes GATHERING, SOURCE(in) and `rest`, and feeds GATHER_BLUR with 1 to 4
+    /// `gather` takes GATHERING(pass), SOURCE(in) and `rest`, and feeds GATHER_BLUR with 1 to 4
     /// `channels`. `sigma` is in the pixels of a whole frame, even where `in` is a field.
     template <class... Rest>
     Blurred blur(Recorder& run, double sigma, int channels, const Kernel& gather, const Frame& in,

@@ -8,9 +8,13 @@
 namespace ocl {
 namespace {
 
+OCL_MIRROR(Resampler::Filter, "shared/resample/tiles", axis_filter, taps, firsts, weights);
+OCL_MIRROR(Resampler::Plan, "shared/resample/tiles", resample_plan, across, down, columns, rows,
+           start);
+
 int tile_side(const Recorder& run) { return run.traits().is_cpu ? 8 : run.traits().lanes; }
 
-/// To whole tiles and strips.
+/// Rounds a count of samples up to whole tiles and strips.
 int padded(int samples) { return GST_ROUND_UP_32(samples); }
 
 double weight_at(Method method, double distance)
@@ -228,9 +232,9 @@ void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Opt
 void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& options)
 {
     // Sharing a window pays where fetching costs more than multiplying.
-    const bool is_wide = run.traits().is_cpu;
-    const int across_together = is_wide ? 1 : 4;
-    const int down_together = is_wide ? 2 : 4;
+    const bool is_cpu = run.traits().is_cpu;
+    const int across_together = is_cpu ? 1 : 4;
+    const int down_together = is_cpu ? 2 : 4;
     std::array<Axis, 4> axes{};
     for (int index = 0; index < 4; ++index) {
         const bool is_down = index >= 2;
@@ -255,9 +259,9 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
         const bool is_chroma =
             GST_VIDEO_INFO_IS_YUV(&in.info) && (component == 1 || component == 2);
         plan.start[component] = size;
-        size += plan.columns[is_chroma] * (is_wide ? workers * side : padded(plan.rows[is_chroma]));
+        size += plan.columns[is_chroma] * (is_cpu ? workers * side : padded(plan.rows[is_chroma]));
     }
-    const bool is_narrow = !is_wide && in.info.finfo->bits == 8 && out.info.finfo->bits == 8 &&
+    const bool is_narrow = !is_cpu && in.info.finfo->bits == 8 && out.info.finfo->bits == 8 &&
                            !GST_VIDEO_INFO_HAS_ALPHA(&in.info);
     const StorageRef intermediate =
         run.scratch((is_narrow ? sizeof(std::uint16_t) : sizeof(float)) * size);
@@ -265,15 +269,15 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
     in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
     const auto launch = [&](bool down, bool across, Range range) {
         run.launch({.file = "shared/resample/resample",
-                    .defines = {{"DOWN", down ? down_together : 0},
-                                {"ACROSS", across ? across_together : 0},
+                    .defines = {{"DOWN_GROUP", down ? down_together : 0},
+                                {"ACROSS_GROUP", across ? across_together : 0},
                                 {"NARROW", is_narrow},
                                 {"TRANSPOSES", across && options.turn.transposes},
                                 {"BORDERED", across && options.border != std::array{0, 0}}},
                     .most_lanes = 8},
                    range, into(out), in, into(intermediate), plan, current.table, options.border);
     };
-    if (is_wide)
+    if (is_cpu)
         return launch(true, true, {workers});
 
     const auto tiles = [side](int samples) { return (samples + side - 1) / side; };

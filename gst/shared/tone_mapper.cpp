@@ -16,6 +16,7 @@ struct Metering {
     int samples;
     float stated_peak, rising, falling;
 };
+OCL_MIRROR(Metering, "shared/tone/tone_curve", metering, samples, stated_peak, rising, falling);
 
 // Time constants of the peak, in seconds. It rises quickly, since what lies above it is flat.
 constexpr double rise_time = 0.4;

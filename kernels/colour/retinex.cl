@@ -2,9 +2,9 @@
 #include "lib/transfer.cl"
 #include "shared/gaussian.cl"
 
-kernel void retinex_gather(GATHERING, SOURCE(in))
+kernel void retinex_gather(GATHERING(pass), SOURCE(in))
 {
-    GATHER_BLUR(in, 1, ((pixel){unit(read_luma(in, at, 0, 0)), 0.0f, 0.0f, 1.0f}))
+    GATHER_BLUR(pass, in, 1, ((pixel){unit(read_luma(in, at, 0, 0)), 0.0f, 0.0f, 1.0f}))
 }
 
 INLINE pixel divided(SHAPE(out), FRAME(in), place at, real surround, float strength)

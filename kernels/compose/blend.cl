@@ -38,7 +38,7 @@
         return (slot){{PLANES_OF(n)}, MASK_OF(n)};
 
 typedef struct {
-    planes picture;
+    plane_bytes picture;
     BYTES mask;
 } slot;
 
@@ -56,17 +56,17 @@ INLINE void lay_block(SHAPE(out), int format, global const layer* own, colour_sp
                       const pixel* rows, const real* covers, const pixel* below, pixel* result)
 {
     EACH_ROW (row) {
-        pixel p = to_mixed(WITH_SHAPE(out), format, own->picture.frame, curve, rows[row]);
+        pixel p = to_mixed(WITH_SHAPE(out), format, own->picture.layout, curve, rows[row]);
         p.alpha = !HAS_ALPHA(out_format) && own->operation == REPLACE ? 1.0f : rows[row].alpha;
         result[row] = laid_on(below[row], p, covers[row], own->operation, own->alpha);
     }
 }
 
-// Blocks take their covers, and what lies below them, at their number under a bit mask: so a few
-// entries can stand for the whole strip.
-INLINE void lay(SHAPE(out), int format, global const layer* own, planes bytes, colour_space curve,
-                reach r, real covers[STRIP][2], int cover_bits, pixel below[STRIP][2],
-                int below_bits, pixel result[STRIP][2])
+// Lays one layer over a strip. Block n reads covers[n & cover_bits] and below[n & below_bits], so
+// one cover, or two blocks of background, can stand for the whole strip without being copied.
+INLINE void lay(SHAPE(out), int format, global const layer* own, plane_bytes bytes,
+                colour_space curve, block_range r, real covers[STRIP_BLOCKS][2], int cover_bits,
+                pixel below[STRIP_BLOCKS][2], int below_bits, pixel result[STRIP_BLOCKS][2])
 {
 #define LAY_BLOCK(read)                                                                            \
     {                                                                                              \
@@ -83,7 +83,7 @@ INLINE void lay(SHAPE(out), int format, global const layer* own, planes bytes, c
         read_strip(format, &own->picture, bytes, r.x + r.from * LANES, r.y, r.to - r.from, codes);
         EACH_OF_STRIP (n, r.from, r.to)
             LAY_BLOCK(EACH_ROW (row) rows[row] =
-                          pixel_in_strip(format, own->picture.frame, codes, n - r.from, row))
+                          pixel_in_strip(format, own->picture.layout, codes, n - r.from, row))
     } else if (!is_all_direct(r)) {
         EACH_OF_STRIP (n, r.from, r.to)
             if (!is_direct_at(r, n))
@@ -99,7 +99,8 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
 {
     const int y = 2 * get_global_id(1);
     EACH_STRIP (x, y < out.height ? out.width : 0) {
-        const int blocks = STRIP == 1 ? 1 : min((out.width - x + LANES - 1) / LANES, (int)STRIP);
+        const int blocks =
+            STRIP_BLOCKS == 1 ? 1 : min((out.width - x + LANES - 1) / LANES, (int)STRIP_BLOCKS);
         uint touching = 0;
         _Pragma("unroll 4") for (int index = 0; index < count; ++index)
         {
@@ -109,16 +110,16 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
         }
         const bool is_whole = y + 1 < out.height && is_inside(out, x + (blocks - 1) * LANES, 0);
 
-        // The background repeats after two blocks, and is not spread out for a layer that spans the
-        // strip.
+        // The background repeats after two blocks. Where the lowest layer spans the strip, it reads
+        // those two blocks itself, so the background need not be copied into `result`.
         pixel ground[2][2];
-        pixel result[STRIP][2];
+        pixel result[STRIP_BLOCKS][2];
         EACH_ROW (n) {
             EACH_ROW (row)
                 ground[n][row] = background_at(WITH_SHAPE(out), behind, x + n * LANES, y);
         }
         const size_t kept = (size_t)y * ((out.width + LANES - 1) / LANES) + 2 * (x / LANES);
-        bool is_bare = STRIP > 1 && is_first && touching &&
+        bool is_bare = STRIP_BLOCKS > 1 && is_first && touching &&
                        layers[lowest_bit(touching)].box.x <= x &&
                        layers[lowest_bit(touching)].box.z > x + (blocks - 1) * LANES;
         EACH_OF_STRIP (n, 0, is_bare ? 0 : blocks)
@@ -133,17 +134,17 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
             global const layer* own = &layers[lowest_bit(touching)];
             const slot bytes = slot_at(lowest_bit(touching) EACH_SLOT(PASS_SLOT));
             const bool is_second = HAS_SECOND && own->is_second;
-            const reach r = reach_of(is_second ? second_format : first_format, own->box,
-                                     own->picture.is_direct, x, y);
+            const block_range r = range_of(is_second ? second_format : first_format, own->box,
+                                           own->picture.is_direct, x, y);
             const bool has_edges = own->feather_slope[0] > 0.0f || !is_all_direct(r);
             const bool is_shaped = has_edges || (HAS_MASKS && own->has_mask);
-            real covers[STRIP][2];
+            real covers[STRIP_BLOCKS][2];
             covers[0][0] = covers[0][1] = own->alpha * own->fade;
             if (is_shaped)
                 shape_layer(mask_format, own, bytes.mask, x, y, has_edges, covers);
 #define LAY(format)                                                                                \
     lay(WITH_SHAPE(out), format, own, bytes.picture, behind.curve, r, covers, is_shaped ? ~0 : 0,  \
-        STRIP > 1 && is_bare ? ground : result, is_bare ? 1 : ~0, result)
+        STRIP_BLOCKS > 1 && is_bare ? ground : result, is_bare ? 1 : ~0, result)
             if (is_second)
                 LAY(second_format);
             else
@@ -156,7 +157,7 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
                 carried[kept + 2 * n + row] = result[n][row];
 #define WRITE_STRIP(inside)                                                                        \
     EACH_OF_STRIP (n, 0, blocks) {                                                                 \
-        block pixels;                                                                              \
+        pixel_block pixels;                                                                        \
         EACH_ROW (row)                                                                             \
             pixels.tap[row] = finished(WITH_SHAPE(out), behind, result[n][row]);                   \
         write_block(WITH_FRAME(out), place_of_tap(x + n * LANES, y, inside, 0), &pixels);          \
@@ -165,10 +166,11 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
             WRITE_STRIP(true)
         else
             WRITE_STRIP(false)
+#undef WRITE_STRIP
     }
 }
 
-// A layer that is the output's size, with its mask. Matches FullLayer.
+// Matches FullLayer: a layer that has the output's size, with its mask.
 typedef struct {
     layout picture, mask;
     int operation;
@@ -191,20 +193,21 @@ INLINE pixel full_layer_on(SHAPE(out), colour_space curve, pixel below, FULL_LAY
     return laid_on(below, mixed, cover, min(own.operation, (int)DISSOLVE), 1.0f);
 }
 
-// The same for two full-frame layers, which need no table and far fewer registers. They make up a
-// crossfade, and most of a picture with a logo. With `are_plain` they are coded as the output is,
-// and hide the background.
+// Blends two full-frame layers, which need no table and far fewer registers. A crossfade is two
+// such layers, and so is most of a picture with a logo. `are_plain` says that both have the
+// output's format and range, and hide the background.
 kernel void blend_full_layers(TARGET(out), backdrop behind, FULL_LAYER(lower), FULL_LAYER(upper),
                               int are_plain, int are_aligned)
 {
-    // No block is inside a frame by its whole width.
+    // A margin of the whole width makes every block take the clamped path, which needs no
+    // alignment.
     const int margin = are_aligned ? 0 : out.width;
     if (MAY_BE_PLAIN && are_plain) {
         const pixel below = {0.0f, 0.0f, 0.0f, behind.weight > 0.0f ? 1.0f : lower.cover};
         const pixel shares = laid_on(below, (pixel){1.0f, 0.0f, 0.0f, 1.0f}, upper.cover,
                                      min(upper.operation, (int)DISSOLVE), 1.0f);
-        mix_samples(WITH_FRAME(out), lower.picture, (planes){lower_0, lower_1, lower_2},
-                    upper.picture, (planes){upper_0, upper_1, upper_2}, shares.a.s0, margin);
+        mix_samples(WITH_FRAME(out), lower.picture, (plane_bytes){lower_0, lower_1, lower_2},
+                    upper.picture, (plane_bytes){upper_0, upper_1, upper_2}, shares.a.s0, margin);
         return;
     }
 #define ON(below, name)                                                                            \
@@ -212,4 +215,5 @@ kernel void blend_full_layers(TARGET(out), backdrop behind, FULL_LAYER(lower), F
     DRAW(out, margin + (SMOOTH_CHROMA(first_format) ? 3 : 0),
          finished(WITH_SHAPE(out), behind,
                   ON(ON(background_at(WITH_SHAPE(out), behind, at.x, at.y), lower), upper)))
+#undef ON
 }

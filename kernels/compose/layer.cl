@@ -2,7 +2,7 @@
 #include "compose/view_strip.cl"
 #include "lib/transfer.cl"
 
-// As Operation in gst/compose/layer.hpp.
+// These match Operation in gst/compose/layer.hpp.
 enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
 
 // Matches Entry in gst/compose/compositor.cpp.
@@ -17,14 +17,14 @@ typedef struct {
 
 // Matches Backdrop.
 typedef struct {
-    float squares[2]; // The greys of a chequer.
+    float squares[2]; // The two greys of the chequered background.
     float weight;
     float least_alpha;
     colour_space curve;
 } backdrop;
 
 #if IS_CPU
-#define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP * LANES)
+#define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP_BLOCKS * LANES)
 #define EACH_OF_STRIP(n, from, to)                                                                 \
     NOT_UNROLLED                                                                                   \
     for (int n = (from); n < (to); ++n)
@@ -33,7 +33,8 @@ typedef struct {
 #define EACH_OF_STRIP(n, from, to) for (int n = 0, once = (from) < (to); once; once = 0)
 #endif
 
-// What is mixed: the output's own components, or its RGB in linear light.
+// Converts a pixel to what is mixed, which is the output's own components, or with IN_LIGHT its RGB
+// in linear light.
 INLINE pixel to_mixed(SHAPE(out), SHAPE(in), colour_space curve, pixel p)
 {
     return IN_LIGHT ? to_light(TRANSFER, curve, to_rgb(in, p)) : recode(in, out, p);
@@ -72,51 +73,51 @@ INLINE pixel laid_on(pixel below, pixel p, real cover, int operation, float alph
                    total};
 }
 
-// Which of a strip's blocks a layer touches, and which of those can be read as vectors.
+// The blocks of a strip that a layer touches, and those among them that can be read as vectors.
 typedef struct {
-    int x, y; // Of the strip, from the layer's corner.
+    int x, y; // The strip's position, measured from the layer's corner.
     int from, to, direct_from, direct_to;
-} reach;
+} block_range;
 
-INLINE reach reach_of(int format, int4 box, bool is_direct, int x, int y)
+INLINE block_range range_of(int format, int4 box, bool is_direct, int x, int y)
 {
     const int width = box.z - box.x;
     const int margin = SMOOTH_CHROMA(format) ? 4 : 0;
-    reach r = {x - box.x, y - box.y, 0, 1};
+    block_range r = {x - box.x, y - box.y, 0, 1};
     is_direct &= r.y >= 0 && y + 2 <= box.w;
-    if (STRIP == 1) {
+    if (STRIP_BLOCKS == 1) {
         r.direct_to = is_direct && r.x >= margin && r.x + LANES + margin <= width;
         return r;
     }
     r.from = max(-r.x, 0) / LANES;
-    r.to = min((width - r.x + LANES - 1) / LANES, (int)STRIP);
+    r.to = min((width - r.x + LANES - 1) / LANES, (int)STRIP_BLOCKS);
     r.direct_from = is_direct ? min(max(margin - r.x + LANES - 1, 0) / LANES, r.to) : r.to;
     r.direct_to = clamp((width - margin - r.x) / LANES, r.direct_from, r.to);
     return r;
 }
 
-INLINE bool is_direct_at(reach r, int n) { return n >= r.direct_from && n < r.direct_to; }
-INLINE bool is_all_direct(reach r) { return r.direct_from == r.from && r.direct_to == r.to; }
+INLINE bool is_direct_at(block_range r, int n) { return n >= r.direct_from && n < r.direct_to; }
+INLINE bool is_all_direct(block_range r) { return r.direct_from == r.from && r.direct_to == r.to; }
 
-// 0 outside `size` pixels, rising to 1 over the feather at both ends.
-INLINE real ramp(real position, int size, float slope)
+// Gives 0 outside a layer that is `size` pixels long, and rises to 1 over the feather at each end.
+INLINE real feather_ramp(real position, int size, float slope)
 {
     const real depth = least(position + 0.5f, size - 0.5f - position);
     return unit(depth * (slope > 0.0f ? slope : 2.0f));
 }
 
-// `has_edges` may be false where every pixel of the blocks lies in the layer, and it has no
-// feather.
+// Sets how much the layer covers each pixel of a strip. `has_edges` may be false where every pixel
+// of the blocks lies in the layer, and the layer has no feather.
 INLINE void shape_layer(int format, global const layer* own, global const uchar* mask, int x, int y,
-                        bool has_edges, real covers[STRIP][2])
+                        bool has_edges, real covers[STRIP_BLOCKS][2])
 {
     const int4 box = own->box;
-    const reach r = reach_of(format, box, own->mask.is_direct, x, y);
+    const block_range r = range_of(format, box, own->mask.is_direct, x, y);
     EACH_OF_STRIP (n, r.from, r.to) {
         const int column = r.x + n * LANES;
         pixel rows[2] = {{1.0f}, {1.0f}};
         if (HAS_MASKS && own->has_mask) {
-            const planes bytes = {mask};
+            const plane_bytes bytes = {mask};
             if (is_direct_at(r, n))
                 read_view(format, &own->mask, bytes, column, r.y, true, rows);
             else
@@ -125,10 +126,11 @@ INLINE void shape_layer(int format, global const layer* own, global const uchar*
         EACH_ROW (row)
             covers[n][row] = own->alpha * own->fade * unit(rows[row].a);
         if (has_edges) {
-            const real across =
-                ramp((float)column + to_real(LANE_INDEX), box.z - box.x, own->feather_slope[0]);
+            const real across = feather_ramp((float)column + to_real(LANE_INDEX), box.z - box.x,
+                                             own->feather_slope[0]);
             EACH_ROW (row)
-                covers[n][row] *= across * ramp(r.y + row, box.w - box.y, own->feather_slope[1]);
+                covers[n][row] *=
+                    across * feather_ramp(r.y + row, box.w - box.y, own->feather_slope[1]);
         }
     }
 }

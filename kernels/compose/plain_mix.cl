@@ -1,9 +1,10 @@
-// The weighted mean of two frames that are coded alike, taken sample by sample as they lie in
-// memory.
+// Takes the weighted mean of two frames that have the output's format and range. It works sample by
+// sample as they lie in memory, with no decoding.
 #include "compose/view.cl"
 #include "lib/draw.cl"
 
-// Any plane is a row of grey samples here. Half a block is what 4:2:0 has of one chroma plane.
+// Every plane is treated as a row of grey samples. `is_half` moves only HALF_LANES of them, which
+// is what a block of planar 4:2:0 has in one chroma plane.
 INLINE void mix_run(SHAPE(out), global uchar* restrict target, BYTES one, BYTES other, int at,
                     int count, bool is_half, bool inside, float share)
 {
@@ -41,8 +42,8 @@ INLINE void mix_row(SHAPE(out), int plane, global uchar* target, BYTES one, BYTE
                     pixels * step, halved && step == 1, inside, share);
 }
 
-INLINE void mix_block(const int out_format, TARGET(out), layout one, planes ones, layout other,
-                      planes others, place at, float share)
+INLINE void mix_block(const int out_format, TARGET(out), layout one, plane_bytes ones, layout other,
+                      plane_bytes others, place at, float share)
 {
     const int last_plane =
         PACKED_CHROMA(out_format)
@@ -63,9 +64,9 @@ INLINE void mix_block(const int out_format, TARGET(out), layout one, planes ones
 #undef MIX_PLANE
 }
 
-// An entry point's whole work, as DRAW is. `share` is the other frame's, and `reach` is as DRAW's.
-INLINE void mix_samples(const int out_format, TARGET(out), layout one, planes ones, layout other,
-                        planes others, float share, int reach)
+// Fills `out`, as DRAW does, and takes the same `reach`. `share` is the weight of the other frame.
+INLINE void mix_samples(const int out_format, TARGET(out), layout one, plane_bytes ones,
+                        layout other, plane_bytes others, float share, int reach)
 {
     const int y = 2 * get_global_id(1);
     EACH_BLOCK (x, y < out.height ? out.width : 0) {

@@ -1,27 +1,31 @@
-// Ambient occlusion from a depth map. Samples come in opposite pairs, and a pair occludes by how
-// far the pixel lies behind the line between them. That is nothing on a plane, whatever its slope.
+// Ambient occlusion from a depth map. Samples come in opposite pairs, and a pair occludes the pixel
+// by how far the pixel lies behind the line between them. A flat surface therefore gets no
+// occlusion, whatever its slope.
 #include "lib/draw.cl"
+#include "lib/filtering.cl"
 
-#define DEPTH_NOISE 0.005f // Of the depth: about a camera's step at two metres.
-#define DETACHED 6.0f      // The steepness at which an occluder is half taken for another object.
+// Differences under this share of the depth are noise. It is about a depth camera's step at 2 m.
+#define DEPTH_NOISE 0.005f
+// An occluder that is this steep counts half, since it is probably a separate object.
+#define DETACHED 6.0f
 
-// 0 where there is no reading, and outside the frame.
+// Gives 0 where the depth map has no reading, and outside the frame.
 INLINE real depth_at(FRAME(depth), layout picture, place at, int dx, int dy)
 {
     const whole x = at.x + at.shift + dx + LANE_INDEX;
     const int y = at.y + dy;
     real z;
     if (STRETCHED) {
-        // Interpolated, since the stairs of repeated samples would be creases.
+        // The map is interpolated, since the steps between repeated samples would be shaded as
+        // creases.
         const real u = (to_real(x) + 0.5f) * ((float)depth.width / picture.width) - 0.5f;
         const real v = (y + 0.5f) * depth.height / picture.height - 0.5f;
         const whole left = floored(u);
         const whole top = floored(v);
         real corners[4];
-        EACH_CHANNEL (corner, 4)
+        UNROLLED_FOR (corner, 4)
             corners[corner] = gather_component(depth, 0, left + corner % 2, top + corner / 2);
-        z = lerp(lerp(corners[0], corners[1], u - to_real(left)),
-                 lerp(corners[2], corners[3], u - to_real(left)), v - to_real(top));
+        z = blend_corners(corners, u - to_real(left), v - to_real(top));
         z = least(least(corners[0], corners[1]), least(corners[2], corners[3])) > 1e-6f ? z : 0.0f;
     } else {
         // Only a CPU loads vectors from any column.
@@ -49,7 +53,8 @@ INLINE pixel shaded(SHAPE(out), FRAME(in), FRAME(depth), place at, constant int2
         const real other = depth_at(WITH_FRAME(depth), in, at, -dx, -dy);
         const real behind =
             least(one, other) > 1e-6f ? most(lifted - 0.5f * (one + other), 0.0f) : 0.0f;
-        // Rises slowly from 0, where noise is, and falls again for objects far in front.
+        // The occlusion rises slowly from 0, which hides noise, and falls again for objects that
+        // are far in front.
         const real square = squared(behind * per_radius);
         sum += quotient(square, (0.25f + square) * (1.0f + square * (1 / (DETACHED * DETACHED))));
     }

@@ -1,18 +1,20 @@
-// A frame seen at any position and scale. An output pixel is the mean of the area that it covers,
-// taken to be at least one sample wide: so enlarging is bilinear, and reducing does not alias.
-#include "lib/read.cl"
+// Reads a frame at any position and scale. An output pixel is the mean of the area that it covers,
+// which is taken to be at least one sample wide. Enlarging is therefore bilinear, and shrinking
+// does not alias.
+#include "lib/draw.cl"
+#include "lib/filtering.cl"
 
-// Matches Footprints: one direction of one grid of samples. Output pixel n covers `size` samples
-// from start + n * step.
+// Matches Footprints. Along one axis of one component, output pixel n covers `size` samples from
+// start + n * step.
 typedef struct {
     float start, step, size;
     int taps; // The most samples that any pixel touches.
-} axis;
+} footprints;
 
 // Matches View in gst/compose/compositor.cpp.
 typedef struct {
-    layout frame;
-    axis across, down, chroma_across, chroma_down;
+    layout layout;
+    footprints across, down, chroma_across, chroma_down;
     int is_direct; // Whether pixels map one to one, and allow vector loads.
 } view;
 
@@ -20,37 +22,19 @@ typedef struct {
 
 typedef struct {
     global const uchar *first, *second, *third, *fourth;
-} planes;
+} plane_bytes;
 
 #define AS_FRAME(format, seen, bytes)                                                              \
-    format, (seen).frame, (bytes).first, (bytes).second, (bytes).third, (bytes).fourth
+    format, (seen).layout, (bytes).first, (bytes).second, (bytes).third, (bytes).fourth
 
-#define EACH_COMPONENT(n, first, last)                                                             \
-    UNROLLED                                                                                       \
-    for (int n = 0; n < 3; ++n)                                                                    \
-        if (n >= first && n <= last)
-#define EACH_ROW(row)                                                                              \
-    UNROLLED                                                                                       \
-    for (int row = 0; row < 2; ++row)
-
-// Chroma that the output subsamples alike is wanted once for each pair of pixels.
-#define PAIRS_CHROMA(format) (HALVED_X(format) && !SMOOTH_CHROMA(format))
-
-// How much of the sample at `tap` lies between `from` and `to`.
-INLINE real overlap(real from, real to, float tap)
+// Sets `values` for the components from `first` to `last`, whose samples lie at the same positions.
+// lib/filtering.cl describes the lanes of `paired` components.
+INLINE void average(FRAME(frame), int first, int last, bool paired, footprints across,
+                    footprints down, int x, int y, real* values)
 {
-    return most(least(to, tap + 1.0f) - most(from, tap), 0.0f);
-}
-
-// Sets the components from `first` to `last`, which lie on one grid. For `paired` ones, the two
-// halves of the lanes hold the same pixels and fetch neighbouring taps.
-INLINE void average(FRAME(frame), int first, int last, bool paired, axis across, axis down, int x,
-                    int y, real* values)
-{
-    const whole half_of_lanes = paired ? LANE_INDEX / HALF_LANES : 0;
-    const whole lanes = paired ? 2 * (LANE_INDEX % HALF_LANES) : LANE_INDEX;
+    const whole lanes = (paired ? 2 : 1) * lane_columns(paired);
     const real start = across.start + across.step * ((float)x + to_real(lanes));
-    const whole left = floored(start) + half_of_lanes;
+    const whole left = floored(start) + lane_taps(paired);
     const real from = start - to_real(left);
     const float top = down.start + down.step * y;
     const int upper = floored(top).s0;
@@ -60,7 +44,7 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
     real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     NOT_UNROLLED
     for (int i = 0; i < across.taps; i += paired ? 2 : 1) {
-        const real width = overlap(from, from + across.size, i);
+        const real width = box_weight(from, across.size, i);
         // A GPU takes two rows at a time, so that more loads are under way at once.
         NOT_UNROLLED
         for (int some = 0; some < down.taps; some += IS_CPU ? 1 : 2) {
@@ -68,8 +52,7 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
             for (int more = 0; more < (IS_CPU ? 1 : 2); ++more) {
                 const int j = some + more;
 #define TAP(component) gather_component(frame, component, left + i, (whole)(upper + j))
-                real weight = width * overlap(above, above + down.size, j).s0;
-                // Colours count by their alpha, so that what is transparent leaves no fringe.
+                real weight = width * box_weight(above, down.size, j).s0;
                 if (HAS_ALPHA(frame_format)) {
                     weight *= is_halved ? gather_chroma_alpha(WITH_FRAME(frame), left + i,
                                                               (whole)(upper + j))
@@ -84,18 +67,17 @@ INLINE void average(FRAME(frame), int first, int last, bool paired, axis across,
     }
 
     const float per_area = 1 / (across.size * down.size);
-    const real scale =
-        HAS_ALPHA(frame_format) ? quotient(1.0f, join_pairs(sums[3], paired) + 1e-20f) : per_area;
+    const real scale = HAS_ALPHA(frame_format) ? per_alpha(join_pairs(sums[3], paired)) : per_area;
     EACH_COMPONENT (component, first, last)
         values[component] = join_pairs(sums[component], paired) * scale;
     if (HAS_ALPHA(frame_format) && !is_halved)
         values[3] = sums[3] * per_area;
 }
 
-// Two rows of LANES pixels, from (x, y) on. `direct` needs is_direct, and the block inside the
-// frame. Anything else may lie anywhere.
-INLINE void read_view(int format, global const view* seen, planes bytes, int x, int y, bool direct,
-                      pixel* rows)
+// Reads two rows of LANES pixels, from (x, y) on. A `direct` read needs is_direct, and a block that
+// lies inside the frame. Any other read may lie anywhere.
+INLINE void read_view(int format, global const view* seen, plane_bytes bytes, int x, int y,
+                      bool direct, pixel* rows)
 {
     real values[4] = {0.0f, 0.0f, 0.0f, 1.0f};
     EACH_ROW (row) {

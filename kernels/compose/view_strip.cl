@@ -1,32 +1,27 @@
-// view.cl's averages for a strip of blocks at once. Gathering from a frame costs a CPU far more
-// than loading from it, so this sums each row's samples down into a line, and gathers from that.
+// Works out the same means as view.cl, for a strip of blocks at once. Gathering from a frame costs
+// a CPU far more than loading from it, so this first sums the source rows of each output row into a
+// line, and gathers from that.
 #include "compose/view.cl"
 
-// A work-item keeps the running result of a strip, which is two rows of some blocks. A CPU's is
-// long, so that each layer's set-up is paid seldom.
-enum { STRIP = IS_CPU ? 32 : 1 };
+// A work-item keeps the running result of a strip, which is STRIP_BLOCKS blocks side by side. A
+// CPU's strip is long, so that it seldom pays for setting up a layer.
+enum { STRIP_BLOCKS = IS_CPU ? 32 : 1 };
 
-enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP + 2) * LONGEST_STEP };
+enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP_BLOCKS + 2) * LONGEST_STEP };
 
 INLINE bool fits_in_lines(int format, global const view* seen)
 {
     return IS_CPU && !HAS_ALPHA_OVER_HALVED_CHROMA(format) && seen->across.step <= LONGEST_STEP;
 }
 
-// LANES of a component's own samples.
+// Loads the levels of LANES of a component's own samples.
 INLINE real run_of_codes(FRAME(frame), int component, int x, int y, bool inside)
 {
-    const int plane = PLANE_OF(frame_format, component);
-    y = clamp(y, 0, component_height(WITH_SHAPE(frame), component) - 1);
-#define LOAD(from)                                                                                 \
-    LANED(load_codes)                                                                              \
-    (frame_format, component, from, row_start(frame, plane, y), x, 0,                              \
-     component_width(WITH_SHAPE(frame), component), inside)
-    return ON_PLANE(plane, LOAD);
-#undef LOAD
+    const long row = component_row(WITH_SHAPE(frame), component, y);
+    return load_component(WITH_FRAME(frame), component, row, x, 0, inside);
 }
 
-// Colours count by their alpha.
+// Multiplies the levels of a colour by those of alpha, where the frame has alpha.
 INLINE real weighed_codes(FRAME(frame), int component, int x, int y, bool inside)
 {
     const real codes = run_of_codes(WITH_FRAME(frame), component, x, y, inside);
@@ -35,16 +30,18 @@ INLINE real weighed_codes(FRAME(frame), int component, int x, int y, bool inside
                : codes;
 }
 
-// Two rows at a time, so that more loads are under way at once.
-INLINE void sum_down(FRAME(frame), int component, axis down, int x, int y, int runs, real* line)
+// Sums the source rows of output row y into `line`. It takes two rows at a time, so that more loads
+// are under way at once.
+INLINE void sum_down(FRAME(frame), int component, footprints down, int x, int y, int runs,
+                     real* line)
 {
     const float top = down.start + down.step * y;
     const int upper = floored(top).s0;
     const int last = component_width(WITH_SHAPE(frame), component) - LANES;
     NOT_UNROLLED
     for (int j = 0; j < down.taps; j += 2) {
-        const real weights[] = {overlap(top - upper, top - upper + down.size, j),
-                                overlap(top - upper, top - upper + down.size, j + 1)};
+        const real weights[] = {box_weight(top - upper, down.size, j),
+                                box_weight(top - upper, down.size, j + 1)};
         NOT_UNROLLED
         for (int run = 0, column = x; run < runs; ++run, column += LANES) {
 #define TAP(n, inside)                                                                             \
@@ -57,10 +54,10 @@ INLINE void sum_down(FRAME(frame), int component, axis down, int x, int y, int r
     }
 }
 
-// The mean code of one component, in `rows` rows of the blocks from (x, y) on. Where it is
-// `paired`, one vector of means serves two blocks.
-INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, axis across,
-                          axis down, int x, int y, int blocks, real means[STRIP][2])
+// Sets the mean levels of one component, in `rows` rows of the blocks from (x, y) on. Where the
+// component is `paired`, one vector of means serves two blocks.
+INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, footprints across,
+                          footprints down, int x, int y, int blocks, real means[STRIP_BLOCKS][2])
 {
     const int spacing = paired ? 2 : 1;
     const int count = (blocks + spacing - 1) / spacing;
@@ -80,7 +77,7 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, ax
         real sums[2] = {0.0f, 0.0f};
         NOT_UNROLLED
         for (size_t i = 0; i < across.taps; ++i) {
-            const real width = overlap(from, from + across.size, (int)i);
+            const real width = box_weight(from, across.size, (int)i);
 #define FETCH(digit) ((const float*)lines[row] + index.s##digit)[i]
             EACH_ROW (row)
                 if (row < rows)
@@ -97,11 +94,11 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, ax
 #undef START
 }
 
-// By component, block and row.
-typedef real strip_codes[4][STRIP][2];
+// The mean levels of a strip, by component, block and row.
+typedef real strip_codes[4][STRIP_BLOCKS][2];
 
-INLINE void read_strip(int format, global const view* seen, planes bytes, int x, int y, int blocks,
-                       strip_codes codes)
+INLINE void read_strip(int format, global const view* seen, plane_bytes bytes, int x, int y,
+                       int blocks, strip_codes codes)
 {
     UNROLLED
     for (int component = 0; component < 4; ++component) {
@@ -117,7 +114,7 @@ INLINE void read_strip(int format, global const view* seen, planes bytes, int x,
 
 INLINE pixel pixel_in_strip(SHAPE(frame), strip_codes codes, int n, int row)
 {
-    const real scale = HAS_ALPHA(frame_format) ? quotient(1.0f, codes[3][n][row] + 1e-20f) : 1.0f;
+    const real scale = HAS_ALPHA(frame_format) ? per_alpha(codes[3][n][row]) : 1.0f;
 #define COLOUR(component) decode(WITH_SHAPE(frame), component, codes[component][n][row] * scale)
     const bool is_grey = MODEL_OF(frame_format) == GREY;
     return (pixel){COLOUR(0), is_grey ? (real)0.0f : COLOUR(1), is_grey ? (real)0.0f : COLOUR(2),

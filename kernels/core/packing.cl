@@ -2,11 +2,8 @@
 // each of a few samples. The other half is common/video/packing.cpp.
 #include "lib/draw.cl"
 
-// As Packing::Kind.
+// These match Packing::Kind.
 enum { V210, TEN_IN_FORTY, Y41B, Y410 };
-
-// Row y of a plane of the working frame.
-#define ROW(type, plane) ((global type*)(samples + row_offset(working, plane, y)))
 
 // Three samples of 10 bits fill each of four words. v210 runs U Y V Y, and Y210 runs Y U Y V.
 INLINE void move_v210(global uint* words, global ushort* row, int first, int count)
@@ -56,17 +53,20 @@ INLINE void move_shared(global uchar* byte, global uchar* row, int first, int la
 INLINE void move_y410(global uint* word, global uchar* samples, layout working, int x, int y)
 {
     enum { ALPHA_STEP = 1023 / 3 };
+    global ushort* own[4];
+    UNROLLED_FOR (plane, 4)
+        own[plane] = (global ushort*)(samples + row_offset(working, plane, y)) + x;
     if (PACKS) {
-        const uint alpha = KEEPS_ALPHA ? (ROW(ushort, 3)[x] + ALPHA_STEP / 2) / ALPHA_STEP : 3;
-        *word = ROW(ushort, 1)[x] | ROW(ushort, 0)[x] << 10 | ROW(ushort, 2)[x] << 20 | alpha << 30;
+        const uint alpha = KEEPS_ALPHA ? (*own[3] + ALPHA_STEP / 2) / ALPHA_STEP : 3;
+        *word = *own[1] | *own[0] << 10 | *own[2] << 20 | alpha << 30;
         return;
     }
     const uint all = *word;
-    ROW(ushort, 0)[x] = all >> 10 & 1023;
-    ROW(ushort, 1)[x] = all & 1023;
-    ROW(ushort, 2)[x] = all >> 20 & 1023;
+    *own[0] = all >> 10 & 1023;
+    *own[1] = all & 1023;
+    *own[2] = all >> 20 & 1023;
     if (KEEPS_ALPHA)
-        ROW(ushort, 3)[x] = (all >> 30) * ALPHA_STEP;
+        *own[3] = (all >> 30) * ALPHA_STEP;
 }
 
 // PACKS says which of `packed` and `samples` is written. A working row has `count` samples.
@@ -75,15 +75,15 @@ kernel void packing(global uchar* restrict packed, uint offset, int stride, int 
 {
     const int y = get_global_id(1);
     global uchar* row = packed + (offset + (uint)y * (uint)stride);
+    global uchar* own = samples + row_offset(working, plane, y);
     EACH_BLOCK (start, y < rows ? groups : 0) {
         for (int x = start; x < min(start + LANES, groups); ++x) {
             if (KIND == V210)
-                move_v210((global uint*)row + 4 * x, ROW(ushort, 0), 12 * x, count);
+                move_v210((global uint*)row + 4 * x, (global ushort*)own, 12 * x, count);
             else if (KIND == TEN_IN_FORTY)
-                move_ten_in_forty(row + 5 * x, ROW(ushort, plane), 4 * x, count);
+                move_ten_in_forty(row + 5 * x, (global ushort*)own, 4 * x, count);
             else if (KIND == Y41B)
-                move_shared(row + x, ROW(uchar, plane), plane ? 2 * x : x,
-                            plane ? min(2 * x + 1, count - 1) : x);
+                move_shared(row + x, own, plane ? 2 * x : x, plane ? min(2 * x + 1, count - 1) : x);
             else
                 move_y410((global uint*)row + x, samples, working, x, y);
         }

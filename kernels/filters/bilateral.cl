@@ -3,13 +3,14 @@
 // pixel dozens of times, has no border to check and nothing to convert.
 #include "lib/draw.cl"
 
-// Matches gst/filters/bilateral.cpp.
+// Matches Padding. `stride` and `plane_size` count floats, and `left` and `top` are the margins in
+// pixels.
 typedef struct {
     int stride, plane_size, left, top;
 } padding;
 
-// Four taps side by side, each with the log2 of its weight by distance. The first `skipped`, and
-// those from `end` on, lie outside the disc.
+// Matches FourTaps: four taps side by side, each with the log2 of its weight by distance. The first
+// `skipped`, and those from `end` on, lie outside the disc.
 typedef struct __attribute__((aligned(16))) {
     float exponent[4];
     int dx, dy, skipped, end;
@@ -57,13 +58,13 @@ INLINE pixel smoothed(SHAPE(in), global const float* planes, padding pad,
     real weights = 1e-12f;
     for (global const four_taps* four = taps; four < taps + count; ++four) {
         const int offset = four->dy * pad.stride + four->dx;
-        // Loaded ahead of the branches, so that a GPU's four taps share two loads.
+        // These are loaded ahead of the branches, so that a GPU's four taps share two loads.
         real others[4][4];
-        EACH_CHANNEL (dx, 4)
+        UNROLLED_FOR (dx, 4)
             EACH_CHANNEL (channel, CHANNELS)
                 others[dx][channel] = SAMPLE(channel, offset, dx);
         const four_taps these = *four;
-        EACH_CHANNEL (dx, 4) {
+        UNROLLED_FOR (dx, 4) {
             if (dx < these.skipped || dx >= these.end)
                 continue;
             const pixel other = pixel_of(others[dx], CHANNELS);

@@ -8,12 +8,12 @@ INLINE pixel bright_part(FRAME(in), place at, float threshold)
     return premultiplied(p);
 }
 
-kernel void bloom_gather(GATHERING, SOURCE(in), float threshold)
+kernel void bloom_gather(GATHERING(pass), SOURCE(in), float threshold)
 {
-    GATHER_BLUR(in, CHANNELS, bright_part(WITH_FRAME(in), at, threshold))
+    GATHER_BLUR(pass, in, CHANNELS, bright_part(WITH_FRAME(in), at, threshold))
 }
 
-// Red, green and blue each stop at white, so that every format saturates alike.
+// Red, green and blue are each limited to white, so that every format saturates alike.
 INLINE real added(real own, real glow) { return most(least(own + glow, 1.0f), own); }
 
 INLINE pixel glowing(SHAPE(out), FRAME(in), BLURRED(soft), place at, float intensity)

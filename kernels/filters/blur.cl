@@ -4,8 +4,8 @@
 
 INLINE void write_sums(const int out_format, TARGET(out), SHAPE(in), int x, int y, const real* sums)
 {
-    block pixels;
-    EACH_GATHERED_ROW (row)
+    pixel_block pixels;
+    EACH_ROW (row)
         pixels.tap[row] = recode(in, out, straightened(pixel_of(sums + row * CHANNELS, CHANNELS)));
     if (y + 1 < out.height && is_inside(out, x, 0))
         write_block(WITH_FRAME(out), (place){x, y, 0, true}, &pixels);
@@ -13,12 +13,20 @@ INLINE void write_sums(const int out_format, TARGET(out), SHAPE(in), int x, int 
         write_block(WITH_FRAME(out), (place){x, y, 0, false}, &pixels);
 }
 
-// A blur that is too narrow to shrink the picture is complete after this pass, and has no grid.
-kernel void blur_gather(GATHERING, SOURCE(in), TARGET(out))
+// A blur that is too narrow to shrink the picture is complete after this pass. The host then passes
+// no values for the grid, and the pass writes the output itself.
+kernel void blur_gather(GATHERING(pass), SOURCE(in), TARGET(out))
 {
-    GATHER_THEN(in, CHANNELS, premultiplied(read_pixel(in, at, 0, 0)),
-                gathered_values ? KEEP_SUMS(CHANNELS)
-                                : write_sums(WITH_FRAME(out), WITH_SHAPE(in), x, y, sums));
+    BLUR_FRAME_DOWN(pass, in, CHANNELS, premultiplied(read_pixel(in, at, 0, 0)))
+    EACH_GROUP_BLOCK (column, blur_width(pass, pass_taps)) {
+        real sums[BLUR_LINES];
+        blur_across(WITH_GATHERING(pass), CHANNELS, column, sums);
+        if (pass_values)
+            store_blur_sums(WITH_GATHERING(pass), CHANNELS, column, sums);
+        else
+            write_sums(WITH_FRAME(out), WITH_SHAPE(in), blur_left(pass_taps) + column, blur_top(),
+                       sums);
+    }
 }
 
 kernel void blur(TARGET(out), SOURCE(in), BLURRED(soft))

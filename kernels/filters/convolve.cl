@@ -1,5 +1,5 @@
-// A user's matrix over each colour, or a PAIR of them over luma. The weights include the gain, and
-// `totals` holds each matrix's sum.
+// Applies a user's matrix to each colour, or with PAIR two matrices to luma. The weights include
+// the gain, and `totals` holds each matrix's sum.
 #define FIXED_WEIGHTS 0
 #define SHORT_SUMS 0
 #include "filters/matrix.cl"
@@ -23,7 +23,7 @@ INLINE pixel convolved(SHAPE(out), FRAME(in), place at, constant float* weights,
     if (averages)
         return recode(in, out, straightened(p));
 
-    // Alpha stays, and a neighbour counts as the pixel itself for as much as it is transparent.
+    // Alpha is kept. The transparent part of each neighbour is filled with the pixel's own colour.
     if (HAS_ALPHA(in_format)) {
         const pixel own = read_pixel(in, at, 0, 0);
         const real hidden = total - p.alpha;

@@ -18,7 +18,8 @@ INLINE float weight_at(constant float* weights, int dx, int dy)
     return weights[(dy + ROWS / 2) * COLUMNS + dx + COLUMNS / 2];
 }
 
-// For DRAW. No block of a row that reaches a zero border is inside.
+// Gives the reach for DRAW. In a row that touches a zero border it is the whole width, so that
+// every block there checks the border.
 INLINE int matrix_reach(layout out)
 {
     const int y = 2 * get_global_id(1);
@@ -26,7 +27,7 @@ INLINE int matrix_reach(layout out)
                                                                             : COLUMNS / 2;
 }
 
-// `value`, or `black` in the lanes that the border hides.
+// Gives `black` in the lanes that lie in a zero border, and `value` in the others.
 INLINE real bordered(layout in, place at, int dx, int dy, real value, float black)
 {
     if (!ZERO_BORDER || at.inside)
@@ -36,7 +37,7 @@ INLINE real bordered(layout in, place at, int dx, int dy, real value, float blac
     return (x >= 0) & (x <= last) ? value : black;
 }
 
-// A CPU's vectors hold twice as many 16-bit numbers.
+// A CPU sums small whole numbers in 16 bits, since its vectors hold twice as many of those.
 #if SHORT_SUMS && IS_CPU
 typedef LANED(short) luma_sum;
 #define to_luma_sum(x) LANED(convert_short)(to_whole(x))
@@ -45,7 +46,7 @@ typedef real luma_sum;
 #define to_luma_sum(x) (x)
 #endif
 
-// In codes: in.luma's scale and bias are left to the caller.
+// The result is in levels, so the caller applies in.luma's scale and bias.
 INLINE real weigh_luma(FRAME(in), place at, constant float* weights)
 {
     luma_sum sum = 0;
@@ -59,7 +60,7 @@ INLINE real weigh_luma(FRAME(in), place at, constant float* weights)
     return to_real(sum);
 }
 
-// Each component, with colour weighted by alpha.
+// Applies the matrix to each component, with colour weighted by alpha.
 INLINE pixel weigh_pixels(FRAME(in), place at, constant float* weights)
 {
     real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};

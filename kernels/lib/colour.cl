@@ -1,4 +1,4 @@
-// Between a frame's own model and gamma-encoded RGB or luma, by the frame's matrix.
+// Converts between a frame's own model and gamma-encoded RGB or luma, by the frame's matrix.
 #include "lib/format.cl"
 
 #define to_rgb(frame, value) model_to_rgb(WITH_SHAPE(frame), value)
@@ -15,12 +15,13 @@ INLINE pixel mix_pixels(pixel from, pixel to, real amount)
                    lerp(from.c, to.c, amount), lerp(from.alpha, to.alpha, amount)};
 }
 
-// A pixel as an array of its first components. The loop's bound is a literal because NVIDIA unrolls
-// before it inlines.
-#define EACH_CHANNEL(channel, channels)                                                            \
-    UNROLLED                                                                                       \
-    for (int channel = 0; channel < 4; ++channel)                                                  \
-        if (channel < (channels))
+// Visits the first `channels` components of a pixel, of which there are four at most.
+#define EACH_CHANNEL(channel, channels) UNROLLED_UP_TO (channel, channels, 4)
+
+// Visits the colour components from `first` to `last`, which leave out alpha.
+#define EACH_COMPONENT(component, first, last)                                                     \
+    UNROLLED_FOR (component, 3)                                                                    \
+        if (component >= (first) && component <= (last))
 
 INLINE real channel_of(pixel p, int channel)
 {
@@ -33,24 +34,27 @@ INLINE pixel pixel_of(const real* values, int channels)
                    channels > 3 ? values[3] : 1.0f};
 }
 
-// Filters weigh colour by alpha, so that what is transparent does not show.
-INLINE pixel premultiplied(pixel p)
+// Every filter weights colour by alpha, so that what is transparent leaves no fringe. It multiplies
+// each tap by its alpha, and multiplies the sum by per_alpha() of the summed alphas.
+INLINE real per_alpha(real alpha) { return quotient(1.0f, most(alpha, 1e-12f)); }
+
+// A filter that weights by this instead of alpha keeps the colour of a wholly transparent area.
+INLINE real nonzero_alpha(real alpha) { return alpha + 1e-6f; }
+
+INLINE pixel scaled(pixel p, real gain)
 {
-    return (pixel){p.a * p.alpha, p.b * p.alpha, p.c * p.alpha, p.alpha};
+    return (pixel){gain * p.a, gain * p.b, gain * p.c, p.alpha};
 }
 
-INLINE pixel straightened(pixel p)
-{
-    const real inverse = quotient(1.0f, most(p.alpha, 1e-12f));
-    return (pixel){p.a * inverse, p.b * inverse, p.c * inverse, p.alpha};
-}
+INLINE pixel premultiplied(pixel p) { return scaled(p, p.alpha); }
+INLINE pixel straightened(pixel p) { return scaled(p, per_alpha(p.alpha)); }
 
 INLINE real weigh_rgb(layout frame, pixel rgb)
 {
     return frame.red_weight * rgb.a + frame.green_weight * rgb.b + frame.blue_weight * rgb.c;
 }
 
-// Not clamped: Y, U and V can name colours outside 0..1.
+// The result is not clamped, since Y, U and V can name colours outside 0..1.
 INLINE pixel model_to_rgb(SHAPE(frame), pixel p)
 {
     if (MODEL_OF(frame_format) == RGB)

@@ -1,4 +1,4 @@
-// The entry point of an effect: how its pixels are spread over work-items.
+// Spreads an effect's pixels over work-items, as the body of its kernel.
 #include "lib/read.cl"
 #include "lib/write.cl"
 
@@ -13,13 +13,12 @@
 // Writes one block of `out` from `effect`, an expression in the place `at`.
 #define DRAW_BLOCK(out, x, y, inside, effect)                                                      \
     {                                                                                              \
-        block pixels;                                                                              \
-        _Pragma("unroll") for (int tap = 0; tap < TAPS_OF(out##_format); ++tap)                    \
-        {                                                                                          \
-            const place at = place_of_tap(x, y, inside, tap);                                      \
-            pixels.tap[tap] = effect;                                                              \
+        pixel_block block_pixels;                                                                  \
+        UNROLLED_FOR (block_tap, TAPS_OF(out##_format)) {                                          \
+            const place at = place_of_tap(x, y, inside, block_tap);                                \
+            block_pixels.tap[block_tap] = effect;                                                  \
         }                                                                                          \
-        write_block(WITH_FRAME(out), place_of_tap(x, y, inside, 0), &pixels);                      \
+        write_block(WITH_FRAME(out), place_of_tap(x, y, inside, 0), &block_pixels);                \
     }
 
 // Fills `out` with `effect`, which gives a pixel in out's own model. It may read frames of out's

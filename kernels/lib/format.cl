@@ -27,20 +27,25 @@ enum { GREY, YUV, RGB };
 // Whether chroma is filtered by its siting. Otherwise it is repeated on reading and averaged on
 // writing, which returns an untouched pixel's chroma exactly.
 #define SMOOTH_CHROMA(format) ((format) >> 28 & 1)
+// Subsampled chroma that is not filtered needs only one value for each pair of pixels.
+#define PAIRS_CHROMA(format) (HALVED_X(format) && !SMOOTH_CHROMA(format))
 // Added to a format whose 16-bit samples have their high byte first, as PNG's do.
 #define BIG_ENDIAN_FLAG (1 << 29)
 #define IN_STORED_ORDER(format, codes)                                                             \
     ((format)&BIG_ENDIAN_FLAG ? ((codes) >> 8u | (codes) << 8u) & 0xFFFFu : (codes))
-// YUY2 and its kin: plane 1 is a second view of plane 0's bytes, a pair of pixels at a time.
+// In YUY2 and similar formats, plane 1 is a second view of plane 0's bytes, a pair of pixels at a
+// time.
 #define PACKED_CHROMA(format) (HALVED_X(format) && STEP_OF(format, 1) == 4)
-// A420 and its kin, whose alpha has more samples than their chroma.
+// In A420 and similar formats, alpha has more samples than chroma.
 #define HAS_ALPHA_OVER_HALVED_CHROMA(format) (HAS_ALPHA(format) && HALVED_X(format))
 
-// NV12 and its kin, and the format that reads their second plane as if all of it were U.
+// NV12 and similar formats interleave U and V in one plane. WITH_LONE_CHROMA gives a format that
+// reads that plane as if every sample were U.
 #define HAS_CHROMA_PAIRS(format) (HALVED_X(format) && STEP_OF(format, 1) == 2)
 #define WITH_LONE_CHROMA(format) ((format) & ~(3 << 18 | 3 << 6))
 
-// value = code * scale + bias, and code = value * span + zero.
+// A sample is stored as a whole number: its level, or code value, such as 0 to 255 at 8 bits.
+// Effects work on values, where value = level * scale + bias and level = value * span + zero.
 typedef struct {
     float scale, bias, span, zero;
 } coding;
@@ -53,7 +58,7 @@ typedef struct {
     int aligned; // Whether vector access is aligned, in every frame that is used with this one.
     int margin;  // Pixels that chroma filters add to an effect's reach.
     coding luma, chroma, alpha;
-    float top_code; // As it is before the shift.
+    float top_code; // The highest level, before the shift.
     int shift;      // Unused low bits of a sample.
     float chroma_site_y;
     float red_weight, green_weight, blue_weight;
@@ -80,8 +85,9 @@ typedef struct {
 #define PLANE global const uchar* restrict
 #endif
 
-// A kernel declares a frame with SOURCE or TARGET, a function with FRAME or, where it needs no
-// pixels, SHAPE. Callers pass them with WITH_FRAME and WITH_SHAPE. `name` is the layout.
+// A kernel declares a frame with SOURCE or TARGET. A function declares one with FRAME, or with
+// SHAPE if it reads no pixels, and its callers pass it with WITH_FRAME or WITH_SHAPE. The variable
+// `name` itself is the frame's layout.
 #define SOURCE(name)                                                                               \
     const layout name, PLANE name##_0, PLANE name##_1, PLANE name##_2, PLANE name##_3
 #define TARGET(name)                                                                               \

@@ -1,12 +1,21 @@
-// Lanes: effects are written over `real`, which holds one value for each of LANES neighbouring
-// pixels of a row. The device picks LANES and IS_CPU: 4 and 0 on a GPU, 8 or 16 and 1 on a CPU.
-// Lane values never steer an `if`: choose between them with `?:`.
+// Effects are written over `real`, which holds one value for each of LANES neighbouring pixels of a
+// row. The device picks LANES and IS_CPU: 4 and 0 on a GPU, 8 or 16 and 1 on a CPU. An `if` cannot
+// branch on each lane's value, so choose between values with `?:`.
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("nounroll")
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
+
+// Unrolled loops from 0 to count - 1. NVIDIA's compiler unrolls a function's loops before it
+// inlines the function, so a `count` that comes from a parameter needs a constant `limit` as well.
+#define UNROLLED_FOR(index, count)                                                                 \
+    UNROLLED                                                                                       \
+    for (int index = 0; index < (count); ++index)
+#define UNROLLED_UP_TO(index, count, limit)                                                        \
+    UNROLLED_FOR (index, limit)                                                                    \
+        if (index < (count))
 
 #if LANES == 4
 #define HALF_LANES 2
@@ -39,8 +48,9 @@ typedef HALF_LANED(float) half_real; // One value for each pair of pixels.
 #define LANE_NUMBER(digit) 0x##digit
 #define LANE_INDEX ((whole)(EACH_LANE(LANE_NUMBER)))
 
-// A CPU driver's built-ins guard against NaN or run lane by lane; these are one instruction or a
-// short polynomial there, and the hardware's own on a GPU.
+// A CPU driver's built-in functions guard against NaN or run lane by lane, which is slow. These
+// take one instruction or a short polynomial on a CPU, and use the hardware's own functions on a
+// GPU.
 #if IS_CPU
 
 INLINE real least(real a, real b) { return a < b ? a : b; }
@@ -81,8 +91,9 @@ INLINE real fast_exp2(real x) { return exp2(x); }
 
 #endif
 
-// 2^x for x <= 0, within 6%: enough for weights that are then normalised.
-// ROUGH_EXP2_UNIT scales x and ROUGH_EXP2_ZERO is added to it, wherever the caller gets that free.
+// Gives 2^x for x <= 0 within 6%, which is enough for weights that are then normalised. The caller
+// passes x * ROUGH_EXP2_UNIT + ROUGH_EXP2_ZERO, since it can often fold both into its own
+// constants.
 #if IS_CPU
 #define ROUGH_EXP2_UNIT 0x1p23f
 #define ROUGH_EXP2_ZERO (127 * 0x1p23f)
@@ -142,7 +153,8 @@ INLINE real interleave(half_real even, half_real odd)
 
 INLINE real squared(real x) { return x * x; }
 
-// For x > 0, within 6% and 4%: enough for a weight, and the same bits on every device.
+// For x > 0, these are within 6% and 4%. That is enough for a weight, and they give the same bits
+// on every device.
 INLINE real rough_inverse(real x) { return as_real(0x7EF311C7 - as_whole(x)); }
 INLINE real rough_inverse_root(real x) { return as_real(0x5F3759DF - (as_whole(x) >> 1)); }
 
@@ -160,20 +172,10 @@ INLINE float total(real x)
     return two.x + two.y;
 }
 
-// Catmull-Rom's weights for the samples at -1, 0, 1 and 2, from a position t between 0 and 1.
-INLINE void cubic_weights(real t, real* weights)
-{
-    const real rest = 1.0f - t;
-    weights[0] = -0.5f * t * rest * rest;
-    weights[1] = 1.0f + t * t * (1.5f * t - 2.5f);
-    weights[2] = 1.0f + rest * rest * (1.5f * rest - 2.5f);
-    weights[3] = -0.5f * t * t * rest;
-}
-
 // Whether a comparison holds in every lane.
 INLINE bool all_lanes(whole holds) { return total(as_real(~holds & as_int(1.0f))) == 0.0f; }
 
-// Scratch arrays of floats. load_reals and store_reals need an index that is a multiple of LANES.
+// These read and write scratch arrays of floats, at an index that is a multiple of LANES.
 INLINE real load_reals(global const float* array, int index)
 {
     return *(global const real*)(array + index);
@@ -184,7 +186,7 @@ INLINE void store_reals(global float* array, int index, real values)
     *(global real*)(array + index) = values;
 }
 
-// PoCL splits vload into pieces.
+// Loads a vector from any float's address. PoCL would split vload into several loads.
 #define FLOATS_AT(type, address)                                                                   \
     ((global const struct __attribute__((packed, aligned(4))) { type v; }*)(address))->v
 
@@ -198,8 +200,9 @@ INLINE float4 load_four(global const float* array, int index)
     return IS_CPU ? FLOATS_AT(float4, array + index) : vload4(0, array + index);
 }
 
-// The lanes from first + shift on, for a sliding window over `global` or `local` floats. `first` is
-// aligned to four, and `shift` is a constant: a GPU then shares its loads between neighbours.
+// Loads LANES `global` or `local` floats from first + shift on, for a sliding window. `first` is
+// aligned to four floats and `shift` is a constant, so a GPU can share its aligned loads between
+// neighbouring shifts.
 #if IS_CPU
 #define load_slid(space, first, shift)                                                             \
     ((space const struct __attribute__((packed, aligned(4))) { real v; }*)((first) + (shift)))->v

@@ -1,8 +1,9 @@
-// The bytes of a plane, as a buffer or as an image.
+// Reads and writes the bytes of a plane, which is a buffer or an image.
 #include "lib/format.cl"
 
 #if IS_CPU
-// A CPU reads a vector from any address, and is best served by a small loop off the hot path.
+// A CPU can load a vector from any address. Code for the frame's edges stays out of line there, and
+// is not unrolled, so that the common path stays small.
 #define VECTOR_AT(type, address) ((global struct __attribute__((packed)) { type v; }*)(address))->v
 #define RARELY static __attribute__((noinline))
 #define UNROLL_ON_GPU _Pragma("nounroll")
@@ -36,7 +37,8 @@ INLINE uint fetch_word(PLANE plane, long row, int x, int step, int sample_bytes,
 
 INLINE long row_start(layout frame, int plane, int y) { return row_offset(frame, plane, y); }
 
-// The first slot of the word that holds `slot`: components of one word share a fetch.
+// Gives the first slot of the word that holds `slot`, so that the components of a word share one
+// fetch.
 INLINE int word_slot(int sample_bytes, int slot) { return sample_bytes == 2 ? slot & 2 : 0; }
 #define SAMPLE_IN(words, sample_bytes, slot)                                                       \
     ((words) >> (uint)((slot) * (sample_bytes) % 4 * 8) & ((sample_bytes) == 1 ? 0xFFu : 0xFFFFu))
@@ -73,8 +75,8 @@ INLINE void put_pixel(global uchar* first, int pixel_bytes, uint low, uint high)
     }
 }
 
-// Pixels of three bytes: four of them are three aligned words, and eight are two loads that
-// overlap.
+// Where a pixel has three bytes, a GPU moves four pixels as three aligned words, and a CPU loads
+// eight pixels as two overlapping vectors.
 #if LANES == 4
 
 INLINE bits load_triples(global const uchar* first)

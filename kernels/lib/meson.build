@@ -1,6 +1,7 @@
 lib_kernels = files(
   'colour.cl',
   'draw.cl',
+  'filtering.cl',
   'format.cl',
   'lanes.cl',
   'memory.cl',

@@ -3,13 +3,15 @@
 #include "lib/colour.cl"
 #include "lib/memory.cl"
 
-// The pixels (dx, dy) away from `at`: in the frame's own model, as RGB, and their luma.
+// These read the pixels (dx, dy) away from `at`: in the frame's own model, as RGB, or as luma.
 #define read_pixel(frame, at, dx, dy) read_frame(WITH_FRAME(frame), at, dx, dy)
 #define read_rgb(frame, at, dx, dy) to_rgb(frame, read_pixel(frame, at, dx, dy))
 #define read_luma(frame, at, dx, dy) to_luma(frame, read_pixel(frame, at, dx, dy))
-// Luma before frame.luma's scale and bias: a linear filter can apply them once, at its end.
+// Reads luma in levels. A linear filter can then apply frame.luma's scale and bias once, at its
+// end.
 #define read_luma_code(frame, at, dx, dy) read_frame_luma_code(WITH_FRAME(frame), at, dx, dy)
-// One component (0 to 3) at a position for each lane, counted in that component's own samples.
+// Reads one component (0 to 3) at a position for each lane, counted in that component's own
+// samples.
 #define gather_component(frame, component, x, y) gather_frame(WITH_FRAME(frame), component, x, y)
 
 INLINE int component_width(SHAPE(frame), int component)
@@ -33,36 +35,54 @@ INLINE real decode(SHAPE(frame), int component, real code)
 }
 
 // An image cannot be picked by an expression, so the call is repeated for each plane.
-#define ON_PLANE(index, call)                                                                      \
-    ((index) == 0   ? call(frame_0)                                                                \
-     : (index) == 1 ? call(frame_1)                                                                \
-     : (index) == 2 ? call(frame_2)                                                                \
-                    : call(frame_3))
+#define ON_PLANE(frame, index, call)                                                               \
+    ((index) == 0   ? call(frame##_0)                                                              \
+     : (index) == 1 ? call(frame##_1)                                                              \
+     : (index) == 2 ? call(frame##_2)                                                              \
+                    : call(frame##_3))
+
+// Loads the levels of LANES of a component's own samples, from column x + shift on. `row` comes
+// from row_start().
+INLINE real load_component(FRAME(frame), int component, long row, int x, int shift, bool inside)
+{
+    const int width = component_width(WITH_SHAPE(frame), component);
+#define LOAD(plane) LANED(load_codes)(frame_format, component, plane, row, x, shift, width, inside)
+    return ON_PLANE(frame, PLANE_OF(frame_format, component), LOAD);
+#undef LOAD
+}
+
+// Does the same for HALF_LANES samples of subsampled chroma.
+INLINE half_real load_halved_chroma(FRAME(frame), int component, long row, int x, int shift,
+                                    bool inside)
+{
+    const int width = (frame.width + 1) >> 1;
+#define LOAD(plane)                                                                                \
+    HALF_LANED(load_codes)(frame_format, component, plane, row, x, shift, width, inside)
+    return ON_PLANE(frame, PLANE_OF(frame_format, component), LOAD);
+#undef LOAD
+}
+
+// Finds row y of a component's own samples, or the nearest row that it has.
+INLINE long component_row(SHAPE(frame), int component, int y)
+{
+    return row_start(frame, PLANE_OF(frame_format, component),
+                     clamp(y, 0, component_height(WITH_SHAPE(frame), component) - 1));
+}
 
 INLINE real read_codes(FRAME(frame), int component, place at, int dx, int dy)
 {
-    const int plane = PLANE_OF(frame_format, component);
-    const long row = row_start(frame, plane, clamp(at.y + dy, 0, frame.height - 1));
-#define LOAD(from)                                                                                 \
-    LANED(load_codes)                                                                              \
-    (frame_format, component, from, row, at.x, at.shift + dx, frame.width, at.inside)
-    return ON_PLANE(plane, LOAD);
-#undef LOAD
+    const long row = component_row(WITH_SHAPE(frame), component, at.y + dy);
+    return load_component(WITH_FRAME(frame), component, row, at.x, at.shift + dx, at.inside);
 }
 
-// A row of subsampled chroma, `shift` samples to the right of `at`.
+// Reads row y of subsampled chroma, `shift` samples to the right of `at`.
 INLINE half_real read_chroma_row(FRAME(frame), int component, place at, int shift, int y)
 {
-    const int plane = PLANE_OF(frame_format, component);
-    const long row = row_start(frame, plane, clamp(y, 0, frame.chroma_height - 1));
-#define LOAD(from)                                                                                 \
-    HALF_LANED(load_codes)                                                                         \
-    (frame_format, component, from, row, at.x >> 1, shift, (frame.width + 1) >> 1, at.inside)
-    return ON_PLANE(plane, LOAD);
-#undef LOAD
+    const long row = component_row(WITH_SHAPE(frame), component, y);
+    return load_halved_chroma(WITH_FRAME(frame), component, row, at.x >> 1, shift, at.inside);
 }
 
-// The same at the height of luma row y.
+// Reads subsampled chroma at the height of luma row y.
 INLINE half_real read_chroma_at_row(FRAME(frame), int component, place at, int shift, int y)
 {
     const int row = y >> HALVED_Y(frame_format);
@@ -75,7 +95,7 @@ INLINE half_real read_chroma_at_row(FRAME(frame), int component, place at, int s
            weight * (read_chroma_row(WITH_FRAME(frame), component, at, shift, row + side) - near);
 }
 
-// Chroma for every second pixel, from dx on.
+// Reads the chroma of every second pixel, from dx on.
 INLINE half_real read_chroma_at_pixels(FRAME(frame), int component, place at, int dx, int y)
 {
     const half_real near = read_chroma_at_row(WITH_FRAME(frame), component, at, dx >> 1, y);
@@ -96,7 +116,8 @@ INLINE real read_component(FRAME(frame), int component, place at, int dx, int dy
     const half_real odd =
         read_chroma_at_pixels(WITH_FRAME(frame), component, at, dx + 1, at.y + dy);
 #if LANES == 16
-    // Two cheap shuffles. Next to each other, the compiler would merge them into a dear one.
+    // These are two cheap shuffles. With no decode() between them, the compiler would merge them
+    // into one slow shuffle.
     return decode(WITH_SHAPE(frame), component, ((real)(even, odd)).s08194c5d2a3b6e7f)
         .s012389ab4567cdef;
 #else
@@ -142,7 +163,7 @@ INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
     x = whole_within(x, 0, component_width(WITH_SHAPE(frame), component) - 1);
     y = whole_within(y, 0, component_height(WITH_SHAPE(frame), component) - 1);
 #define GATHER(from) gather_words(frame_format, component, from, frame, x, y)
-    const bits words = ON_PLANE(PLANE_OF(frame_format, component), GATHER);
+    const bits words = ON_PLANE(frame, PLANE_OF(frame_format, component), GATHER);
 #undef GATHER
     const bits code =
         SAMPLE_IN(words, SAMPLE_BYTES(frame_format), SLOT_OF(frame_format, component));
@@ -150,7 +171,7 @@ INLINE real gather_frame(FRAME(frame), int component, whole x, whole y)
                   LANED(as_codes)(IN_STORED_ORDER(frame_format, code)));
 }
 
-// The mean alpha of the pixels that a sample of halved chroma covers.
+// Gives the mean alpha of the pixels that a sample of subsampled chroma covers.
 INLINE real gather_chroma_alpha(FRAME(frame), whole x, whole y)
 {
     const int rows = 1 << HALVED_Y(frame_format);
@@ -159,11 +180,4 @@ INLINE real gather_chroma_alpha(FRAME(frame), whole x, whole y)
     for (int n = 0; n < 2 * rows; ++n)
         sum += gather_component(frame, 3, 2 * x + n % 2, rows * y + n / 2);
     return sum * (0.5f / rows);
-}
-
-// Where the two halves of the lanes have summed neighbouring taps for `paired` pixels, this gives
-// each pair its total.
-INLINE real join_pairs(real sums, bool paired)
-{
-    return paired ? interleave(sums.lo + sums.hi, sums.lo + sums.hi) : sums;
 }

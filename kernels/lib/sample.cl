@@ -1,7 +1,8 @@
 // Reads a frame between its pixels. Whole positions give the pixels themselves, exactly.
 #include "lib/draw.cl"
+#include "lib/filtering.cl"
 
-// As Interpolation and WarpBorder in gst/geometry/sampling.hpp. Both arguments must be constants.
+// These match Interpolation and WarpBorder on the host. sample_pixel() needs both as constants.
 enum { BILINEAR, BICUBIC };
 enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
 
@@ -10,42 +11,44 @@ enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
 #define sample_pixel(frame, at, u, v, interpolation, border)                                       \
     sample_frame(WITH_FRAME(frame), at, u, v, interpolation, border)
 
-// DRAW for an effect that reads through sample_pixel() alone. That makes its own choice between
-// loads and gathers, so the effect is compiled once rather than twice. Chroma that two rows
-// share is worked out for the upper one.
+// Takes the place of DRAW for an effect that reads through sample_pixel() alone. That function
+// chooses between loads and gathers itself, so the effect is compiled once rather than twice.
+// Chroma that two rows share is worked out for the upper row only.
 #define DRAW_SAMPLED(out, effect)                                                                  \
     {                                                                                              \
         const int block_y = 2 * get_global_id(1);                                                  \
         EACH_BLOCK (block_x, block_y < out.height ? out.width : 0) {                               \
-            block pixels;                                                                          \
-            UNROLLED                                                                               \
-            for (int tap = 0; tap < TAPS_OF(out##_format); ++tap) {                                \
-                const place at = place_of_tap(block_x, block_y, false, tap);                       \
-                pixels.tap[tap] = effect;                                                          \
+            pixel_block block_pixels;                                                              \
+            UNROLLED_FOR (block_tap, TAPS_OF(out##_format)) {                                      \
+                const place at = place_of_tap(block_x, block_y, false, block_tap);                 \
+                block_pixels.tap[block_tap] = effect;                                              \
             }                                                                                      \
-            if (HALVED_Y(out##_format) && !SMOOTH_CHROMA(out##_format)) {                          \
-                pixels.tap[1].b = pixels.tap[0].b;                                                 \
-                pixels.tap[1].c = pixels.tap[0].c;                                                 \
+            if (HALVED_Y(out##_format) && PAIRS_CHROMA(out##_format)) {                            \
+                block_pixels.tap[1].b = block_pixels.tap[0].b;                                     \
+                block_pixels.tap[1].c = block_pixels.tap[0].c;                                     \
             }                                                                                      \
             if (block_y + 1 < out.height && is_inside(out, block_x, 0))                            \
-                write_block(WITH_FRAME(out), place_of_tap(block_x, block_y, true, 0), &pixels);    \
+                write_block(WITH_FRAME(out), place_of_tap(block_x, block_y, true, 0),              \
+                            &block_pixels);                                                        \
             else                                                                                   \
-                write_block(WITH_FRAME(out), place_of_tap(block_x, block_y, false, 0), &pixels);   \
+                write_block(WITH_FRAME(out), place_of_tap(block_x, block_y, false, 0),             \
+                            &block_pixels);                                                        \
         }                                                                                          \
     }
 
-// The samples along one axis that make up a value: two for bilinear, four for bicubic, and one
-// more once they are lined up.
+// The samples along one axis that make up a value: two for bilinear, four for bicubic, and one more
+// after line_up().
 typedef struct {
     whole first;
     int count;
     real weights[6];
-} taps;
+} axis_taps;
 
 INLINE int tap_count(int interpolation) { return interpolation == BICUBIC ? 4 : 2; }
 
-// `whole_part` and `rest` add up to the position. Apart, they keep their precision in large frames.
-INLINE taps taps_at(whole whole_part, real rest, int size, int interpolation, int border)
+// `whole_part` and `rest` add up to the position. They are passed separately to keep their
+// precision in large frames.
+INLINE axis_taps taps_at(whole whole_part, real rest, int size, int interpolation, int border)
 {
     rest = within(rest, -0x1p20f, 0x1p20f);
     if (border == BORDER_MIRROR) {
@@ -61,7 +64,7 @@ INLINE taps taps_at(whole whole_part, real rest, int size, int interpolation, in
     const whole steps = as_whole(shifted) - as_int(0x1.8p23f);
     const real fraction = rest - (shifted - 0x1.8p23f);
 
-    taps axis = {whole_part + steps, tap_count(interpolation), {1.0f - fraction, fraction}};
+    axis_taps axis = {whole_part + steps, tap_count(interpolation), {1.0f - fraction, fraction}};
     if (interpolation == BICUBIC) {
         axis.first -= 1;
         cubic_weights(fraction, axis.weights);
@@ -74,24 +77,18 @@ INLINE taps taps_at(whole whole_part, real rest, int size, int interpolation, in
     return axis;
 }
 
-// Where subsampled chroma goes to a frame that subsamples it alike, only one value is wanted for
-// each pair of pixels. The two halves of the lanes then fetch two neighbouring taps.
 INLINE bool comes_in_pairs(int format, int component)
 {
-    return is_chroma(format, component) && HALVED_X(format) && !SMOOTH_CHROMA(format);
+    return is_chroma(format, component) && PAIRS_CHROMA(format);
 }
 
-#define SECOND_HALF (LANE_INDEX / HALF_LANES)
-
-// The lanes' columns in an unmoved block at column 0.
-INLINE whole lane_columns(bool paired) { return paired ? LANE_INDEX % HALF_LANES : LANE_INDEX; }
-
-// One tap of each lane. Taps that are `lined_up` need no gather.
+// Fetches one tap for each lane. Taps that are `lined_up` are neighbours in memory, and need no
+// gather.
 INLINE real fetch_tap(FRAME(frame), int component, whole x, whole y, bool lined_up)
 {
     const bool paired = comes_in_pairs(frame_format, component);
     if (!lined_up)
-        return gather_component(frame, component, paired ? x + SECOND_HALF : x, y);
+        return gather_component(frame, component, x + lane_taps(paired), y);
     const place at = {0, y.s0, 0, true};
     return decode(WITH_SHAPE(frame), component,
                   paired ? (real)(read_chroma_row(WITH_FRAME(frame), component, at, x.s0, y.s0),
@@ -99,20 +96,16 @@ INLINE real fetch_tap(FRAME(frame), int component, whole x, whole y, bool lined_
                          : read_codes(WITH_FRAME(frame), component, at, x.s0, 0));
 }
 
-// Colours count by their alpha, so that what is transparent leaves no fringe. The trace keeps the
-// colour of a place that is transparent all over.
-INLINE real opacity(real alpha) { return alpha + 1e-6f; }
-
-// NVIDIA's compiler unrolls a function's loops before it knows its arguments, so there the bound is
-// a literal. A loop that it left would keep the weights in memory.
+// A GPU unrolls this loop as UNROLLED_UP_TO does, since a loop that stayed would keep the weights
+// in memory. A CPU keeps the loop.
 #define EACH_TAP(n, count)                                                                         \
     UNROLL_ON_GPU                                                                                  \
     for (int n = 0; n < (IS_CPU ? count : 4); ++n)                                                 \
         if (n < count)
 
-// Sums the taps of the components from `first` to `last`, which lie on one grid.
-INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, bool lined_up,
-                     real* values)
+// Sums the taps of the components from `first` to `last`, whose samples lie at the same positions.
+INLINE void sum_taps(FRAME(frame), int first, int last, axis_taps across, axis_taps down,
+                     bool lined_up, real* values)
 {
     const bool paired = comes_in_pairs(frame_format, first);
     const bool is_halved = first > 0 && HALVED_X(frame_format);
@@ -129,37 +122,30 @@ INLINE void sum_taps(FRAME(frame), int first, int last, taps across, taps down, 
             weight *= down.weights[j];
             if (HAS_ALPHA(frame_format)) {
                 const real alpha =
-                    is_halved ? gather_chroma_alpha(WITH_FRAME(frame),
-                                                    across.first + i + (paired ? SECOND_HALF : 0),
-                                                    down.first + j)
-                              : TAP(3);
+                    is_halved
+                        ? gather_chroma_alpha(WITH_FRAME(frame),
+                                              across.first + i + lane_taps(paired), down.first + j)
+                        : TAP(3);
                 sums[3] += weight * alpha;
-                weight *= opacity(alpha);
+                weight *= nonzero_alpha(alpha);
                 opacities += weight;
             }
-            UNROLLED
-            for (int component = 0; component < 3; ++component)
-                if (component >= first && component <= last)
-                    sums[component] += weight * TAP(component);
+            EACH_COMPONENT (component, first, last)
+                sums[component] += weight * TAP(component);
 #undef TAP
         }
     }
-    UNROLLED
-    for (int component = 0; component < 3; ++component) {
-        if (component < first || component > last)
-            continue;
-        const real sum = join_pairs(sums[component], paired);
-        values[component] = HAS_ALPHA(frame_format)
-                                ? quotient(sum, most(join_pairs(opacities, paired), 1e-7f))
-                                : sum;
-    }
+    const real scale = HAS_ALPHA(frame_format) ? per_alpha(join_pairs(opacities, paired)) : 1.0f;
+    EACH_COMPONENT (component, first, last)
+        values[component] = join_pairs(sums[component], paired) * scale;
     if (HAS_ALPHA(frame_format) && !is_halved)
         values[3] = sums[3];
 }
 
-// Under smooth motion the lanes' first taps are within one sample of a straight run. This starts
-// them all on that run, at the cost of one more tap, and says whether it could.
-INLINE bool line_up(taps* axis, whole run)
+// Where motion is smooth, the lanes' first taps are within one sample of `run`, a row of
+// consecutive samples. This makes them all start on that run, at the cost of one more tap, and
+// returns whether it could.
+INLINE bool line_up(axis_taps* axis, whole run)
 {
     const whole moved = axis->first - run;
     const whole lag = moved - min(moved.s0, ((const int*)&moved)[LANES - 1]);
@@ -180,11 +166,12 @@ INLINE void sample_components(FRAME(frame), int first, int last, whole x, int y,
                               int interpolation, int border, real* values)
 {
     const int width = component_width(WITH_SHAPE(frame), first);
-    taps across = taps_at(x, u, width, interpolation, border);
-    taps down = taps_at(y, v, component_height(WITH_SHAPE(frame), first), interpolation, border);
+    axis_taps across = taps_at(x, u, width, interpolation, border);
+    axis_taps down =
+        taps_at(y, v, component_height(WITH_SHAPE(frame), first), interpolation, border);
     const bool paired = comes_in_pairs(frame_format, first);
 
-    // A GPU gathers as fast as it loads.
+    // Only a CPU gains by lining the taps up, since a GPU gathers as fast as it loads.
     const bool is_enlarged = is_chroma(frame_format, first) && HALVED_X(frame_format) && !paired;
     if (IS_CPU && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
         across.first.s0 + LANES + 6 <= width && line_up(&across, lane_columns(paired)) &&

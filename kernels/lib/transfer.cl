@@ -1,8 +1,8 @@
-// Between signals and display light, and between primaries. Light is 1 at SDR white, and so above 1
-// in HDR highlights. The other half is common/video/colour_space.hpp.
+// Converts between signals and display light, and between primaries. Light is 1 at SDR white, and
+// so above 1 in HDR highlights. The other half is common/video/colour_space.hpp.
 #include "lib/colour.cl"
 
-// A transfer function's kind is a compile-time number: a Define of transfer_of().
+// A transfer function's kind is a compile-time number, which the host gets from transfer_of().
 enum { BT1886, SRGB, POWER, LOGARITHM, PQ, HLG };
 #define IS_HDR(kind) ((kind) >= PQ)
 
@@ -21,11 +21,6 @@ typedef struct {
 
 #define MAP_CHANNELS(p, of) ((pixel){of((p).a), of((p).b), of((p).c), (p).alpha})
 
-INLINE pixel scaled(pixel p, real gain)
-{
-    return (pixel){gain * p.a, gain * p.b, gain * p.c, p.alpha};
-}
-
 INLINE real largest_channel(pixel rgb) { return most(most(rgb.a, rgb.b), rgb.c); }
 
 INLINE real luminance(colour_space of, pixel light)
@@ -35,7 +30,7 @@ INLINE real luminance(colour_space of, pixel light)
 }
 
 // SMPTE ST 2084, where 1 is 10,000 nits. A minimax fit to the root of the light, which is within
-// 0.07 of a 10-bit code and a fifth of the work of the standard's two powers.
+// 0.07 of a 10-bit level and a fifth of the work of the standard's two powers.
 INLINE real pq_to_linear(real x)
 {
     const real above = x * (0.06727072f + x * (12.691909f + x * 28.552986f));
@@ -56,11 +51,11 @@ INLINE real linear_to_pq(real x)
 #define HLG_C 0.55991073f
 #define HLG_SYSTEM_GAMMA 1.2f // That of a 1000-nit display.
 
-// Cameras use HLG's signal up to 109%, which is code 1019 of limited range.
+// Cameras use HLG's signal up to 109%, which is level 1019 of limited range.
 #define HLG_TOP_SIGNAL 1.09f
 #define HLG_TOP_LINEAR 1.6385936f
 
-// ITU-R BT.2100. The upper half, (exp((x - C) / A) + B) / 12, is fitted to 0.02 of a 10-bit code.
+// ITU-R BT.2100. The upper half, (exp((x - C) / A) + B) / 12, is fitted to 0.02 of a 10-bit level.
 INLINE real hlg_to_linear(real x)
 {
     const real t = most(x - 0.5f, 0.0f);
@@ -141,7 +136,7 @@ INLINE pixel change_primaries(colour_space_change change, pixel light)
 #undef ROW
 }
 
-// An RGB signal in another transfer function and primaries. It clips, and maps no tones.
+// An RGB signal in another transfer function and primaries. It clips, with no tone mapping.
 INLINE pixel convert_colour_space(int from_kind, int to_kind, colour_space_change change, pixel rgb)
 {
     return from_light(to_kind, change.to,

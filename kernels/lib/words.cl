@@ -15,7 +15,7 @@ INLINE WORDS COUNTED(load_vector)(global const uchar* row, int index, int pixel_
     if (pixel_bytes == 2)
         return COUNTED(convert_uint)(VECTOR_AT(const COUNTED(ushort), first));
 #elif COUNT == 4
-    // As whole words, since a GPU's compiler splits a vector of bytes into a load for each.
+    // These are loaded as whole words, since a GPU's compiler would load each byte by itself.
     if (pixel_bytes == 1)
         return (WORDS)(VECTOR_AT(const uint, first)) >> (WORDS)(0, 8, 16, 24) & 0xFFu;
     if (pixel_bytes == 2)
@@ -37,7 +37,7 @@ INLINE WORDS COUNTED(load_vector)(global const uchar* row, int index, int pixel_
     return high ? (WORDS)(front.odd, back.odd) : (WORDS)(front.even, back.even);
 }
 
-// The same at base + shift, where only `base` is a multiple of COUNT.
+// Loads the vector of pixels at base + shift, where only `base` is a multiple of COUNT.
 INLINE WORDS COUNTED(load_shifted)(global const uchar* row, int base, int shift, int pixel_bytes,
                                    bool high)
 {
@@ -60,12 +60,13 @@ INLINE WORDS COUNTED(load_shifted)(global const uchar* row, int base, int shift,
 #endif
 }
 
-// The words from column x on, with the columns held inside the plane.
+// Loads the words from column x on, with each column clamped to the plane.
 RARELY WORDS COUNTED(load_clamped)(PLANE plane, long row, int x, int width, int step,
                                    int sample_bytes, int slot)
 {
 #if IS_CPU && !READ_IMAGES
-    // The nearest whole vector, slid between copies of its first and last lanes.
+    // Load the nearest vector that lies in the plane, pad it with copies of its first and last
+    // lanes, and take the wanted lanes from that.
     if (width >= COUNT) {
         const int start = clamp(x, 0, width - COUNT);
         const WORDS near = COUNTED(load_vector)(plane + row, start, step * sample_bytes, slot != 0);
@@ -89,7 +90,7 @@ INLINE COUNTED(float) COUNTED(as_codes)(WORDS samples)
     return COUNTED(convert_float)(COUNTED(as_int)(samples));
 }
 
-// The codes of one component. `row` is what row_start() gave.
+// Loads the levels of one component. `row` comes from row_start().
 INLINE COUNTED(float) COUNTED(load_codes)(int format, int component, PLANE plane, long row,
                                           int base, int shift, int width, bool inside)
 {

@@ -7,7 +7,10 @@
 // also takes those rows one pixel to the left (2, 3) and the row above (4, and 5 to its left).
 typedef struct {
     pixel tap[6];
-} block;
+} pixel_block;
+
+// Visits the two rows of a block.
+#define EACH_ROW(row) UNROLLED_FOR (row, 2)
 
 #define FILTERS_X(format) (SMOOTH_CHROMA(format) && HALVED_X(format) && COSITED_X(format))
 #define FILTERS_Y(format) (SMOOTH_CHROMA(format) && HALVED_Y(format) && COSITED_Y(format))
@@ -23,7 +26,7 @@ INLINE bits encode(SHAPE(frame), coding range, real value)
 {
     const bool is_byte = SAMPLE_BYTES(frame_format) == 1;
 #if IS_CPU
-    // Clamped as integers, which a CPU does for free as it narrows them.
+    // The levels are clamped as integers, which a CPU does at no cost as it narrows them.
     const whole code = whole_within(to_whole(value * range.span + (range.zero + 0.5f)), 0,
                                     is_byte ? 255 : (int)frame.top_code);
 #else
@@ -48,8 +51,9 @@ INLINE half_real halve_row(SHAPE(frame), place at, real row, real to_the_left)
     return 0.5f * (row.even + odd);
 }
 
-// The codes of a row's subsampled chroma: U in the low half of the lanes, V in the high half.
-INLINE bits halve_chroma(SHAPE(frame), place at, const block* pixels, int row)
+// Gives the levels of a row's subsampled chroma, with U in the low half of the lanes and V in the
+// high half.
+INLINE bits halve_chroma(SHAPE(frame), place at, const pixel_block* pixels, int row)
 {
 #define HALVED(own, left)                                                                          \
     (real)(halve_row(WITH_SHAPE(frame), at, pixels->tap[own].b, pixels->tap[left].b),              \
@@ -67,11 +71,11 @@ INLINE bits halve_chroma(SHAPE(frame), place at, const block* pixels, int row)
 #undef HALVED
 }
 
-#define ROW_OF_PLANE(index, y)                                                                     \
-    (((index) == 0   ? frame_0                                                                     \
-      : (index) == 1 ? frame_1                                                                     \
-      : (index) == 2 ? frame_2                                                                     \
-                     : frame_3) +                                                                  \
+#define ROW_OF_PLANE(frame, index, y)                                                              \
+    (((index) == 0   ? frame##_0                                                                   \
+      : (index) == 1 ? frame##_1                                                                   \
+      : (index) == 2 ? frame##_2                                                                   \
+                     : frame##_3) +                                                                \
      row_offset(frame, index, y))
 
 INLINE void write_halved_chroma(const int frame_format, TARGET(frame), place at, int y, bits codes)
@@ -88,12 +92,14 @@ INLINE void write_halved_chroma(const int frame_format, TARGET(frame), place at,
             SLOT_OF(frame_format, 1) ? codes.lo << size | codes.hi : codes.hi << size | codes.lo;
     } else {
         HALF_LANED(store_words)
-        (ROW_OF_PLANE(v_plane, y), x, width, pixel_bytes, at.inside, codes.hi, 0);
+        (ROW_OF_PLANE(frame, v_plane, y), x, width, pixel_bytes, at.inside, codes.hi, 0);
     }
-    HALF_LANED(store_words)(ROW_OF_PLANE(u_plane, y), x, width, pixel_bytes, at.inside, words, 0);
+    HALF_LANED(store_words)
+    (ROW_OF_PLANE(frame, u_plane, y), x, width, pixel_bytes, at.inside, words, 0);
 }
 
-// `code` at its slot, if that lies in this word (0 or 1) of its pixel.
+// Shifts a level to its slot if that lies in this word (0 or 1) of its pixel, and otherwise gives
+// 0.
 INLINE bits at_slot(int format, int slot, int word, bits code)
 {
     const int byte = slot * SAMPLE_BYTES(format);
@@ -109,7 +115,8 @@ INLINE bool plane_holds(int format, int plane, int component)
     return exists && PLANE_OF(format, component) == plane;
 }
 
-INLINE void write_row(const int frame_format, TARGET(frame), place at, const block* pixels, int row)
+INLINE void write_row(const int frame_format, TARGET(frame), place at, const pixel_block* pixels,
+                      int row)
 {
     const int format = frame_format;
     const pixel p = pixels->tap[row];
@@ -132,13 +139,11 @@ INLINE void write_row(const int frame_format, TARGET(frame), place at, const blo
     }
 
     const int width = PACKED_CHROMA(format) ? (frame.width + 1) & -2 : frame.width;
-    UNROLLED
-    for (int plane = 0; plane < 4; ++plane) {
+    UNROLLED_FOR (plane, 4) {
         bits low = packed_chroma;
         bits high = 0;
         bool is_used = false;
-        UNROLLED
-        for (int component = 0; component < 4; ++component) {
+        UNROLLED_FOR (component, 4) {
             if (plane_holds(format, plane, component)) {
                 low |= at_slot(format, SLOT_OF(format, component), 0, codes[component]);
                 high |= at_slot(format, SLOT_OF(format, component), 1, codes[component]);
@@ -147,13 +152,14 @@ INLINE void write_row(const int frame_format, TARGET(frame), place at, const blo
         }
         if (is_used)
             LANED(store_words)
-        (ROW_OF_PLANE(plane, y), at.x, width, PIXEL_BYTES(format, plane), at.inside, low, high);
+        (ROW_OF_PLANE(frame, plane, y), at.x, width, PIXEL_BYTES(format, plane), at.inside, low,
+         high);
     }
 }
 
 // at.y is even, and at.inside also promises that the frame has both rows. The pixels are in the
 // frame's own model.
-INLINE void write_block(const int frame_format, TARGET(frame), place at, const block* pixels)
+INLINE void write_block(const int frame_format, TARGET(frame), place at, const pixel_block* pixels)
 {
     write_row(WITH_FRAME(frame), at, pixels, 0);
     if (at.inside || at.y + 1 < frame.height)

@@ -1,42 +1,43 @@
-// The two ends of a Gaussian blur, for an effect to put in its own kernels: GATHER_BLUR feeds it,
-// and read_blurred gives the result. gst/shared/gaussian.hpp has the method.
+// The first and last steps of a Gaussian blur, which an effect puts in its own kernels. GATHER_BLUR
+// feeds the blur, and read_blurred gives the result. gst/shared/gaussian.hpp describes the method.
 #include "lib/draw.cl"
+#include "lib/filtering.cl"
 
-// Planes of floats, one for each channel, with a sample for each 2^level pixels in both directions.
-// Above level 0, sample i lies just before pixel (i - 1) * 2^level.
+// Matches Blurred::Grid. Each channel is a plane of floats, with a sample for each 2^level pixels
+// in both directions. Above level 0, sample i lies just before pixel (i - 1) * 2^level.
 typedef struct {
     int width, height, stride, plane_size, level;
-} grid;
+} blur_grid;
 
-// A separable filter. Its weights, across and then down, begin `left` and `above` from a sample.
+// Matches BlurFilter: a separable filter, whose weights begin `left` and `above` from a sample. Its
+// table holds the weights across and then the weights down. Those have 2^level zeros on each side,
+// for the source rows that only one of the gathered rows needs.
 typedef struct {
     int left, taps_across, above, taps_down;
-    int span;    // Columns that a work-group holds in local memory,
-    int advance; // and those that it finishes.
-} window;
+    int span;    // The columns that a work-group holds in local memory.
+    int advance; // The columns that a work-group finishes.
+} blur_filter;
 
-#define BLURRED(name) const grid name, global const float *restrict name##_values
+#define BLURRED(name) const blur_grid name, global const float *restrict name##_values
 #define WITH_BLURRED(name) name, name##_values
-#define read_blurred(name, channels, at) interpolate_grid(WITH_BLURRED(name), channels, at)
+#define read_blurred(name, channels, at) read_blurred_grid(WITH_BLURRED(name), channels, at)
 
-// The first parameters of a kernel that uses GATHER_BLUR.
-#define GATHERING                                                                                  \
-    const grid gathered, global float *restrict gathered_values, const window taps,                \
-        global const float *restrict weights, local real *columns
+// The first parameters of a kernel that uses GATHER_BLUR. The variable `name` itself is the grid.
+#define GATHERING(name)                                                                            \
+    const blur_grid name, global float *restrict name##_values, const blur_filter name##_taps,     \
+        global const float *restrict name##_weights, local real *name##_columns
+#define WITH_GATHERING(name) name, name##_values, name##_taps, name##_weights, name##_columns
 
-enum { GATHERED_ROWS = 2 }; // By each work-group, which reads the rows that they share only once.
+// A work-group makes two rows, so that it reads the source rows that they share only once. A line
+// is one channel of one of those rows.
+enum { GATHERED_ROWS = 2, BLUR_LINES = GATHERED_ROWS * 4 };
 
-#define EACH_GATHERED_ROW(row) EACH_CHANNEL (row, GATHERED_ROWS)
-// A line is one channel of one row.
-#define EACH_LINE(line, channels)                                                                  \
-    UNROLLED                                                                                       \
-    for (int line = 0; line < GATHERED_ROWS * 4; ++line)                                           \
-        if (line < GATHERED_ROWS * (channels))
+#define EACH_BLUR_LINE(line, channels) UNROLLED_UP_TO (line, GATHERED_ROWS * (channels), BLUR_LINES)
 #define EACH_GROUP_BLOCK(x, width)                                                                 \
     for (int x = get_local_id(0) * LANES; x < (width); x += get_local_size(0) * LANES)
 
-// Keeps those of the columns from x on that have a sample.
-INLINE void store_samples(global float* row, int level, int x, real values)
+// Stores every 2^level-th of the columns from x on, since only those have a sample in the grid.
+INLINE void store_blur_samples(global float* row, int level, int x, real values)
 {
     if (level == 0) {
         store_reals(row, x, values);
@@ -52,95 +53,116 @@ INLINE void store_samples(global float* row, int level, int x, real values)
     }
 }
 
-// Sets the lines' sums for the block at x of those that the work-group finishes.
-INLINE void filter_across(GATHERING, int channels, int x, real* sums)
+// A work-group finishes blur_width() columns from blur_left() on, in the rows from blur_top() on.
+INLINE int blur_left(blur_filter filter) { return get_group_id(0) * filter.advance; }
+INLINE int blur_top(void) { return get_global_id(1) * GATHERED_ROWS; }
+
+INLINE int blur_width(blur_grid shape, blur_filter filter)
 {
-    const int skipped = -taps.left & 3;
-    EACH_LINE (line, channels)
+    return min(filter.advance, (shape.width << shape.level) - blur_left(filter));
+}
+
+// Adds the pixels of the work-group's source row number `tap` to the sums of each gathered row.
+INLINE void add_source_row(GATHERING(pass), int channels, int tap, pixel value, real* sums)
+{
+    UNROLLED_FOR (row, GATHERED_ROWS) {
+        const float weight =
+            pass_weights[pass_taps.taps_across + tap + ((GATHERED_ROWS - 1 - row) << pass.level)];
+        EACH_CHANNEL (channel, channels)
+            sums[row * channels + channel] += weight * channel_of(value, channel);
+    }
+}
+
+// A GPU takes two source rows at a time, so that more loads are under way at once.
+enum { BLUR_ROWS_AT_ONCE = IS_CPU ? 1 : 2 };
+
+#define ADD_SOURCE_ROWS(pass, channels, x, top, inside, effect, sums)                              \
+    for (int pass##_row = 0;                                                                       \
+         pass##_row < pass##_taps.taps_down + ((GATHERED_ROWS - 1) << pass.level);                 \
+         pass##_row += BLUR_ROWS_AT_ONCE) {                                                        \
+        UNROLLED_FOR (pass##_more, BLUR_ROWS_AT_ONCE) {                                            \
+            const int pass##_tap = pass##_row + pass##_more;                                       \
+            const place at = {x, (top) + pass##_tap, 0, inside};                                   \
+            add_source_row(WITH_GATHERING(pass), channels, pass##_tap, effect, sums);              \
+        }                                                                                          \
+    }
+
+// Filters `effect` down into local memory. As in DRAW, `effect` is an expression in the place `at`.
+// `is_safe` is an expression in the column that the caller names `x`, and says whether the block
+// there lies inside the source.
+#define BLUR_DOWN(pass, channels, x, is_safe, effect)                                              \
+    {                                                                                              \
+        const int pass##_top = (blur_top() << pass.level) - pass##_taps.above;                     \
+        EACH_GROUP_BLOCK (pass##_column, blur_width(pass, pass##_taps) + pass##_taps.span -        \
+                                             pass##_taps.advance) {                                \
+            const int x = blur_left(pass##_taps) - ((pass##_taps.left + 3) & -4) + pass##_column;  \
+            real pass##_sums[BLUR_LINES];                                                          \
+            EACH_BLUR_LINE (line, channels)                                                        \
+                pass##_sums[line] = 0.0f;                                                          \
+            if (is_safe)                                                                           \
+                ADD_SOURCE_ROWS(pass, channels, x, pass##_top, true, effect, pass##_sums)          \
+            else                                                                                   \
+                ADD_SOURCE_ROWS(pass, channels, x, pass##_top, false, effect, pass##_sums)         \
+            EACH_BLUR_LINE (line, channels)                                                        \
+                pass##_columns[line * (pass##_taps.span / LANES) + pass##_column / LANES] =        \
+                    pass##_sums[line];                                                             \
+        }                                                                                          \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+    }
+
+// Does the same for an `effect` that reads `frame`.
+#define BLUR_FRAME_DOWN(pass, frame, channels, effect)                                             \
+    BLUR_DOWN(pass, channels, pass##_x, !READ_IMAGES && is_inside(frame, pass##_x, 0), effect)
+
+// Filters local memory across, and sets each line's sum for the block at blur_left() + column.
+INLINE void blur_across(GATHERING(pass), int channels, int column, real* sums)
+{
+    const int skipped = -pass_taps.left & 3;
+    EACH_BLUR_LINE (line, channels)
         sums[line] = 0.0f;
-    for (int fours = 0; fours < skipped + taps.taps_across; fours += 4)
-        EACH_CHANNEL (rest, 4) {
+    for (int fours = 0; fours < skipped + pass_taps.taps_across; fours += 4)
+        UNROLLED_FOR (rest, 4) {
             const int tap = fours + rest - skipped;
-            if (IS_CPU && (uint)tap >= taps.taps_across)
+            if (IS_CPU && (uint)tap >= pass_taps.taps_across)
                 continue;
-            const float weight = (uint)tap < taps.taps_across ? weights[tap] : 0.0f;
-            EACH_LINE (line, channels)
-                sums[line] +=
-                    weight *
-                    load_slid(local, (local float*)columns + line * taps.span + x + fours, rest);
+            const float weight = (uint)tap < pass_taps.taps_across ? pass_weights[tap] : 0.0f;
+            EACH_BLUR_LINE (line, channels)
+                sums[line] += weight * load_slid(local,
+                                                 (local float*)pass_columns +
+                                                     line * pass_taps.span + column + fours,
+                                                 rest);
         }
 }
 
-INLINE void keep_sums(grid gathered, global float* values, int channels, int x, int y,
-                      const real* sums)
+// Stores the sums of blur_across() in the grid.
+INLINE void store_blur_sums(GATHERING(pass), int channels, int column, const real* sums)
 {
-    EACH_GATHERED_ROW (row)
+    UNROLLED_FOR (row, GATHERED_ROWS)
         EACH_CHANNEL (channel, channels)
-            store_samples(values + channel * gathered.plane_size + (y + row) * gathered.stride,
-                          gathered.level, x, sums[row * channels + channel]);
+            store_blur_samples(
+                pass_values + channel * pass.plane_size + (blur_top() + row) * pass.stride,
+                pass.level, blur_left(pass_taps) + column, sums[row * channels + channel]);
 }
 
-#define KEEP_SUMS(channels) keep_sums(gathered, gathered_values, channels, x, y, sums)
-
-// The rows are even in number. A GPU takes two at a time, so that more loads are under way at once.
-enum { TAPS_AT_ONCE = IS_CPU ? 1 : 2 };
-
-#define GATHER_DOWN(channels, x, inside, effect)                                                   \
-    for (int some = 0; some < taps.taps_down + ((GATHERED_ROWS - 1) << gathered.level);            \
-         some += TAPS_AT_ONCE) {                                                                   \
-        EACH_CHANNEL (more, TAPS_AT_ONCE) {                                                        \
-            const int tap = some + more;                                                           \
-            const place at = {x, top + tap, 0, inside};                                            \
-            const pixel value = effect;                                                            \
-            EACH_GATHERED_ROW (row) {                                                              \
-                const uint own = tap - (row << gathered.level);                                    \
-                const float weight =                                                               \
-                    own < taps.taps_down ? weights[taps.taps_across + own] : 0.0f;                 \
-                EACH_CHANNEL (channel, channels)                                                   \
-                    sums[row * (channels) + channel] += weight * channel_of(value, channel);       \
-            }                                                                                      \
-        }                                                                                          \
+// Finishes a pass after BLUR_DOWN.
+INLINE void blur_across_into_grid(GATHERING(pass), int channels)
+{
+    EACH_GROUP_BLOCK (column, blur_width(pass, pass_taps)) {
+        real sums[BLUR_LINES];
+        blur_across(WITH_GATHERING(pass), channels, column, sums);
+        store_blur_sums(WITH_GATHERING(pass), channels, column, sums);
     }
+}
 
-// Filters `effect` down into local memory, and from there across. `is_safe` is an expression in
-// the column x that says whether its block lies inside the source. `finish` is a statement that
-// disposes of the `sums` for column x and the rows from y on.
-#define GATHER_WHERE(is_safe, channels, effect, finish)                                            \
+// Feeds the blur with the first `channels` of `effect`. That is a pixel made from `frame` at the
+// place `at`, which may lie outside the frame.
+#define GATHER_BLUR(pass, frame, channels, effect)                                                 \
     {                                                                                              \
-        const int first = get_group_id(0) * taps.advance;                                          \
-        const int count = min(taps.advance, (gathered.width << gathered.level) - first);           \
-        const int y = get_global_id(1) * GATHERED_ROWS;                                            \
-        const int top = (y << gathered.level) - taps.above;                                        \
-        EACH_GROUP_BLOCK (column, count + taps.span - taps.advance) {                              \
-            const int x = first - ((taps.left + 3) & -4) + column;                                 \
-            real sums[GATHERED_ROWS * 4];                                                          \
-            EACH_LINE (line, channels)                                                             \
-                sums[line] = 0.0f;                                                                 \
-            if (is_safe)                                                                           \
-                GATHER_DOWN(channels, x, true, effect)                                             \
-            else                                                                                   \
-                GATHER_DOWN(channels, x, false, effect)                                            \
-            EACH_LINE (line, channels)                                                             \
-                columns[line * (taps.span / LANES) + column / LANES] = sums[line];                 \
-        }                                                                                          \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
-        EACH_GROUP_BLOCK (column, count) {                                                         \
-            const int x = first + column;                                                          \
-            real sums[GATHERED_ROWS * 4];                                                          \
-            filter_across(gathered, gathered_values, taps, weights, columns, channels, column,     \
-                          sums);                                                                   \
-            finish;                                                                                \
-        }                                                                                          \
+        BLUR_FRAME_DOWN(pass, frame, channels, effect)                                             \
+        blur_across_into_grid(WITH_GATHERING(pass), channels);                                     \
     }
 
-// Feeds the blur with the first `channels` of `effect`, a pixel made from `frame` at the place
-// `at`, which may lie outside it.
-#define GATHER_BLUR(frame, channels, effect)                                                       \
-    GATHER_THEN(frame, channels, effect, KEEP_SUMS(channels))
-#define GATHER_THEN(frame, channels, effect, finish)                                               \
-    GATHER_WHERE(!READ_IMAGES && is_inside(frame, x, 0), channels, effect, finish)
-
-// One value for each four lanes, which above level 1 lie between the same two samples.
+// Above level 1, four neighbouring lanes lie between the same two samples, and share their loads.
 #if LANES == 4
 #define EACH_FOUR(of) of(0)
 #elif LANES == 8
@@ -149,7 +171,7 @@ enum { TAPS_AT_ONCE = IS_CPU ? 1 : 2 };
 #define EACH_FOUR(of) of(0), of(4), of(8), of(12)
 #endif
 
-INLINE real interpolate_plane(grid shape, int level, global const float* plane, place at)
+INLINE real read_blurred_plane(blur_grid shape, int level, global const float* plane, place at)
 {
     const int y = max(at.y, 0);
     const int mask = (1 << level) - 1;
@@ -182,24 +204,22 @@ INLINE real interpolate_plane(grid shape, int level, global const float* plane, 
     }
     if (level == 0)
         return gather_reals(plane, y * shape.stride + x);
-#define BETWEEN(x) lerp(gather_reals(upper, x), gather_reals(lower, x), down)
-    return lerp(BETWEEN(x >> level), BETWEEN((x >> level) + 1), across);
-#undef BETWEEN
+    return gather_bilinear(upper, shape.stride, x >> level, across, down);
 }
 
-INLINE pixel interpolate_at_level(BLURRED(shape), int level, int channels, place at)
+INLINE pixel read_blurred_level(BLURRED(shape), int level, int channels, place at)
 {
     real values[4];
     EACH_CHANNEL (channel, channels)
         values[channel] =
-            interpolate_plane(shape, level, shape_values + channel * shape.plane_size, at);
+            read_blurred_plane(shape, level, shape_values + channel * shape.plane_size, at);
     return pixel_of(values, channels);
 }
 
-// Branches once, so that a GPU loads every channel at the same time.
-INLINE pixel interpolate_grid(BLURRED(shape), int channels, place at)
+// Branches on the level once for all channels, so that a GPU loads them at the same time.
+INLINE pixel read_blurred_grid(BLURRED(shape), int channels, place at)
 {
-#define AT_LEVEL(level) interpolate_at_level(WITH_BLURRED(shape), level, channels, at)
+#define AT_LEVEL(level) read_blurred_level(WITH_BLURRED(shape), level, channels, at)
     return at.shift != 0      ? AT_LEVEL(shape.level)
            : shape.level == 0 ? AT_LEVEL(0)
            : shape.level == 1 ? AT_LEVEL(1)

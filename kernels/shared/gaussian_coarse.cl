@@ -1,4 +1,4 @@
-// The middle of a Gaussian blur: from one grid to another of the same size.
+// The middle step of a Gaussian blur, which filters one grid into another of the same size.
 #include "shared/gaussian.cl"
 
 INLINE pixel read_samples(BLURRED(coarse), place at)
@@ -16,8 +16,8 @@ INLINE pixel read_samples(BLURRED(coarse), place at)
     return pixel_of(values, CHANNELS);
 }
 
-kernel void gaussian(GATHERING, global const float* restrict coarse)
+kernel void gaussian(GATHERING(pass), global const float* restrict coarse)
 {
-    GATHER_WHERE(x >= 0 && x + LANES <= gathered.width, CHANNELS,
-                 read_samples(gathered, coarse, at), KEEP_SUMS(CHANNELS))
+    BLUR_DOWN(pass, CHANNELS, x, x >= 0 && x + LANES <= pass.width, read_samples(pass, coarse, at))
+    blur_across_into_grid(WITH_GATHERING(pass), CHANNELS);
 }

@@ -6,6 +6,7 @@ test_sources += files(
   'formats.cpp',
   'fuzz.cpp',
   'held_frames.cpp',
+  'kernel_library.cpp',
   'live.cpp',
   'memory.cpp',
   'mixer.cpp',

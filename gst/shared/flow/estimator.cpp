@@ -48,6 +48,8 @@ struct Candidates {
     int level_shift;
     int spacing;
 };
+OCL_MIRROR(Candidates, "shared/flow/match", candidates, patches, vectors, vector_pitch, level_shift,
+           spacing);
 
 } // namespace
 

@@ -4,6 +4,11 @@
 
 namespace ocl {
 
+OCL_MIRROR(Grid, "shared/flow/grid", grid, width, height, stride, origin, plane);
+OCL_MIRROR(Flow::Layout, "shared/flow/types", flow_layout, vectors, patches, shift);
+OCL_MIRROR(FlowSample, "shared/flow/flow_patches", sample, x, y, u, v, confidence,
+           coarse_confidence, structure);
+
 using namespace flow_passes;
 
 Flow Flow::still(Recorder& run, int width, int height, int shift)

@@ -60,6 +60,7 @@ INLINE void load_window(window* w, global const float* texture, grid cells, floa
         w->rows[row] = lerp(above, below, down);
         above = below;
     }
+#undef ACROSS
     w->seen_columns = seen(corner.x, cells.width);
     w->seen_rows = seen(corner.y, cells.height);
 }

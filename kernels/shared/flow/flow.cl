@@ -1,5 +1,6 @@
 // Reads a Flow (gst/shared/flow/flow.hpp).
 #include "lib/draw.cl"
+#include "lib/filtering.cl"
 #include "shared/flow/types.cl"
 
 // The host passes flow.layout, flow.vectors and flow.patches.
@@ -14,19 +15,15 @@
 // From 0, where the pictures give no evidence for the vector, to 1.
 #define read_confidence(flow, at) read_patch_confidence(WITH_FLOW(flow), at)
 
-INLINE real gather_bilinear(global const float* plane, grid cells, real x, real y)
+// Reads a plane bilinearly at any position, which is clamped to the grid.
+INLINE real gather_cells(global const float* plane, grid cells, real x, real y)
 {
     x = within(x, 0.0f, cells.width - 1);
     y = within(y, 0.0f, cells.height - 1);
-    const whole column = to_whole(x);
-    const whole row = to_whole(y);
-    const whole near = cells.origin + row * cells.stride + column;
-    const whole right = column < cells.width - 1 ? (whole)1 : 0;
-    const whole far = near + (row < cells.height - 1 ? (whole)cells.stride : 0);
-    x -= to_real(column);
-    return lerp(lerp(gather_reals(plane, near), gather_reals(plane, near + right), x),
-                lerp(gather_reals(plane, far), gather_reals(plane, far + right), x),
-                y - to_real(row));
+    const whole column = whole_within(to_whole(x), 0, cells.width - 2);
+    const whole row = whole_within(to_whole(y), 0, cells.height - 2);
+    return gather_bilinear(plane, cells.stride, cells.origin + row * cells.stride + column,
+                           x - to_real(column), y - to_real(row));
 }
 
 // LANES cells from column x on, held inside the grid.
@@ -96,7 +93,7 @@ INLINE float2 motion_of_pixel(FLOW(flow), int x, int y)
 INLINE real read_patch_confidence(FLOW(flow), place at)
 {
     const float scale = 0.25f / (1 << flow.shift);
-    return unit(gather_bilinear(flow_patches + 2 * flow.patches.plane, flow.patches,
-                                (to_real(at.x + at.shift + LANE_INDEX) + 0.5f) * scale,
-                                (at.y + 0.5f) * scale));
+    return unit(gather_cells(flow_patches + 2 * flow.patches.plane, flow.patches,
+                             (to_real(at.x + at.shift + LANE_INDEX) + 0.5f) * scale,
+                             (at.y + 0.5f) * scale));
 }

@@ -1,15 +1,17 @@
 // The passes of optical flow that visit every cell of a grid: building the pyramid, filtering a
 // field, and variational refinement. common/ops/flow_*.cpp run them. Vectors are in cells.
 #include "lib/draw.cl"
+#include "lib/filtering.cl"
 #include "shared/flow/patch.cl"
 
+// These read a plane at the block `index` of the grid `cells`, which every function here so names.
 #define NEAR(plane, dx, dy) load_unaligned_reals(plane + index + (long)(dy)*cells.stride, dx)
 #define HERE(plane) load_reals(plane, index)
 
 // ---- The pyramid ----
 
 // A soft census: how far a cell stands above the ring around it. Part of each comparison saturates
-// at one code of 8 bits, so that faint detail counts and light matters little. The other part
+// at one 8-bit level, so that faint detail counts and light matters little. The other part
 // saturates at 25, so that a thin, strong shape is not outvoted by the faint detail behind it.
 INLINE real texture_of(global const float* luma, grid cells, int index)
 {
@@ -44,9 +46,9 @@ kernel void flow_level(global const float* restrict luma, grid cells,
 {
     const int row = get_global_id(1);
     if (row < texture_rows) {
-        FILL_WITH_MARGIN(texture, cells, row, texture_of(luma, cells, index_of(cells, x, y)))
+        FILL_WITH_MARGIN(texture, cells, row, x, y, texture_of(luma, cells, index_of(cells, x, y)))
     } else if (next_luma) {
-        FILL_WITH_MARGIN(next_luma, next, row - texture_rows,
+        FILL_WITH_MARGIN(next_luma, next, row - texture_rows, x, y,
                          halved(luma, cells, index_of(cells, 2 * x, 2 * y)))
     }
 }

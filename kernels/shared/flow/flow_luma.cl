@@ -28,5 +28,5 @@ INLINE real luma_of(FRAME(in), int x, int y, int rows)
 
 kernel void flow_luma(global float* restrict luma, grid cells, SOURCE(in), int rows)
 {
-    FILL_WITH_MARGIN(luma, cells, (int)get_global_id(1), luma_of(WITH_FRAME(in), x, y, rows))
+    FILL_WITH_MARGIN(luma, cells, (int)get_global_id(1), x, y, luma_of(WITH_FRAME(in), x, y, rows))
 }

@@ -30,14 +30,15 @@ INLINE whole on_grid(grid cells, int x, int y)
     const int y = get_global_id(1);                                                                \
     EACH_BLOCK (x, y < cells.height ? cells.width : 0)
 
-// Fills one row of a plane, counted from the top of its margin, with `value`: an expression in the
-// block (x, y) of the grid. The margin repeats the nearest cell.
-#define FILL_WITH_MARGIN(plane, cells, row, value)                                                 \
-    EACH_BLOCK (column, (row) < cells.height + 2 * MARGIN_Y ? cells.stride : 0) {                  \
-        const int x = held(column - MARGIN_X, (cells.width - 1) & -LANES);                         \
+// Fills one row of a plane, counted from the top of its margin, with `value`. That is an expression
+// in the block of the grid whose column and row the caller names `x` and `y`. The margin repeats
+// the nearest cell.
+#define FILL_WITH_MARGIN(plane, cells, row, x, y, value)                                           \
+    EACH_BLOCK (margin_column, (row) < cells.height + 2 * MARGIN_Y ? cells.stride : 0) {           \
+        const int x = held(margin_column - MARGIN_X, (cells.width - 1) & -LANES);                  \
         const int y = held((row)-MARGIN_Y, cells.height - 1);                                      \
-        store_reals(plane, (row)*cells.stride + column,                                            \
-                    extended(value, column - MARGIN_X, cells.width));                              \
+        store_reals(plane, (row)*cells.stride + margin_column,                                     \
+                    extended(value, margin_column - MARGIN_X, cells.width));                       \
     }
 
 INLINE real extended(real values, int x, int width)

@@ -40,6 +40,7 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
         xx += gx[row] * gx[row];
         xy += gx[row] * gy[row];
         yy += gy[row] * gy[row];
+#undef BESIDE
     }
 
     const real du = around.u - start.vector.x, dv = around.v - start.vector.y;
@@ -96,6 +97,7 @@ INLINE bool is_unchanged(global const float* first, global const float* second, 
     for (int row = 0; row < PATCH; ++row)
         deviation += magnitude(CHANGE(row) - mean);
     return total(deviation) < 0.012f * PATCH * PATCH;
+#undef CHANGE
 }
 
 // Where a pass takes its candidates from. Matches Candidates in gst/shared/flow/estimator.cpp.

@@ -21,7 +21,8 @@ INLINE pixel flipped(FRAME(in), place at)
 
 kernel void flip(TARGET(out), SOURCE(in))
 {
-    // A GPU's vectors must be aligned from the other end too, or no block is inside.
+    // A GPU's vector loads must also be aligned when counted from the right edge. Where they are
+    // not, a reach of the whole width makes every block take the clamped path.
     const int reach = ACROSS && !IS_CPU && in.width % LANES != 0 ? in.width : 0;
     DRAW(out, reach, recode(in, out, flipped(WITH_FRAME(in), at)))
 }

@@ -1,63 +1,68 @@
-// What the two passes of resampling share. Each filters across vectors, never within one, so it
-// needs no gather: the first transposes its tiles of LANES by LANES samples, and the second turns
-// them back. The other half is gst/shared/resample.cpp.
+// What the two passes of resampling share. Each pass adds whole vectors together and never mixes
+// the lanes of one, so it needs no gather. To allow that, the first pass transposes its tiles of
+// LANES by LANES samples, and the second transposes them back. The host's half is
+// gst/shared/resample.cpp.
 #include "lib/read.cl"
 
-// Places in the table: for each output sample its first input sample, and the weights of eight
-// outputs at a time, tap by tap.
+// Matches Resampler::Filter. `firsts` and `weights` are offsets into the table. At `firsts` it
+// holds each output sample's first input sample. At `weights` it holds the weights of eight outputs
+// at a time, tap by tap.
 typedef struct {
     int taps, firsts, weights;
-} filter;
+} axis_filter;
 
-// Between the passes each component is a sheet of the input's columns and the output's rows.
-// Arrays of two are for luma or RGB, and for chroma.
+// Matches Resampler::Plan. Between the passes, each component is an intermediate plane that has the
+// input's columns and the output's rows. In the arrays of two, the first entry is for luma or RGB
+// and the second for chroma.
 typedef struct {
-    filter across[2], down[2];
+    axis_filter across[2], down[2];
     int columns[2], rows[2];
     int start[4];
-} plan;
+} resample_plan;
 
-// Whether all components go through the first pass at once. Alpha weighs the others, so the host
-// sees to it that neither frame is then subsampled.
+// Whether all components go through the first pass together. They must where alpha weights the
+// others, and the host then makes sure that neither frame is subsampled.
 #define FILTERS_TOGETHER(format) (MODEL_OF(format) == RGB || HAS_ALPHA(format))
 
-// A sheet is stored in strips of rows, column by column. A GPU keeps every strip, each as high as
-// what neighbouring work-items read at once. A CPU's work-item has one, which stays in its cache.
-enum { STRIP = IS_CPU ? LANES : 32 };
+// An intermediate plane is stored in strips of rows, column by column. A GPU keeps every strip, and
+// each is as high as what neighbouring work-items read at once. On a CPU each work-item reuses one
+// strip, which stays in its cache.
+enum { STRIP_HEIGHT = IS_CPU ? LANES : 32 };
 
-// Memory bounds a GPU here, so between 8-bit frames its intermediate are NARROW: 16 bits, which
-// count 64ths of a code from -256 on. Those are the low bits of a float to which BIAS has been
-// added.
+// Memory bandwidth limits a GPU here, so between 8-bit frames its intermediate planes are NARROW. A
+// sample then has 16 bits, which count 64ths of a level from -256 on. Those are the low bits of a
+// float to which NARROW_BIAS has been added.
 #if NARROW
-typedef ushort stored;
-#define BIAS (0x1p17f + 256.0f)
+typedef ushort intermediate_sample;
+#define NARROW_BIAS (0x1p17f + 256.0f)
 
 INLINE void store_column(global ushort* column, real codes)
 {
-    const bits biased = as_bits(codes + BIAS);
+    const bits biased = as_bits(codes + NARROW_BIAS);
     *(global uint2*)column = (biased.even & 0xFFFFu) | biased.odd << 16;
 }
 
 INLINE real load_column(global const ushort* column)
 {
     const bits words = (*(global const uint2*)column).xxyy;
-    return as_real((words >> (bits)(0, 16, 0, 16) & 0xFFFFu) | as_uint(0x1p17f)) - BIAS;
+    return as_real((words >> (bits)(0, 16, 0, 16) & 0xFFFFu) | as_uint(0x1p17f)) - NARROW_BIAS;
 }
 #else
-typedef float stored;
+typedef float intermediate_sample;
 #define store_column(column, codes) store_reals(column, 0, codes)
 #define load_column(column) load_reals(column, 0)
 #endif
 
-INLINE int intermediate_index(plan how, int format, int component, int column, int row)
+INLINE int intermediate_index(resample_plan how, int format, int component, int column, int row)
 {
-    const int top = IS_CPU ? get_global_id(0) * STRIP : row & -STRIP;
-    return how.start[component] + top * how.columns[is_chroma(format, component)] + column * STRIP +
-           (row & (STRIP - LANES));
+    const int top = IS_CPU ? get_global_id(0) * STRIP_HEIGHT : row & -STRIP_HEIGHT;
+    return how.start[component] + top * how.columns[is_chroma(format, component)] +
+           column * STRIP_HEIGHT + (row & (STRIP_HEIGHT - LANES));
 }
 
-// One entry for each of LANES samples. A GPU fetches them at once, and a CPU as it needs them.
-INLINE float entry(global const float* entries, int sample)
+// Picks one of LANES entries of the table. A GPU loads them all at once, and a CPU loads each as it
+// needs it.
+INLINE float table_entry(global const float* entries, int sample)
 {
     if (IS_CPU)
         return entries[sample];
@@ -65,19 +70,23 @@ INLINE float entry(global const float* entries, int sample)
     return sample == 0 ? all.s0 : sample == 1 ? all.s1 : sample == 2 ? all.s2 : all.s3;
 }
 
-// Each run of `together` outputs has one window, so that its inputs are fetched only once.
-INLINE int first_of(global const float* table, filter of, int together, int base, int sample)
+// Each run of `together` outputs starts at the same input sample, so that their inputs are loaded
+// only once.
+INLINE int first_tap_of(global const float* table, axis_filter of, int together, int base,
+                        int sample)
 {
-    return as_int(entry(table + of.firsts + base, sample & -together));
+    return as_int(table_entry(table + of.firsts + base, sample & -together));
 }
 
-INLINE float weight_of(global const float* table, filter of, int base, int sample, size_t tap)
+INLINE float tap_weight_of(global const float* table, axis_filter of, int base, int sample,
+                           size_t tap)
 {
-    return entry(table + (of.weights + (base & -8) * of.taps + (base & 7 & -LANES)) + 8 * tap,
-                 sample);
+    return table_entry(table + (of.weights + (base & -8) * of.taps + (base & 7 & -LANES)) + 8 * tap,
+                       sample);
 }
 
-// Two vectors' lanes in turn, within each group of four, as a CPU does in one instruction.
+// These interleave the lanes of two vectors within each group of four, which takes a CPU one
+// instruction.
 #if LANES == 8
 #define ZIP_LOW(p, q) ((float16)(p, q)).s08194c5d
 #define ZIP_HIGH(p, q) ((float16)(p, q)).s2a3b6e7f
@@ -106,15 +115,9 @@ INLINE void transpose(real* tile)
     }
 }
 
-// A GPU wants more loads in flight, and a CPU has no registers to spare.
+// A GPU is faster with more loads under way at once, but a CPU has no registers to spare for them.
 #if IS_CPU
-#define TAP_LOOP NOT_UNROLLED
+#define RESAMPLE_TAP_LOOP NOT_UNROLLED
 #else
-#define TAP_LOOP _Pragma("unroll 2")
+#define RESAMPLE_TAP_LOOP _Pragma("unroll 2")
 #endif
-
-// Up to LANES times. NVIDIA's compiler unrolls a loop only if its bound is a literal.
-#define EACH(index, count)                                                                         \
-    UNROLLED                                                                                       \
-    for (int index = 0; index < LANES; ++index)                                                    \
-        if (index < (count))

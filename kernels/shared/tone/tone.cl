@@ -63,7 +63,7 @@ INLINE pixel fit_gamut(colour_space_change change, pixel light)
 #undef DRAWN
 }
 
-// x^(1/2.4) for x up to 1, within 0.12 of an 8-bit code, as a polynomial in the fourth root.
+// x^(1/2.4) for x up to 1, within 0.12 of an 8-bit level, as a polynomial in the fourth root.
 INLINE real rough_gamma(real x)
 {
     const real t = root(root(most(x, 0.0f)));

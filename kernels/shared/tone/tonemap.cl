@@ -31,8 +31,8 @@ INLINE pixel lifted(pixel rgb, real gain)
     return scaled(rgb, 1.0f + (gain - 1.0f) * share);
 }
 
-// Within 0.47 of a code either way, so that black and white stay flat. It is Roberts's R2 sequence,
-// whose noise is nearly all at high frequencies, and the same in every frame.
+// Within 0.47 of a level either way, so that black and white stay flat. It is Roberts's R2
+// sequence, whose noise is nearly all at high frequencies, and the same in every frame.
 INLINE real dither(place at)
 {
     const bits phase = as_bits(LANE_INDEX) * 0xC13FA9A9u +
