@@ -33,6 +33,8 @@ common_sources = files(
   'filter/time_scaling.cpp',
   'filter/waiting_events.cpp',
   'memory/attached.cpp',
+  'memory/cuda_library.cpp',
+  'memory/cuda_memory.cpp',
   'memory/import.cpp',
   'memory/kinds.cpp',
   'memory/memory.cpp',

@@ -26,6 +26,8 @@ fault_layer = shared_module(
   build_by_default: false,
 )
 
+subdir('support/cuda')
+
 # Parts of the plugin that tests call directly.
 tested_plugin_sources = files('../gst/shared/flow/flo_file.cpp', '../gst/shared/loaded.cpp')
 
@@ -37,7 +39,7 @@ suite = executable(
   cpp_pch: '../common/pch/headers.hpp',
   include_directories: '../gst',
   dependencies: [common, opencl, test_dependencies],
-  link_depends: fault_layer,
+  link_depends: [fault_layer, mock_cuda],
   override_options: ['optimization=0'],
   build_by_default: false,
 )

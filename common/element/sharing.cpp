@@ -1,5 +1,6 @@
 #include "element/sharing.hpp"
 
+#include "base/peers.hpp"
 #include "device/fork.hpp"
 #include "element/messages.hpp"
 #include "gst/ocl/gstocl.h"
@@ -94,18 +95,7 @@ std::shared_ptr<Context> ContextLink::open(const std::string& device)
 
 std::shared_ptr<Context> ContextLink::ask_peers(GstPadDirection direction) const
 {
-    const Owned<GstQuery> query(gst_query_new_context(GST_OCL_CONTEXT_TYPE));
-    const auto for_each_pad =
-        direction == GST_PAD_SRC ? gst_element_foreach_src_pad : gst_element_foreach_sink_pad;
-    for_each_pad(
-        element_,
-        [](GstElement*, GstPad* pad, gpointer asked) -> gboolean {
-            return !gst_pad_peer_query(pad, static_cast<GstQuery*>(asked));
-        },
-        query.get());
-    GstContext* shared = nullptr;
-    gst_query_parse_context(query.get(), &shared);
-    return from_gst_context(shared);
+    return from_gst_context(context_from_peers(element_, direction, GST_OCL_CONTEXT_TYPE).get());
 }
 
 void ContextLink::close()

@@ -95,6 +95,7 @@ public:
 };
 
 const MemoryKind& opencl_memory();
+const MemoryKind& cuda_memory();
 const MemoryKind& system_memory();
 
 /// In order of preference. System memory is last, and recognises any memory that can be mapped.

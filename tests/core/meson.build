@@ -1,6 +1,7 @@
 test_sources += files(
   'applications.cpp',
   'colour_tags.cpp',
+  'cuda.cpp',
   'devices.cpp',
   'docs.cpp',
   'formats.cpp',
