@@ -11,6 +11,7 @@ common_sources = files(
   'device/programs.cpp',
   'device/queues.cpp',
   'device/storage.cpp',
+  'device/traits.cpp',
   'element/c_api.cpp',
   'element/caps.cpp',
   'element/colorimetry.cpp',
@@ -90,7 +91,7 @@ common = declare_dependency(
 install_headers('gst/ocl/gstocl.h', 'gst/ocl/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')
 foreach folder, names : {
   'base': ['handles'],
-  'device': ['context', 'devices', 'error', 'fence', 'storage'],
+  'device': ['context', 'devices', 'error', 'fence', 'storage', 'traits'],
   'video': ['format', 'frame', 'read_back', 'recorder', 'source'],
   'element': ['description', 'effect', 'frame_context', 'placement', 'properties', 'stream', 'timing'],
 }

@@ -10,6 +10,7 @@ test_sources = files(
   'support/glib_locks.cpp',
   'support/image.cpp',
   'support/journal.cpp',
+  'support/layers.cpp',
   'support/motion.cpp',
   'support/rig.cpp',
 )
@@ -19,12 +20,19 @@ foreach folder : ['core', 'contract'] + families
   endif
 endforeach
 
-fault_layer = shared_module(
-  'fault-layer',
-  'support/fault_layer.cpp',
-  dependencies: [dependency('threads'), opencl.partial_dependency(compile_args: true)],
-  build_by_default: false,
-)
+layers = []
+foreach name, sources : {
+  'fault-layer': files('support/fault_layer.cpp'),
+  'driver-layer': files('support/driver_layer/buffers.cpp', 'support/driver_layer/device.cpp', 'support/driver_layer/imports.cpp'),
+}
+  layers += shared_module(
+    name,
+    sources,
+    'support/layer.cpp',
+    dependencies: [dependency('threads'), opencl.partial_dependency(compile_args: true)],
+    build_by_default: false,
+  )
+endforeach
 
 subdir('support/cuda')
 
@@ -39,7 +47,7 @@ suite = executable(
   cpp_pch: '../common/pch/headers.hpp',
   include_directories: '../gst',
   dependencies: [common, opencl, test_dependencies],
-  link_depends: [fault_layer, mock_cuda],
+  link_depends: [layers, mock_cuda],
   override_options: ['optimization=0'],
   build_by_default: false,
 )

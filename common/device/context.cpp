@@ -2,8 +2,7 @@
 
 #include "device/fork.hpp"
 #include "device/programs.hpp"
-
-#include <glib.h>
+#include "device/shortage.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -14,19 +13,6 @@ namespace {
 
 constexpr std::size_t most_shared_queues = 4; // Of each stage.
 constexpr std::size_t most_idle_buffers = 64;
-constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
-
-/// OpenCL lets a driver keep its own copy of a CL_MEM_USE_HOST_PTR buffer, so ask by trying.
-bool uses_host_memory_in_place(const cl::Context& context, const cl::CommandQueue& queue)
-{
-    alignas(Storage::host_alignment) std::array<cl_int, 64> host{};
-    const cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, sizeof host, host.data());
-    cl_int seen = 0;
-    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof seen, &seen);
-    host[0] = 1;
-    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof seen, &seen);
-    return seen == 1;
-}
 
 } // namespace
 
@@ -57,21 +43,7 @@ Context::Context(Device device, cl_context handle)
 {
     const cl::Device chosen(device_.id, true);
     handles_.reset(new Handles{chosen, handle ? cl::Context(handle, true) : cl::Context(chosen)});
-
-    const char* as_gpu = g_getenv("GST_OCL_AS_GPU");
-    const bool wide = as_gpu ? g_str_equal(as_gpu, "0") : device_.is_cpu && !device_.is_gpu;
-    const int cpu_lanes = chosen.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 8 ? 16 : 8;
-    traits_ = {
-        .is_cpu = wide,
-        .shares_memory = wide && uses_host_memory_in_place(handles_->context, handles_->queue),
-        .lanes = wide ? cpu_lanes : 4,
-        .compute_units = int(chosen.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-        .largest_group = chosen.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
-        .local_memory = chosen.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
-        // Kernels address a buffer with 32 bits.
-        .largest_buffer =
-            std::min<std::size_t>(chosen.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(), G_MAXUINT32),
-    };
+    traits_ = find_traits(device_, handles_->queue);
 }
 
 Context::~Context()
@@ -125,7 +97,7 @@ StorageRef Context::allocate(std::size_t size)
         }
     }
     if (!storage)
-        storage = std::make_unique<Storage>(*this, size);
+        storage = retry_on_shortage(*this, [&] { return std::make_unique<Storage>(*this, size); });
     storage->discard();
     return {storage.release(), [self = shared_from_this()](Storage* unused) {
                 self->recycle(std::unique_ptr<Storage>(unused));
@@ -134,22 +106,33 @@ StorageRef Context::allocate(std::size_t size)
 
 void Context::recycle(std::unique_ptr<Storage> storage)
 {
+    // A decoder's open map has split it in two, which its next user should not pay for.
+    if (traits_.shares_memory && !storage->is_stored_once())
+        return;
     std::vector<std::unique_ptr<Storage>>
         evicted; // Freed after the lock: that waits for the device.
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(storage));
     std::size_t bytes = std::transform_reduce(idle_.begin(), idle_.end(), std::size_t{0},
                                               std::plus{}, std::mem_fn(&Storage::size));
-    while (idle_.size() > most_idle_buffers || bytes > most_idle_bytes) {
+    while (idle_.size() > most_idle_buffers || bytes > traits_.most_idle_bytes) {
         bytes -= idle_.front()->size();
         evicted.push_back(std::move(idle_.front()));
         idle_.pop_front();
     }
 }
 
+bool Context::free_idle_storage()
+{
+    std::deque<std::unique_ptr<Storage>> evicted; // Freed after the lock.
+    const std::scoped_lock lock(mutex_);
+    evicted.swap(idle_);
+    return !evicted.empty();
+}
+
 StorageRef Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner)
 {
-    if (!traits_.shares_memory || bytes.size() > traits_.largest_buffer)
+    if (!traits_.wraps_memory || bytes.size() > traits_.largest_buffer)
         return nullptr;
 
     // Two CL buffers over the same bytes are undefined, so the branches of a tee share one.
@@ -165,14 +148,19 @@ StorageRef Context::wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner
         if (StorageRef storage = entry.storage.lock())
             return storage;
     }
-    StorageRef storage(
-        new Storage(*this, bytes),
-        [self = shared_from_this(), owner = std::move(owner)](Storage* unused) mutable {
-            delete unused;
-            // The weak reference above keeps this deleter alive, so it lets go by hand.
-            owner.reset();
-            self.reset();
-        });
+    std::unique_ptr<Storage> made;
+    try {
+        made = std::make_unique<Storage>(*this, bytes);
+    } catch (const cl::Error&) {
+        return nullptr; // A GPU cannot reach every kind of page, such as those of a V4L2 device.
+    }
+    StorageRef storage(made.release(), [self = shared_from_this(),
+                                        owner = std::move(owner)](Storage* unused) mutable {
+        delete unused;
+        // The weak reference above keeps this deleter alive, so it lets go by hand.
+        owner.reset();
+        self.reset();
+    });
     wrapped_.push_back({bytes, storage});
     return storage;
 }

@@ -5,6 +5,7 @@
 #include "device/devices.hpp"
 #include "device/error.hpp"
 #include "device/storage.hpp"
+#include "device/traits.hpp"
 
 #include <atomic>
 #include <deque>
@@ -23,17 +24,6 @@ class Device;
 namespace ocl {
 
 class Programs;
-
-/// How kernels and transfers are shaped for a device.
-struct Traits {
-    bool is_cpu;        // A CPU: few work-items, each with wide vectors.
-    bool shares_memory; // Kernels read host memory in place, so nothing is ever copied.
-    int lanes;
-    int compute_units;
-    std::size_t largest_group;
-    std::size_t local_memory;
-    std::size_t largest_buffer;
-};
 
 enum class Stage { upload, kernel, download };
 
@@ -78,8 +68,11 @@ public:
     /// Blank storage, which comes back here for reuse when its last owner lets go.
     StorageRef allocate(std::size_t size);
 
+    /// Frees the storage that waits for reuse, and says whether there was any.
+    bool free_idle_storage();
+
     /// Read-only storage over host bytes that `owner` keeps alive. Null where that cannot be done
-    /// in place: the device has its own memory, or a part of these bytes is wrapped already.
+    /// in place: the driver would copy or refuses them, or a part of them is wrapped already.
     StorageRef wrap(std::span<std::byte> bytes, std::shared_ptr<void> owner);
 
     /// Once a command has failed, every user of the context stops with that error.

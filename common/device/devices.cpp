@@ -16,8 +16,9 @@ namespace {
 
 constexpr const char* has_no_device = ": it has no device";
 constexpr const char* install_a_driver =
-    "Install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or "
-    "pocl-opencl-icd to run on the CPU.";
+    "Install your GPU's OpenCL driver (nvidia-opencl-icd; intel-opencl-icd; for AMD, ROCm's, or "
+    "mesa-opencl-icd 23.1 or later with RUSTICL_ENABLE=radeonsi), or pocl-opencl-icd to run on the "
+    "CPU.";
 
 std::string lowered(std::string text)
 {
@@ -42,6 +43,37 @@ auto rank(const Device& device)
     return std::tuple(device.is_gpu, device.is_cpu, device.is_discrete, device.speed);
 }
 
+/// `text` is "OpenCL 1.1 ..." or "OpenCL C 1.1 ...", with the vendor's own words at the end.
+bool is_before_version_1_2(const std::string& text)
+{
+    return g_regex_match_simple(R"(^OpenCL (C )?1\.[01]\b)", text.c_str(), {}, {});
+}
+
+/// Why our kernels cannot run on a device, or nothing. Most of these are limits that only the
+/// embedded profile allows.
+std::string find_shortcoming(const cl::Device& device)
+{
+    if (!device.getInfo<CL_DEVICE_AVAILABLE>() || !device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>())
+        return "it is unavailable or has no compiler";
+    // OpenCL 1.0 cannot be asked for its version of OpenCL C.
+    std::string version = device.getInfo<CL_DEVICE_VERSION>();
+    if (!is_before_version_1_2(version))
+        version = device.getInfo<CL_DEVICE_OPENCL_C_VERSION>();
+    if (is_before_version_1_2(version))
+        return "it has " + version + ", and the kernels need version 1.2";
+    if (!device.getInfo<CL_DEVICE_ENDIAN_LITTLE>())
+        return "it is big-endian";
+    if (device.getInfo<CL_DEVICE_PROFILE>() == "EMBEDDED_PROFILE" &&
+        device.getInfo<CL_DEVICE_EXTENSIONS>().find("cles_khr_int64") == std::string::npos)
+        return "it has no 64-bit integers";
+    if (!(device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_ROUND_TO_NEAREST))
+        return "it cannot round to the nearest float";
+    if (const std::size_t bytes = device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>(); bytes < 1024)
+        return "it allows a kernel " + std::to_string(bytes) +
+               " bytes of arguments, and the kernels need 1024";
+    return {};
+}
+
 void add_platform(Survey& survey, const cl::Platform& platform)
 {
     std::string name = "A platform";
@@ -52,12 +84,11 @@ void add_platform(Survey& survey, const cl::Platform& platform)
         if (devices.empty())
             survey.skipped.push_back(name + has_no_device);
         for (const cl::Device& device : devices) {
-            if (device.getInfo<CL_DEVICE_AVAILABLE>() &&
-                device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>())
+            if (const std::string shortcoming = find_shortcoming(device); shortcoming.empty())
                 survey.devices.push_back(describe_device(device()));
             else
-                survey.skipped.push_back(device.getInfo<CL_DEVICE_NAME>() +
-                                         ": it is unavailable or has no compiler");
+                survey.skipped.push_back(device.getInfo<CL_DEVICE_NAME>() + " (" + name +
+                                         "): " + shortcoming);
         }
     } catch (const cl::Error& error) {
         survey.skipped.push_back(name + ": " + error.what() + " failed with " +

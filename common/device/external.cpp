@@ -27,7 +27,7 @@ Handover handover_of(const Context& context)
 {
     cl_platform_id platform = context.device_handle().getInfo<CL_DEVICE_PLATFORM>();
     const auto find = [&](const char* name) {
-        return reinterpret_cast<Handover::Call>(
+        return reinterpret_cast<Handover::Function*>(
             clGetExtensionFunctionAddressForPlatform(platform, name));
     };
     return {find("clEnqueueAcquireExternalMemObjectsKHR"),

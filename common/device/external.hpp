@@ -4,13 +4,16 @@
 #include "device/context.hpp"
 #include "device/opencl.hpp"
 
+#include <functional>
+
 namespace ocl {
 
 /// The calls that pass such a buffer to a queue's commands, and back to its owner. Both are null
 /// where the extension has none.
 struct Handover {
-    using Call = cl_int(CL_API_CALL*)(cl_command_queue, cl_uint, const cl_mem*, cl_uint,
-                                      const cl_event*, cl_event*);
+    using Function = cl_int CL_API_CALL(cl_command_queue, cl_uint, const cl_mem*, cl_uint,
+                                        const cl_event*, cl_event*);
+    using Call = std::function<Function>;
     Call acquire = nullptr;
     Call release = nullptr;
 };
@@ -20,6 +23,7 @@ struct ExternalBuffer {
     cl::Buffer buffer;
     std::size_t size;
     Handover handover;
+    bool is_for_kernels_only = false;
 };
 
 /// Storage with no host side: it is never transferred, filled or mapped. Each batch of launches

@@ -29,16 +29,22 @@ bool Fence::is_done()
         const cl_int status = event().getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
         if (status < 0)
             throw cl::Error(status, "A queued OpenCL command");
-        if (status == CL_COMPLETE)
+        // A poll is no synchronisation point. Only after a real wait are a command's results sure
+        // to be visible, and only in one does Intel's driver free the command's memory.
+        if (status == CL_COMPLETE) {
+            event().wait();
             done_ = true;
+        }
     }
     return done_;
 }
 
 void Fence::wait()
 {
-    if (!polls_ && !done_)
+    if (!polls_ && !done_) {
         event().wait();
+        done_ = true;
+    }
 
     // The shortest sleep takes about 80 us, so a short wait only yields.
     const auto start = std::chrono::steady_clock::now();

@@ -1,5 +1,7 @@
 #include "device/queues.hpp"
 
+#include "device/shortage.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -32,8 +34,10 @@ void Queues::launch(const cl::Kernel& kernel, const cl::NDRange& items, const cl
 {
     ++context_.counters().launches;
     const bool keeps_event = timed_ || context_.traits().is_cpu;
-    (*this)[Stage::kernel].enqueueNDRangeKernel(kernel, cl::NullRange, items, group, &waits,
-                                                keeps_event ? &last_launch_ : nullptr);
+    retry_on_shortage(context_, [&] {
+        (*this)[Stage::kernel].enqueueNDRangeKernel(kernel, cl::NullRange, items, group, &waits,
+                                                    keeps_event ? &last_launch_ : nullptr);
+    });
     if (timed_)
         timed_events_.emplace_back(Stage::kernel, last_launch_);
 }

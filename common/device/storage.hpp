@@ -1,14 +1,16 @@
 // A run of bytes with a device side and a host side. It knows which side is current and which
 // commands still use it, and transfers only when the other side asks. Thread-safe.
 //
-// On a device that shares the host's memory the two sides are the same bytes. Elsewhere the host
-// side is pinned, and is made when it is first needed. Another API's memory has no host side.
+// On a device that shares the host's memory the two sides are the same bytes: on a CPU at all
+// times, and on a GPU by turns, through OpenCL's map and unmap. Elsewhere the host side is made
+// when it is first needed. Another API's memory has no host side.
 #pragma once
 
 #include "device/fence.hpp"
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -42,6 +44,9 @@ public:
     Context& context() const { return context_; }
     const cl::Buffer& handle() const;
 
+    /// Whether the driver refuses every other command on handle(), such as a copy or a fill.
+    bool is_for_kernels_only() const;
+
     /// Waits until the host may use the bytes. Maps nest, and the device may read during one.
     std::byte* map(Use use);
     void unmap(Use use);
@@ -51,6 +56,9 @@ public:
 
     /// Makes the contents zero when the device next uses them.
     void discard_to_zeros();
+
+    /// Whether the two sides are the same bytes, so that nothing is transferred.
+    bool is_stored_once();
 
     /// Whether the host wrote the current contents, which a kernel has yet to see.
     bool is_from_host();
@@ -74,7 +82,12 @@ public:
 private:
     struct Handles;
 
+    enum class Sides { separate, same, mapped };
+
     std::byte* host();
+    void start_map(Use use, const cl::CommandQueue& queue, Queues* queues);
+    void end_map(const cl::CommandQueue& queue, Queues* queues);
+    void take_from_host(Queues& queues);
     void download(const cl::CommandQueue& queue, Queues* queues);
     void add_waits(Use use, const cl::CommandQueue& queue, std::vector<cl::Event>& waits);
     void note_locked(Use use, const SharedFence& fence);
@@ -84,7 +97,10 @@ private:
     std::unique_ptr<Handles> handles_;
 
     std::mutex mutex_;
+    Sides sides_ = Sides::separate;
     std::byte* host_ = nullptr;
+    std::optional<Use> mapped_for_; // OpenCL's map, which lasts until the device needs it to end.
+    int open_maps_ = 0;             // Calls of map() that unmap() has yet to follow.
     bool host_is_newer_ = false;
     bool device_is_newer_ = false;
     bool wants_zeros_ = false;

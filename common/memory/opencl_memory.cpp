@@ -22,7 +22,7 @@ public:
             return {.reason = "it belongs to another OpenCL context"};
 
         const bool is_from_host = storage->is_from_host();
-        const bool is_uploaded = is_from_host && !user.context->traits().shares_memory;
+        const bool is_uploaded = is_from_host && !storage->is_stored_once();
         return {.storage = std::move(storage),
                 .offset = std::int64_t(memory->offset),
                 .route = is_uploaded ? Route::pinned : Route::in_place,

@@ -13,15 +13,21 @@ public:
 
     ImportedMemory import(MemoryUser& user, GstBuffer* buffer, guint index, Use use) const override
     {
-        if (!user.context->traits().shares_memory || use == Use::write)
-            return {.reason = "it is not from our pool, and the device has its own memory"};
+        const Traits& traits = user.context->traits();
+        if (!traits.wraps_memory || use == Use::write)
+            return {.reason = "it is not from our pool, and the device reads only its own memory"};
+        // The mapping of another device's memory is not safe for a GPU to use.
+        if (!traits.is_cpu &&
+            !gst_memory_is_type(gst_buffer_peek_memory(buffer, index), GST_ALLOCATOR_SYSMEM))
+            return {.reason = "it is not ordinary memory"};
 
         auto map = std::make_shared<BufferMap>(buffer, index, 1);
-        // Planes are checked for alignment by their offsets, so the storage starts at a whole word.
+        // This widens the bytes within their pages, and no kernel reads what it adds.
+        const std::size_t unit = traits.wrap_alignment();
         const std::span<std::byte> bytes = map->bytes();
-        const auto lead = std::int64_t(reinterpret_cast<std::uintptr_t>(bytes.data()) % 4);
-        StorageRef storage =
-            user.context->wrap({bytes.data() - lead, bytes.size() + lead}, std::move(map));
+        const auto lead = std::int64_t(reinterpret_cast<std::uintptr_t>(bytes.data()) % unit);
+        const std::size_t size = GST_ROUND_UP_N(bytes.size() + lead, unit);
+        StorageRef storage = user.context->wrap({bytes.data() - lead, size}, std::move(map));
         if (!storage)
             return {.reason = "the device cannot wrap these bytes"};
         return {.storage = std::move(storage),

@@ -41,6 +41,27 @@ std::size_t rounded_up(int count, int multiple)
     return std::size_t(count + multiple - 1) / multiple * multiple;
 }
 
+/// The range with a group that the kernel allows. It is a fixed one, because PoCL compiles again
+/// for each size.
+Range fitted(Range range, std::size_t usual_group, std::size_t largest_group)
+{
+    if (range.group_width == 0) {
+        const int group = int(std::min(usual_group, largest_group));
+        range.group_width = range.height == 1 ? group : std::min(group, 32);
+        range.group_height = group / range.group_width;
+    }
+    while (range.oversized != Oversized::fails &&
+           std::size_t(range.group_width) * range.group_height > largest_group) {
+        const bool is_wide = range.group_width > range.group_height;
+        int& side = is_wide ? range.group_width : range.group_height;
+        int& items = is_wide ? range.width : range.height;
+        if (range.oversized == Oversized::keeps_groups)
+            items = (items + side - 1) / side * (side / 2);
+        side /= 2;
+    }
+    return range;
+}
+
 } // namespace
 
 struct Recorder::State {
@@ -171,13 +192,7 @@ void Recorder::launch_with(const Kernel& kernel, Range range, std::span<const Ar
         }
     }
 
-    // A fixed group, because PoCL compiles again for each size.
-    if (range.group_width == 0) {
-        const int group =
-            traits().is_cpu ? 1 : int(std::min<std::size_t>(128, built.largest_group));
-        range.group_width = range.height == 1 ? group : std::min(group, 32);
-        range.group_height = group / range.group_width;
-    }
+    range = fitted(range, traits().is_cpu ? 1 : 128, built.largest_group);
     state.queues.launch(
         built.kernel,
         {rounded_up(range.width, range.group_width), rounded_up(range.height, range.group_height)},

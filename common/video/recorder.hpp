@@ -61,12 +61,21 @@ struct Argument {
     Use use = Use::read;
 };
 
+/// What becomes of a work-group that is larger than the kernel allows. That limit falls with the
+/// registers that the kernel uses, and may be far below the device's.
+enum class Oversized {
+    fails,
+    keeps_items,  // The group shrinks, and there are more groups.
+    keeps_groups, // The group shrinks, and its work-items loop over the group's share of the work.
+};
+
 /// Work-items in two dimensions. They are rounded up to whole groups, so kernels check their ids.
 struct Range {
     int width;
     int height = 1;
     int group_width = 0; // 0 for the device's usual group, which shrinks to what the kernel allows.
     int group_height = 1;
+    Oversized oversized = Oversized::fails;
 };
 
 /// Microseconds that the device spent on one batch.

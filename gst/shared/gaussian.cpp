@@ -75,7 +75,7 @@ void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result,
                      Kernel kernel, std::span<const Argument> source)
 {
     const Traits& traits = run.traits();
-    const int group = traits.is_cpu ? 1 : int(std::min<std::size_t>(128, traits.largest_group));
+    const int group = traits.is_cpu ? 1 : 128;
     const std::size_t column_bytes = sizeof(float) * gathered_rows * channels;
     const int span = GST_ROUND_DOWN_N(
         int(std::min<std::size_t>(512, traits.local_memory / 2 / column_bytes)), widest_lanes);
@@ -94,7 +94,8 @@ void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result,
     kernel.most_lanes = channels > 1 ? 8 : kernel.most_lanes;
     const int groups = ((grid.width << grid.level) + advance - 1) / advance;
     run.launch_with(kernel,
-                    {groups * group, (grid.height + gathered_rows - 1) / gathered_rows, group},
+                    {groups * group, (grid.height + gathered_rows - 1) / gathered_rows, group, 1,
+                     Oversized::keeps_groups},
                     arguments);
 }
 

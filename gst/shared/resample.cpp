@@ -282,12 +282,11 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
 
     const auto tiles = [side](int samples) { return (samples + side - 1) / side; };
     const int rows = tiles(plan.rows[0] + (out.info.finfo->w_sub[1] != 0 ? plan.rows[1] : 0));
-    const int group = int(std::clamp<std::size_t>(run.traits().largest_group / 8, 1, 16));
     // Neighbouring work-items should store 32 bytes of one column between them.
     launch(true, false,
-           is_narrow ? Range{tiles(in.width), rows, 8, group}
-                     : Range{tiles(in.width), rows, group, 8});
-    launch(false, true, {rows, tiles(axes[0].to.samples), 8, group});
+           is_narrow ? Range{tiles(in.width), rows, 8, 16, Oversized::keeps_items}
+                     : Range{tiles(in.width), rows, 16, 8, Oversized::keeps_items});
+    launch(false, true, {rows, tiles(axes[0].to.samples), 8, 16, Oversized::keeps_items});
 }
 
 } // namespace ocl

@@ -1,9 +1,8 @@
 // Every element under a driver that fails, dawdles or is small: see support/faults.hpp.
-#include "support/faults.hpp"
 #include "support/elements.hpp"
+#include "support/layers.hpp"
 #include "support/rig.hpp"
 
-#include <dlfcn.h>
 #include <gst/app/gstappsink.h>
 
 #include <fstream>
@@ -11,17 +10,6 @@
 using namespace test;
 
 namespace {
-
-/// Call it before anything uses OpenCL in this process.
-Faults& install_layer()
-{
-    const std::string path = built_file("tests/libfault-layer.so");
-    g_setenv("OPENCL_LAYERS", path.c_str(), TRUE);
-    g_setenv("GST_OCL_CACHE_DIR", temporary_file("cache").c_str(), TRUE);
-    void* layer = dlopen(path.c_str(), RTLD_NOW);
-    CHECK(layer, dlerror());
-    return *reinterpret_cast<Faults* (*)()>(dlsym(layer, "gst_ocl_test_faults"))();
-}
 
 struct Outcome {
     std::vector<Image> frames;

@@ -23,7 +23,9 @@ void check_counts(Rig& rig, Counts expected)
 {
     // A device that shares the host's memory moves nothing.
     if (rig.context().traits().shares_memory)
-        expected = {};
+        expected.uploads = expected.downloads = 0;
+    if (rig.context().traits().wraps_memory)
+        expected.host_copies = 0;
     const ocl::Counters& counters = rig.context().counters();
     CHECK_EQUAL(counters.uploads.load(), expected.uploads);
     CHECK_EQUAL(counters.downloads.load(), expected.downloads);
@@ -98,7 +100,7 @@ TEST(a_frame_that_is_read_and_passed_on_is_uploaded_once)
     rig.push(Image::scene(nv12, 1));
     rig.pull();
     CHECK_EQUAL(rig.context().counters().host_copies.load(),
-                rig.context().traits().shares_memory ? 0U : 1U);
+                rig.context().traits().wraps_memory ? 0U : 1U);
 }
 
 TEST(a_running_chain_allocates_nothing)
@@ -218,7 +220,7 @@ TEST(a_write_map_keeps_what_it_does_not_change)
 TEST(the_device_reads_a_frame_that_is_still_mapped_for_writing)
 {
     const Image in = Image::noise(nv12);
-    Rig rig("oclsobel");
+    Rig rig("oclsobel name=in0"); // An identity before it would copy the mapped buffer.
     const Owned<GstBuffer> buffer = rig.pooled(Image(nv12));
     GST_BUFFER_PTS(buffer.get()) = 0;
     GstMapInfo map;
@@ -319,7 +321,8 @@ TEST(the_log_tells_each_route_once_whenever_it_changes)
 
     const bool is_shared = rig.context().traits().shares_memory;
     const std::string ours = is_shared ? "OpenCL memory in place" : "OpenCL memory pinned";
-    const std::string foreign = is_shared ? "system memory in place" : "system memory copied";
+    const std::string foreign =
+        rig.context().traits().wraps_memory ? "system memory in place" : "system memory copied";
     const std::vector<std::string> lines = log.lines_with("sink: ");
     CHECK_EQUAL(lines.size(), 3U);
     CHECK(contains(lines[0], ours) && contains(lines[1], foreign) && lines[2] == lines[0] &&

@@ -4,6 +4,7 @@ test_sources += files(
   'cuda.cpp',
   'devices.cpp',
   'docs.cpp',
+  'drivers.cpp',
   'formats.cpp',
   'fuzz.cpp',
   'held_frames.cpp',

@@ -1,8 +1,6 @@
 // An OpenCL layer for tests, loaded through OPENCL_LAYERS. See faults.hpp.
-#define CL_TARGET_OPENCL_VERSION 300
 #include "faults.hpp"
-
-#include <CL/cl_layer.h>
+#include "layer.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -12,13 +10,11 @@
 #include <tuple>
 #include <vector>
 
+using namespace test;
+
 namespace {
 
-using Table = cl_icd_dispatch;
-
-test::Faults faults;
-Table driver;
-Table layer;
+Faults faults;
 
 std::unique_lock<std::recursive_mutex> take_turn()
 {
@@ -125,12 +121,12 @@ void add_limits()
                                size_t* used) {
         const cl_int status =
             Hook<&Table::clGetDeviceInfo>::fallible(device, name, size, value, used);
-        if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
-            limit(value, test::small_group);
         if (name == CL_DEVICE_LOCAL_MEM_SIZE)
             limit(value, test::small_local_memory);
         if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
             limit(value, test::small_buffer);
+        if (name == CL_DEVICE_GLOBAL_MEM_SIZE)
+            limit(value, test::small_memory);
         return status;
     };
     layer.clGetKernelWorkGroupInfo = [](cl_kernel kernel, cl_device_id device,
@@ -180,7 +176,10 @@ void add_watches()
         return driver.clFinish(queue);
     };
     layer.clWaitForEvents = [](cl_uint count, const cl_event* events) {
-        ++faults.waits;
+        cl_int state = CL_QUEUED;
+        driver.clGetEventInfo(events[0], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                              nullptr);
+        ++(count == 1 && state == CL_COMPLETE ? faults.waits_after_the_end : faults.waits);
         const cl_int status = Hook<&Table::clWaitForEvents>::fallible(count, events);
         return faults.aborts ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
     };
@@ -198,21 +197,8 @@ void add_watches()
 
 extern "C" test::Faults* gst_ocl_test_faults() { return &faults; }
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t /*size*/, void* value, size_t* used)
+void test::install_hooks()
 {
-    if (name != CL_LAYER_API_VERSION)
-        return CL_INVALID_VALUE;
-    if (value)
-        *static_cast<cl_layer_api_version*>(value) = CL_LAYER_API_VERSION_100;
-    if (used)
-        *used = sizeof(cl_layer_api_version);
-    return CL_SUCCESS;
-}
-
-cl_int clInitLayer(cl_uint entries, const Table* target, cl_uint* own_entries, const Table** own)
-{
-    std::memcpy(&driver, target, std::min(entries * sizeof(void*), sizeof driver));
-    layer = driver;
     make_fallible<&Table::clGetPlatformInfo, &Table::clGetDeviceIDs, &Table::clCreateContext,
                   &Table::clCreateCommandQueue, &Table::clEnqueueFillBuffer, &Table::clCreateImage,
                   &Table::clCreateProgramWithSource, &Table::clCreateProgramWithBinary,
@@ -230,7 +216,4 @@ cl_int clInitLayer(cl_uint entries, const Table* target, cl_uint* own_entries, c
     add_limits();
     add_watches();
     layer.clCreateBuffer = create_buffer;
-    *own_entries = sizeof layer / sizeof(void*);
-    *own = &layer;
-    return CL_SUCCESS;
 }

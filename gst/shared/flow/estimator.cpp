@@ -120,7 +120,8 @@ private:
     Range each_patch(int columns, int rows) const
     {
         // Coarse levels have few patches, and small groups spread them over more of a GPU.
-        return run_.traits().is_cpu ? Range{1, rows} : Range{columns, rows, 8, 4};
+        return run_.traits().is_cpu ? Range{1, rows}
+                                    : Range{columns, rows, 8, 4, Oversized::keeps_items};
     }
 
     void allocate()

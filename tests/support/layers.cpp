@@ -1,0 +1,41 @@
+#include "support/layers.hpp"
+
+#include "support/check.hpp"
+
+#include <dlfcn.h>
+#include <glib.h>
+
+namespace test {
+namespace {
+
+/// Loads a layer on top of those in `below`, which may be null, and gives its controls.
+template <class Controls> Controls& load(const char* file, const char* getter, const char* below)
+{
+    const std::string path = built_file(file);
+    g_setenv("OPENCL_LAYERS", (below ? join(below, ':', path) : path).c_str(), TRUE);
+    void* layer = dlopen(path.c_str(), RTLD_NOW);
+    CHECK(layer, dlerror());
+    return *reinterpret_cast<Controls* (*)()>(dlsym(layer, getter))();
+}
+
+} // namespace
+
+Faults& install_layer()
+{
+    g_setenv("GST_OCL_CACHE_DIR", temporary_file("cache").c_str(), TRUE);
+    return load<Faults>("tests/libfault-layer.so", "gst_ocl_test_faults",
+                        g_getenv("OPENCL_LAYERS"));
+}
+
+Imitation& imitate(const std::string& driver)
+{
+    need_system_pocl();
+    g_setenv("OCL_ICD_VENDORS", "pocl.icd", TRUE);
+    g_setenv("GST_OCL_TEST_DRIVER", driver.c_str(), TRUE);
+    g_unsetenv("GST_OCL_AS_GPU");
+    if (const char* method = g_getenv("GST_OCL_TEST_GPU_METHOD"))
+        g_setenv("POCL_WORK_GROUP_METHOD", method, TRUE);
+    return load<Imitation>("tests/libdriver-layer.so", "gst_ocl_test_imitation", nullptr);
+}
+
+} // namespace test

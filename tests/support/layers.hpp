@@ -1,0 +1,17 @@
+// Puts the OpenCL layers of the tests between the elements and the driver, in this process and its
+// children. Call these before anything uses OpenCL.
+#pragma once
+
+#include "support/faults.hpp"
+#include "support/imitation.hpp"
+
+#include <string>
+
+namespace test {
+
+Faults& install_layer();
+
+/// `driver` is one of those in imitation.hpp. It overrides what tools/test has chosen for the run.
+Imitation& imitate(const std::string& driver);
+
+} // namespace test
