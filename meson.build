@@ -10,6 +10,7 @@ project(
 gst_version = '>= 1.22'
 gst_dependencies = [
   dependency('gstreamer-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-allocators-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
   dependency('threads'),

@@ -6,6 +6,7 @@ test_dependencies = [
 
 test_sources = files(
   'support/check.cpp',
+  'support/dma_bufs.cpp',
   'support/elements.cpp',
   'support/glib_locks.cpp',
   'support/image.cpp',

@@ -281,7 +281,7 @@ bool peer_uses_alpha(GstPad* source_pad)
 {
     const Owned<GstCaps> caps =
         with_plain_fields(Owned<GstCaps>(gst_pad_peer_query_caps(source_pad, nullptr)).get());
-    if (gst_caps_is_subset(template_caps(Memory::system).get(), caps.get()) &&
+    if (gst_caps_is_subset(template_caps(GST_PAD_SRC, Memory::system).get(), caps.get()) &&
         (gst_caps_is_any(caps.get()) || names(caps.get(), opencl_memory()))) {
         const Owned<GstQuery> query(
             gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(alpha_query_name)));

@@ -1,5 +1,6 @@
 #include "element/colorimetry.hpp"
 
+#include "element/memory_caps.hpp"
 #include "video/format.hpp"
 
 namespace ocl {
@@ -27,8 +28,9 @@ GstVideoColorMatrix usual_matrix(const GstVideoInfo& info)
 
 std::optional<GstVideoInfo> video_info_of(const GstCaps* caps)
 {
+    const Owned<GstCaps> plain = caps ? with_plain_fields(caps) : nullptr;
     GstVideoInfo info;
-    if (!caps || !gst_video_info_from_caps(&info, caps))
+    if (!caps || !gst_video_info_from_caps(&info, plain.get()))
         return std::nullopt;
     if (!GST_VIDEO_INFO_IS_YUV(&info))
         return info;
@@ -46,7 +48,7 @@ std::optional<GstVideoInfo> video_info_of(const GstCaps* caps)
 
 Owned<GstCaps> with_complete_colorimetry(GstCaps* caps)
 {
-    Owned<GstCaps> complete(gst_caps_copy(caps));
+    Owned<GstCaps> complete = with_plain_fields(caps);
     const std::optional<GstVideoInfo> info = video_info_of(caps);
     if (info && GST_VIDEO_INFO_IS_YUV(&*info) &&
         gst_structure_has_field(gst_caps_get_structure(caps, 0), "colorimetry")) {

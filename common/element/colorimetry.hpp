@@ -13,7 +13,8 @@ namespace ocl {
 /// names no matrix. Here what is stated stays, and only an unknown matrix or range gets a default.
 std::optional<GstVideoInfo> video_info_of(const GstCaps* caps);
 
-/// Video caps with those defaults written out, for code that parses them with GStreamer's function.
+/// Video caps with those defaults and a plain `format` written out, for code that parses them with
+/// GStreamer's function.
 Owned<GstCaps> with_complete_colorimetry(GstCaps* caps);
 
 /// The colorimetry of `picture` once it is converted to `format`. The transfer function and

@@ -10,8 +10,11 @@ namespace {
 
 Kinds all_kinds() { return {memory_kinds().begin(), memory_kinds().end()}; }
 
-Owned<GstCaps> every_format_in(const Kinds& kinds)
+Owned<GstCaps> every_format_in(Kinds kinds, GstPadDirection direction)
 {
+    if (direction == GST_PAD_SRC)
+        std::erase_if(kinds,
+                      [](const MemoryKind* kind) { return !kind->about.is_named_on_outputs; });
     const auto formats = supported_formats();
     const Owned<GstCaps> plain(gst_video_make_raw_caps(formats.data(), formats.size()));
     gst_caps_set_simple(plain.get(), "width", GST_TYPE_INT_RANGE, 1, largest_side, "height",
@@ -82,23 +85,23 @@ Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter)
     return caps;
 }
 
-Owned<GstCaps> template_caps(Memory memory)
+Owned<GstCaps> template_caps(GstPadDirection direction, Memory memory)
 {
     Kinds kinds = all_kinds();
     std::erase_if(kinds, [&](const MemoryKind* kind) {
         return memory == (kind == &system_memory() ? Memory::device : Memory::system);
     });
-    Owned<GstCaps> caps = every_format_in(kinds);
+    Owned<GstCaps> caps = every_format_in(kinds, direction);
     GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
     return caps;
 }
 
-bool answer_with_offered_caps(GstElement* element, GstQuery* query)
+bool answer_with_offered_caps(GstElement* element, GstPadDirection direction, GstQuery* query)
 {
     GstCaps* filter = nullptr;
     gst_query_parse_caps(query, &filter);
-    gst_query_set_caps_result(query,
-                              filtered(every_format_in(offered_kinds(element)), filter).get());
+    gst_query_set_caps_result(
+        query, filtered(every_format_in(offered_kinds(element), direction), filter).get());
     return true;
 }
 

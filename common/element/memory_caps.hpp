@@ -29,9 +29,9 @@ Owned<GstCaps> caps_in(const Kinds& kinds, const GstCaps* plain);
 Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter);
 
 /// Every supported format and size, in each kind of memory that some device might offer.
-Owned<GstCaps> template_caps(Memory memory = Memory::either);
+Owned<GstCaps> template_caps(GstPadDirection direction, Memory memory = Memory::either);
 
 /// Answers a caps query with the part of that which the element offers.
-bool answer_with_offered_caps(GstElement* element, GstQuery* query);
+bool answer_with_offered_caps(GstElement* element, GstPadDirection direction, GstQuery* query);
 
 } // namespace ocl

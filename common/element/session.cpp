@@ -156,23 +156,32 @@ std::shared_ptr<Session::Copy> Session::copy_of(const GstBuffer* buffer) const
     return nullptr;
 }
 
+/// A wait in a bounded pool would not end at a flush, nor while an effect holds its buffers back.
+Owned<GstBuffer> Session::spare_export_buffer()
+{
+    if (Owned<GstBuffer> buffer = acquire_if_spare(export_pool_.get()))
+        return buffer;
+    output_queue_->drain();
+    return acquire_if_spare(export_pool_.get());
+}
+
 Picture Session::blank_output()
 {
     if (export_pool_ && !is_warming_up_) {
-        GstBuffer* acquired = nullptr;
-        gst_buffer_pool_acquire_buffer(export_pool_.get(), &acquired, nullptr);
-        if (Owned<GstBuffer> buffer{acquired})
-            if (std::optional<Frame> frame = frame_to_fill(memory_user_, acquired, info_))
+        Owned<GstBuffer> buffer = spare_export_buffer();
+        if (buffer)
+            if (std::optional<Frame> frame = frame_to_fill(memory_user_, buffer.get(), info_))
                 return {std::move(buffer), std::move(*frame)};
         if (output_kind_ != &system_memory())
             throw Error(Error::Kind::format,
                         std::string("No frame could be had in ") + output_kind_->about.name +
                             ". Free some of the device's memory, or ask for system memory with "
                             "`! video/x-raw !`.");
-        GST_CAT_DEBUG_OBJECT(
-            category_of(element_), element_,
-            "src: our own memory, because downstream's cannot be written in place");
-        export_pool_ = nullptr;
+        GST_CAT_DEBUG_OBJECT(category_of(element_), element_, "src: our own memory, because %s",
+                             buffer ? "downstream's cannot be written in place"
+                                    : "downstream has none to spare");
+        if (buffer)
+            export_pool_ = nullptr;
     }
     Owned<GstBuffer> buffer = acquire(pool_.get());
     Frame frame = Frame::over(storage_of(gst_buffer_peek_memory(buffer.get(), 0)), layout_);
@@ -214,6 +223,9 @@ bool Session::can_forward(GstBuffer* buffer) const
     if (stays_on_device_ && copy_of(buffer))
         return false;
     const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+    // A meta that says DMA_DRM means nothing under other caps.
+    if (meta && meta->format != info_.finfo->format)
+        return false;
     if (gst_buffer_get_video_crop_meta(buffer) && !(takes_crop_meta_ && meta))
         return false;
     // Those who name a kind of memory that has its own layout read the meta without saying so.

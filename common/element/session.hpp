@@ -74,6 +74,7 @@ private:
     std::shared_ptr<Copy> copy_of(const GstBuffer* buffer) const;
     void use_layout(const GstVideoInfo& layout);
     void choose_export_pool(GstQuery* query);
+    Owned<GstBuffer> spare_export_buffer();
     Picture blank_output();
     std::vector<SharedFence> start_downloads(GstBuffer* output);
     void limit_frames_in_flight(SharedFence fence);

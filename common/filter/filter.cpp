@@ -45,11 +45,12 @@ GstBaseTransformClass& Filter::base_class()
 
 void Filter::set_up_class(GstElementClass* type, Memory output)
 {
+    gst_element_class_add_pad_template(type,
+                                       gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
+                                                            template_caps(GST_PAD_SINK).get()));
     gst_element_class_add_pad_template(
-        type, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, template_caps().get()));
-    gst_element_class_add_pad_template(
-        type,
-        gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, template_caps(output).get()));
+        type, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS,
+                                   template_caps(GST_PAD_SRC, output).get()));
 
     GstBaseTransformClass& methods = *GST_BASE_TRANSFORM_CLASS(type);
     methods.stop = virtual_method<&Filter::stop>;

@@ -1,6 +1,7 @@
 #include "memory/import.hpp"
 
 #include "memory/buffer_map.hpp"
+#include "memory/drm_formats.hpp"
 #include "memory/row_copy.hpp"
 #include "video/format.hpp"
 #include "video/packing.hpp"
@@ -55,8 +56,10 @@ Frame whole_frame(GstBuffer* buffer, GstVideoInfo info)
         drop("it is truncated, at " + std::to_string(size) + " of " + std::to_string(info.size) +
              " bytes");
     if (meta) {
-        if (meta->format != info.finfo->format || meta->n_planes != info.finfo->n_planes ||
-            meta->width == 0 || meta->height == 0 ||
+        const bool has_drm_format =
+            meta->format != GST_VIDEO_FORMAT_UNKNOWN && meta->format == dma_drm_format();
+        if ((meta->format != info.finfo->format && !has_drm_format) ||
+            meta->n_planes != info.finfo->n_planes || meta->width == 0 || meta->height == 0 ||
             std::max(meta->width, meta->height) > 4 * largest_side)
             drop("its video meta does not match the caps");
         info.width = int(meta->width);

@@ -10,6 +10,7 @@ std::span<const MemoryKind* const> memory_kinds()
     static const std::array table{
         &opencl_memory(),
         &cuda_memory(),
+        &dma_buf_memory(),
         &system_memory(),
     };
     return table;

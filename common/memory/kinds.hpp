@@ -54,7 +54,8 @@ public:
     struct Description {
         const char* name; // For the log.
         const char* feature;
-        bool fits_plain_caps = true; // Whether it may be passed on as plain `video/x-raw`.
+        bool fits_plain_caps = true;     // Whether it may be passed on as plain `video/x-raw`.
+        bool is_named_on_outputs = true; // Whether a source pad offers its feature.
     };
 
     explicit MemoryKind(Description description) : about(description) {}
@@ -96,6 +97,7 @@ public:
 
 const MemoryKind& opencl_memory();
 const MemoryKind& cuda_memory();
+const MemoryKind& dma_buf_memory();
 const MemoryKind& system_memory();
 
 /// In order of preference. System memory is last, and recognises any memory that can be mapped.

@@ -162,6 +162,15 @@ Owned<GstBufferPool> new_output_pool(std::shared_ptr<Context> context, const Gst
     return pool;
 }
 
+Owned<GstBuffer> acquire_if_spare(GstBufferPool* pool)
+{
+    GstBufferPoolAcquireParams params{};
+    params.flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT;
+    GstBuffer* buffer = nullptr;
+    gst_buffer_pool_acquire_buffer(pool, &buffer, &params);
+    return Owned<GstBuffer>(buffer);
+}
+
 Owned<GstBuffer> acquire(GstBufferPool* pool)
 {
     GstBuffer* buffer = nullptr;

@@ -20,6 +20,9 @@ Owned<GstBufferPool> new_output_pool(std::shared_ptr<Context> context, const Gst
 /// Throws if there is no memory.
 Owned<GstBuffer> acquire(GstBufferPool* pool);
 
+/// From anybody's pool, without waiting. Null if it has none to spare.
+Owned<GstBuffer> acquire_if_spare(GstBufferPool* pool);
+
 /// Whether a frame has bytes that belong to no pixel.
 bool has_padding(const GstVideoInfo& info);
 

@@ -77,7 +77,7 @@ void Mixer::set_up_class(GstElementClass* type, const std::string& name, const P
         gst_element_class_add_pad_template(
             type, gst_pad_template_new_with_gtype(
                       pad, direction, is_request(pad) ? GST_PAD_REQUEST : GST_PAD_ALWAYS,
-                      template_caps().get(), pad_type));
+                      template_caps(direction).get(), pad_type));
     };
     // A link that names no pad takes the first template, so the main input comes first.
     add(pads.input, GST_PAD_SINK, MixerPad::register_type(name + "Pad", pads, false));

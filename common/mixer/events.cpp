@@ -62,7 +62,7 @@ bool Mixer::answer_input(GstAggregatorPad* pad, GstQuery* query)
         return true;
     switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CAPS:
-        return answer_with_offered_caps(self(), query);
+        return answer_with_offered_caps(self(), GST_PAD_SINK, query);
     case GST_QUERY_ACCEPT_CAPS:
         // Any input suits any output, so the template is the answer.
         return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
@@ -114,7 +114,8 @@ bool Mixer::src_event(GstEvent* event)
 bool Mixer::src_query(GstQuery* query)
 {
     return answer(query) ||
-           (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && answer_with_offered_caps(self(), query)) ||
+           (GST_QUERY_TYPE(query) == GST_QUERY_CAPS &&
+            answer_with_offered_caps(self(), GST_PAD_SRC, query)) ||
            (GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(query)) ||
            aggregator_class().src_query(base(), query);
 }

@@ -39,6 +39,7 @@ bool Images::can_view(const Frame& frame) const
                    format.image_channel_data_type == shape.type;
         });
         if (!has_format || frame.planes[plane].stride < 0 ||
+            frame.planes[plane].storage->is_for_kernels_only() ||
             shape.width > device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>() ||
             shape.height > device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())
             return false;

@@ -21,7 +21,8 @@ GstVideoInfo as_rgba(const Frame& frame, bool is_deep)
 Frame staged(Recorder& run, const Frame& frame, const GstVideoInfo& rgba)
 {
     const bool fits = frame.info.finfo == rgba.finfo && frame.planes[0].stride == rgba.stride[0] &&
-                      frame.info.colorimetry.range == rgba.colorimetry.range;
+                      frame.info.colorimetry.range == rgba.colorimetry.range &&
+                      !frame.planes[0].storage->is_for_kernels_only();
     return fits ? frame : Frame::over(run.scratch(rgba.size), rgba);
 }
 

@@ -1,4 +1,5 @@
 core_kernels = files(
   'copy.cl',
+  'copy_words.cl',
   'packing.cl',
 )

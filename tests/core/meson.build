@@ -3,6 +3,7 @@ test_sources += files(
   'colour_tags.cpp',
   'cuda.cpp',
   'devices.cpp',
+  'dma_buf.cpp',
   'docs.cpp',
   'drivers.cpp',
   'formats.cpp',
