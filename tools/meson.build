@@ -1,7 +1,17 @@
+sample_run_source = files('check/sample_run.cpp')
+known_values = configure_file(
+  input: 'check/known_values.hpp.in',
+  output: 'known_values.hpp',
+  configuration: {'TEXT': fs.read('check/known_values.ini')},
+)
+
 tools = [
   executable(
     'gst-ocl-devices',
     'gst_ocl_devices.cpp',
+    'check/check.cpp',
+    'check/routes.cpp',
+    sample_run_source,
     dependencies: common,
     install: true,
     install_rpath: library_folder,

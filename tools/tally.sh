@@ -64,6 +64,15 @@ run_tests() {
         xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'run_test "$@"' - "$suite" "$record" || true
 }
 
+# The same, with some variables set: run_tests_with NAME=VALUE... -- PATTERN...
+run_tests_with() {
+    while [ "$1" != -- ]; do
+        local -x "${1?}"
+        shift
+    done
+    run_tests "${@:2}"
+}
+
 # Prints the times and the totals. A listed test that neither passed nor was skipped has failed.
 report_tests() {
     [ -z "$is_part" ] || return 0

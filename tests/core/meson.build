@@ -2,6 +2,7 @@ test_sources += files(
   'applications.cpp',
   'colour_tags.cpp',
   'cuda.cpp',
+  'device_check.cpp',
   'devices.cpp',
   'dma_buf.cpp',
   'docs.cpp',

@@ -1,5 +1,7 @@
 #include "support/elements.hpp"
 
+#include "check/sample_run.hpp"
+
 #include <algorithm>
 #include <map>
 #include <span>
@@ -20,16 +22,7 @@ bool describe(const std::string& element, Description description)
     return descriptions().emplace(element, std::move(description)).second;
 }
 
-std::vector<std::string> elements()
-{
-    std::vector<std::string> names;
-    GList* features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "opencl");
-    for (GList* feature = features; feature; feature = feature->next)
-        names.emplace_back(GST_OBJECT_NAME(feature->data));
-    gst_plugin_feature_list_free(features);
-    std::ranges::sort(names);
-    return names;
-}
+std::vector<std::string> elements() { return ocl::check::registered_elements(); }
 
 std::vector<std::string> described_elements()
 {
