@@ -55,7 +55,7 @@ bool maps_are_cached(const cl::CommandQueue& queue)
     std::memset(mapped, 0, size);
     const bool is_quick = time_to_read(mapped, size) <= 8 * time_to_read(ordinary.data(), size);
     queue.enqueueUnmapMemObject(buffer, mapped);
-    queue.finish();
+    queue.flush();
     return is_quick;
 }
 

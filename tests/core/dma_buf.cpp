@@ -24,6 +24,7 @@ void use_driver(const std::string& driver)
     need_system_pocl();
     g_setenv("OCL_ICD_VENDORS", "pocl.icd", TRUE);
     g_setenv("GST_OCL_AS_GPU", "0", TRUE);
+    g_unsetenv("OPENCL_LAYERS");
 }
 
 /// Refills two buffers in turn, as a camera does, and checks every output.
@@ -109,7 +110,6 @@ TEST(an_input_is_copied_where_the_driver_has_no_import)
 {
     use_driver("cpu");
     g_setenv("GST_OCL_AS_GPU", "1", TRUE);
-    g_unsetenv("OPENCL_LAYERS");
     const ElementLog log("oclconvert");
     Rig rig(flip);
     film(rig);

@@ -170,6 +170,14 @@ void add_watches()
         ++faults.builds;
         return Hook<&Table::clCreateKernel>::fallible(program, name, status);
     };
+    layer.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                                  cl_map_flags flags, size_t offset, size_t size, cl_uint count,
+                                  const cl_event* waits, cl_event* event, cl_int* status) {
+        void* address = Hook<&Table::clEnqueueMapBuffer>::fallible(
+            queue, buffer, blocks, flags, offset, size, count, waits, event, status);
+        faults.references += address && event;
+        return address;
+    };
     layer.clFinish = [](cl_command_queue queue) {
         const auto turn = take_turn();
         ++faults.waits;
@@ -208,7 +216,7 @@ void test::install_hooks()
                   &Table::clEnqueueCopyBuffer, &Table::clEnqueueCopyBufferRect,
                   &Table::clEnqueueFillImage, &Table::clEnqueueCopyImage,
                   &Table::clEnqueueCopyBufferToImage, &Table::clEnqueueCopyImageToBuffer,
-                  &Table::clEnqueueMapBuffer, &Table::clEnqueueMarkerWithWaitList>();
+                  &Table::clEnqueueUnmapMemObject, &Table::clEnqueueMarkerWithWaitList>();
     count<1, &Table::clRetainContext, &Table::clRetainCommandQueue, &Table::clRetainMemObject,
           &Table::clRetainProgram, &Table::clRetainKernel, &Table::clRetainEvent>();
     count<-1, &Table::clReleaseContext, &Table::clReleaseCommandQueue, &Table::clReleaseMemObject,
