@@ -29,7 +29,7 @@ void read_on_host(GstMemory* memory, std::size_t step, std::span<std::uint32_t> 
 /// A kernel writes `words` to the storage, or reads as many from it. Only kernels may use some
 /// imports, and it is their view that matters.
 ImportCheck::Words ImportCheck::move_words(const StorageRef& storage, Use use, int step,
-                                           Words words)
+                                           const Words& words)
 {
     if (!run_)
         run_ = std::make_unique<Recorder>(storage->context().shared_from_this());
@@ -54,7 +54,7 @@ bool ImportCheck::passes(GstMemory* memory, const StorageRef& storage, Use use)
     const std::size_t step = all_words / most_words | 1U;
     Words pattern((all_words + step - 1) / step);
     std::iota(pattern.begin(), pattern.end(), std::uint32_t(checks_left_) << 24U);
-    const Words by_kernel = move_words(storage, use, int(step), std::move(pattern));
+    const Words by_kernel = move_words(storage, use, int(step), pattern);
     Words by_host = by_kernel;
     read_on_host(memory, step, by_host);
     if (by_host != by_kernel)

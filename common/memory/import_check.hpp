@@ -18,7 +18,7 @@ public:
 private:
     using Words = std::vector<std::uint32_t>;
 
-    Words move_words(const StorageRef& storage, Use use, int step, Words words);
+    Words move_words(const StorageRef& storage, Use use, int step, const Words& words);
 
     std::unique_ptr<Recorder> run_;
     std::map<const Storage*, Words> seen_;

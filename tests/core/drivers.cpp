@@ -4,6 +4,8 @@
 #include "support/flipping.hpp"
 #include "support/layers.hpp"
 
+#include <map>
+
 using namespace test;
 
 namespace {
