@@ -50,7 +50,9 @@ void Fence::wait()
     const auto start = std::chrono::steady_clock::now();
     while (!is_done()) {
         const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-        if (waited < 100us)
+        if (is_slow_ && waited < 3ms)
+            std::this_thread::sleep_for(200us);
+        else if (waited < 100us)
             std::this_thread::yield();
         else
             std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 16, 1ms));

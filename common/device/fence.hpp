@@ -21,6 +21,10 @@ public:
           const Queues* stream = nullptr);
     ~Fence();
 
+    /// Says that a wait will not be short, so that it sleeps from the start. Call it before
+    /// sharing.
+    void expect_long_wait() { is_slow_ = true; }
+
     /// Both throw if the command failed.
     bool is_done();
     void wait();
@@ -42,6 +46,7 @@ private:
     struct Handles;
     std::unique_ptr<Handles> handles_;
     bool polls_;
+    bool is_slow_ = false;
     const Queues* stream_;
     std::atomic<bool> done_ = false;
 };

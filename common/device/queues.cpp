@@ -77,11 +77,16 @@ cl_int Queues::release_acquired() noexcept
 
 SharedFence Queues::fence_launches()
 {
+    const bool is_shared = !acquired_.empty();
     if (const cl_int status = release_acquired(); status != CL_SUCCESS)
         throw cl::Error(status, "Releasing imported memory");
     if (!last_launch_())
         (*this)[Stage::kernel].enqueueMarkerWithWaitList(nullptr, &last_launch_);
-    return fence(Stage::kernel, std::exchange(last_launch_, {}));
+    SharedFence made = fence(Stage::kernel, std::exchange(last_launch_, {}));
+    // A GPU takes over 100 us to switch here from the context of the memory's owner.
+    if (is_shared)
+        made->expect_long_wait();
+    return made;
 }
 
 SharedFence Queues::fence(Stage stage, cl::Event event)
