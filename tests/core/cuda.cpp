@@ -15,6 +15,12 @@ namespace {
 const std::string nv12 = caps("NV12", 70, 46);
 const std::string in_cuda = " ! video/x-raw(memory:CUDAMemory) ! ";
 
+/// Some elements choose a format with alpha where downstream names one, as a CUDA element does.
+std::string in_system_memory(const std::string& element)
+{
+    return line_of(element) + " ! video/x-raw(ANY),format=NV12";
+}
+
 void* load(const std::string& module)
 {
     void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
@@ -47,7 +53,10 @@ struct Cuda {
     /// The same for an element's recipe. One element gives only system memory.
     std::string recipe_of(const std::string& element) const
     {
-        return element == "ocldownload" ? upload + in_cuda + element : around(line_of(element));
+        return element == "ocldownload"
+                   ? upload + in_cuda + element
+                   : around(line_of(element) +
+                            " ! video/x-raw(memory:CUDAMemory),format=NV12 ! identity");
     }
 };
 
@@ -114,7 +123,7 @@ TEST_EACH(pixels_equal_those_through_system_memory, element, one_of_each_shape()
     const ElementLog log(element);
     const std::vector<Image> seen = run(gpu.recipe_of(element), frames);
     CHECK(log.lines_with("uploaded, because").empty() && log.lines_with("host, because").empty());
-    check_same(seen, run(line_of(element), frames));
+    check_same(seen, run(in_system_memory(element), frames));
 }
 
 TEST_EACH(each_layout_of_planes_is_read_and_written, format,
@@ -234,7 +243,7 @@ TEST_EACH(seeks_and_new_sizes_change_nothing, element, one_of_each_shape())
         std::ranges::move(rig.finish(), std::back_inserter(frames));
         return frames;
     };
-    check_same(play(gpu.recipe_of(element)), play(line_of(element)));
+    check_same(play(gpu.recipe_of(element)), play(in_system_memory(element)));
 }
 
 TEST(a_mixer_takes_cuda_memory_beside_system_memory)
