@@ -110,9 +110,22 @@ enum { BLUR_ROWS_AT_ONCE = IS_CPU ? 1 : 2 };
         barrier(CLK_LOCAL_MEM_FENCE);                                                              \
     }
 
-// Does the same for an `effect` that reads `frame`.
+// Filtering down reads many rows at once, which a CPU's own prefetcher does not always follow. This
+// asks for the pixels further along a row. PoCL's prefetch() had no effect, and drivers that
+// compile to SPIR may lack the compiler's own function.
+INLINE void prefetch_ahead(FRAME(frame), place at)
+{
+#if IS_CPU && !READ_IMAGES && defined(__x86_64__)
+    const long row = row_start(frame, 0, clamp(at.y, 0, frame.height - 1));
+    __builtin_prefetch(
+        (const void*)((size_t)frame_0 + row + (at.x + 64) * PIXEL_BYTES(frame_format, 0)));
+#endif
+}
+
+// This is BLUR_DOWN for an `effect` that reads `frame`.
 #define BLUR_FRAME_DOWN(pass, frame, channels, effect)                                             \
-    BLUR_DOWN(pass, channels, pass##_x, !READ_IMAGES && is_inside(frame, pass##_x, 0), effect)
+    BLUR_DOWN(pass, channels, pass##_x, !READ_IMAGES && is_inside(frame, pass##_x, 0),             \
+              (prefetch_ahead(WITH_FRAME(frame), at), effect))
 
 // Filters local memory across, and sets each line's sum for the block at blur_left() + column.
 INLINE void blur_across(GATHERING(pass), int channels, int column, real* sums)
