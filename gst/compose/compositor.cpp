@@ -229,8 +229,8 @@ void Compositor::draw(Recorder& run, const LayerFormats& formats, std::span<cons
     tables_.resize(job.launches);
 }
 
-// The lowest layers are often full-frame layers, which a lighter kernel draws, and the rest cover
-// little.
+// The lowest layers often fill the frame, while the rest cover little of it. A lighter kernel then
+// draws the lowest, and the general kernel redraws only the region around the rest.
 void Compositor::draw_field(Job& job, std::span<const Layer> layers)
 {
     const Rectangle whole{0, 0, job.out.width, job.out.height};
@@ -247,7 +247,8 @@ void Compositor::draw_field(Job& job, std::span<const Layer> layers)
     if (full_layers.empty() || 2 * rest.area() > whole.area())
         return draw_region(job, layers, whole);
 
-    // Some drivers compile a kernel at its first launch, which must not wait for a layer to move.
+    // Some drivers compile a kernel at its first launch. Launch the general kernel now, so that the
+    // stream does not stall when a layer first moves.
     if (!std::exchange(has_launched_, true))
         launch(job, {}, Rectangle{0, 0, region_grain, region_grain}.within(whole));
 
@@ -272,8 +273,8 @@ void Compositor::draw_field(Job& job, std::span<const Layer> layers)
     std::vector<Argument> arguments{into(job.out), job.backdrop};
     for (const int index : {0, 1}) {
         const Layer& layer = index == 0 ? lower : upper;
-        // A branch would keep a GPU from loading both full-frame layers at once, so no mask is one
-        // white row.
+        // A branch would keep a GPU from loading both layers at once, so a layer without a mask
+        // gets one: a single row that reads as white.
         const bool lacks_mask = job.formats.mask() && !layer.mask;
         if (lacks_mask) {
             if (!mask_row_)
@@ -295,7 +296,7 @@ void Compositor::draw_field(Job& job, std::span<const Layer> layers)
         draw_region(job, layers, rest);
 }
 
-// Too many layers for one launch seldom all overlap, so halves of the region have fewer.
+// Where a region has too many layers for one launch, each half of it usually has fewer.
 void Compositor::draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region)
 {
     const auto touching = [&](const Rectangle& box) {
@@ -346,7 +347,8 @@ void Compositor::launch(Job& job, std::span<const Layer* const> layers, const Re
             if (job.formats.mask())
                 add_mask(arguments, *layer, no_buffer);
         }
-        // Setting an argument takes time, and a kernel keeps those that are null already.
+        // Setting an argument takes time, so slots that are still null from the last launch are
+        // left alone.
         const std::size_t stale = std::max(std::exchange(filled_slots_, part.size()), part.size());
         arguments.insert(arguments.end(), slot_size * (stale - part.size()), no_buffer);
         job.run.launch_with(job.kernel, job.run.blocks(out.width, (out.height + 1) / 2), arguments);

@@ -102,7 +102,8 @@ void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result,
 Blurred Gaussian::blur_into(Recorder& run, double sigma, int channels, const Kernel& gather,
                             Frame in, Frame out)
 {
-    // The first pass cannot filter chroma on its way to another grid.
+    // The first pass cannot filter chroma to another siting, so it writes `out` only if both frames
+    // have the same.
     in.chroma = out.chroma = Chroma::repeat;
     const std::array arguments{Argument(in), Argument(into(out))};
     return blur_with(run, sigma, channels, gather, in, arguments, same_chroma_grid(in, out));

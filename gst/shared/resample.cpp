@@ -110,8 +110,8 @@ Resampler::Axis::Side side_of(const Frame& frame, bool is_down, bool is_chroma)
             origin + (is_down ? site.y : site.x), 2};
 }
 
-/// Whether chroma can go from `in` to a subsampled `out` apart from luma. Alpha weighs them
-/// together.
+/// Whether chroma can be filtered into a subsampled `out` separately from luma. It cannot where
+/// alpha weights both.
 bool keeps_chroma_apart(const GstVideoInfo& in, const GstVideoInfo& out)
 {
     return GST_VIDEO_INFO_IS_YUV(&in) && out.finfo->w_sub[1] != 0 &&
@@ -231,7 +231,8 @@ void Resampler::draw(Recorder& run, const Frame& in, const Frame& out, const Opt
 
 void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& options)
 {
-    // Sharing a window pays where fetching costs more than multiplying.
+    // Neighbouring outputs share their input samples where a load costs more than the added
+    // multiplications by zero.
     const bool is_cpu = run.traits().is_cpu;
     const int across_together = is_cpu ? 1 : 4;
     const int down_together = is_cpu ? 2 : 4;
@@ -266,7 +267,7 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
     const StorageRef intermediate =
         run.scratch((is_narrow ? sizeof(std::uint16_t) : sizeof(float)) * size);
 
-    in.chroma = out.chroma = Chroma::repeat; // The filters have seen to the siting.
+    in.chroma = out.chroma = Chroma::repeat; // The filters already allow for the siting.
     const auto launch = [&](bool down, bool across, Range range) {
         run.launch({.file = "shared/resample/resample",
                     .defines = {{"DOWN_GROUP", down ? down_together : 0},
