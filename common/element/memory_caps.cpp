@@ -37,7 +37,7 @@ Kinds preferred_kinds(GstPad* source_pad)
 {
     const Owned<GstCaps> peer(gst_pad_peer_query_caps(source_pad, nullptr));
     Kinds kinds = offered_kinds(GST_PAD_PARENT(source_pad));
-    std::ranges::stable_partition(kinds, [&](const MemoryKind* kind) {
+    std::stable_partition(kinds.begin(), kinds.end(), [&](const MemoryKind* kind) {
         return kind == &system_memory() || names(peer.get(), *kind);
     });
     return kinds;
