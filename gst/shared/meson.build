@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'auto_curve.cpp',
   'captions.cpp',
   'flow/estimator.cpp',
   'flow/flo_file.cpp',

@@ -18,9 +18,16 @@ struct Metering {
 };
 OCL_MIRROR(Metering, "shared/tone/tone_curve", metering, samples, stated_peak, rising, falling);
 
-// Time constants of the peak, in seconds. It rises quickly, since what lies above it is flat.
+// Time constants, in seconds. A rise in the scene's light is followed quickly, since what lies
+// above the end of a curve is flat.
 constexpr double rise_time = 0.4;
 constexpr double fall_time = 2;
+
+Adaptation adaptation_for(const Frame& in)
+{
+    const double interval = in.info.fps_n > 0 ? double(in.info.fps_d) / in.info.fps_n : 1.0 / 30;
+    return {float(-std::expm1(-interval / rise_time)), float(-std::expm1(-interval / fall_time))};
+}
 
 constexpr int most_lanes = 8;
 using Size = std::array<int, 2>;
@@ -45,6 +52,7 @@ struct LocalGains {
 };
 
 /// A cell is sigma wide, and has a fixed number of samples: a longer reach only makes it cheaper.
+/// `curve` is null unless a fixed curve follows.
 LocalGains local_gains(Recorder& run, const Frame& in, const ColourSpace& tones,
                        const StorageRef& curve, const ToneSettings& settings)
 {
@@ -59,7 +67,9 @@ LocalGains local_gains(Recorder& run, const Frame& in, const ColourSpace& tones,
     const int nodes = nodes_for(in);
 
     const auto pass = [&](const char* entry) {
-        return Kernel{"shared/tone/tone_base", {{"FROM", transfer_of(in.info)}}, entry};
+        return Kernel{"shared/tone/tone_base",
+                      {{"FROM", transfer_of(in.info)}, {"FIXED_CURVE", is_hdr(in.info) && curve}},
+                      entry};
     };
     const StorageRef levels = run.scratch(sizeof(float) * stride * lattice[1]);
     const StorageRef sums = run.scratch(2 * sizeof(float) * nodes * cells[0] * cells[1]);
@@ -85,34 +95,53 @@ void ToneMapper::draw(Recorder& run, const Frame& in, const Frame& out,
                       const ToneSettings& settings)
 {
     const ColourSpaceChange change(in.info, out.info, settings.white);
-    if (is_hdr(in.info) && !is_hdr(out.info) && (in.field != Field::bottom || !curve_))
-        update_curve(run, in, change, settings);
+    const bool compresses = is_hdr(in.info) && !is_hdr(out.info);
+    const bool is_auto = compresses && settings.curve == Curve::automatic;
+    if (compresses && (in.field != Field::bottom || !(is_auto ? auto_curve_.gains() : curve_))) {
+        if (is_auto)
+            update_auto_curve(run, in, change, settings);
+        else
+            update_fixed_curve(run, in, change, settings);
+    }
 
     const bool is_adaptive = settings.local > 0;
     const LocalGains gains =
         is_adaptive ? local_gains(run, in, change.from, curve_, settings) : LocalGains{};
     const std::array per_pixel{float(gains.cells[0]) / float(in.width),
                                float(gains.cells[1]) / float(in.height)};
-    const Kernel kernel{.file = "shared/tone/tonemap",
-                        .defines = {{"FROM", transfer_of(in.info)},
-                                    {"TO", transfer_of(out.info)},
-                                    {"SAME_COLOUR_SPACE", same_colour_space(in.info, out.info)},
-                                    {"ADAPTIVE", is_adaptive}}};
-    run.draw(kernel, out, in, change, curve_, gains.values, gains.cells, per_pixel);
+    std::vector<Define> defines{{"FROM", transfer_of(in.info)},
+                                {"TO", transfer_of(out.info)},
+                                {"SAME_COLOUR_SPACE", same_colour_space(in.info, out.info)},
+                                {"ADAPTIVE", is_adaptive}};
+    if (is_auto)
+        run.draw({"shared/tone/auto_draw", std::move(defines)}, out, in, change,
+                 auto_curve_.gains(), auto_curve_.tiles(), gains.values, gains.cells, per_pixel);
+    else
+        run.draw({"shared/tone/tonemap", std::move(defines)}, out, in, change, curve_, gains.values,
+                 gains.cells, per_pixel);
 }
 
-void ToneMapper::update_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
-                              const ToneSettings& settings)
+void ToneMapper::update_auto_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
+                                   const ToneSettings& settings)
 {
+    curve_ = meter_ = last_meter_ = nullptr;
+    const double peak = settings.peak > 0 ? settings.peak : highest_peak;
+    auto_curve_.fit(run, in, change, adaptation_for(in),
+                    std::log2(std::max(peak / settings.white, 1.0)));
+}
+
+void ToneMapper::update_fixed_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
+                                    const ToneSettings& settings)
+{
+    auto_curve_ = {};
     Metering how{.samples = 0, .stated_peak = float(stated_peak_), .rising = 1, .falling = 1};
     if (settings.peak > 0) {
         reset();
     } else {
         if (meter_) {
-            const double interval =
-                in.info.fps_n > 0 ? double(in.info.fps_d) / in.info.fps_n : 1.0 / 30;
-            how.rising = float(-std::expm1(-interval / rise_time));
-            how.falling = float(-std::expm1(-interval / fall_time));
+            const Adaptation follow = adaptation_for(in);
+            how.rising = follow.darkening;
+            how.falling = follow.brightening;
             std::swap(meter_, last_meter_);
         } else {
             for (StorageRef* meter : {&meter_, &last_meter_}) {
@@ -155,6 +184,10 @@ void ToneMapper::observe(GstEvent* event)
             stated_peak_ = std::min(stated_peak_, nits);
 }
 
-void ToneMapper::reset() { meter_ = last_meter_ = nullptr; }
+void ToneMapper::reset()
+{
+    meter_ = last_meter_ = nullptr;
+    auto_curve_ = {};
+}
 
 } // namespace ocl

@@ -1,16 +1,17 @@
-// Draws a frame in another transfer function and primaries. From HDR to SDR it measures the peak
+// Draws a frame in another transfer function and primaries. From HDR to SDR it measures the scene
 // and applies a curve, all on the device. For one thread at a time.
 #pragma once
 
+#include "shared/auto_curve.hpp"
 #include "video/colour_space.hpp"
 #include "video/recorder.hpp"
 
 namespace ocl {
 
-enum class Curve { bt2390, spline, bt2446a, hable, reinhard, mobius, clip };
+enum class Curve { bt2390, spline, bt2446a, hable, reinhard, mobius, clip, automatic };
 
 struct ToneSettings {
-    Curve curve = Curve::bt2390;
+    Curve curve = Curve::automatic;
     double peak = 0; // In nits, or 0 to measure it.
     double white = reference_white;
     double local = 0; // Strength of the adaptive operator, which needs SDR output.
@@ -27,17 +28,20 @@ public:
     /// Takes the HDR metadata from a caps event, and ignores any other.
     void observe(GstEvent* event);
 
-    /// Forgets the peak of earlier frames.
+    /// Forgets earlier frames.
     void reset();
 
 private:
-    void update_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
-                      const ToneSettings& settings);
+    void update_auto_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
+                           const ToneSettings& settings);
+    void update_fixed_curve(Recorder& run, const Frame& in, const ColourSpaceChange& change,
+                            const ToneSettings& settings);
 
     static constexpr double highest_peak = 10000;
 
     double stated_peak_ = highest_peak;
-    StorageRef curve_;
+    AutoCurve auto_curve_;
+    StorageRef curve_; // The table of a fixed curve.
     StorageRef meter_;
     StorageRef last_meter_;
 };

@@ -1,3 +1,4 @@
 test_sources += files(
+  'auto_curve.cpp',
   'tonemap.cpp',
 )

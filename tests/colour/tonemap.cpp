@@ -1,39 +1,12 @@
 // ocltonemap against the standards' formulas and published values.
+#include "hdr.hpp"
 #include "support/description.hpp"
-#include "support/light.hpp"
-#include "support/rig.hpp"
 
 #include <map>
 
 using namespace test;
 
 namespace {
-
-constexpr const char* pq = "colorimetry=bt2100-pq";
-constexpr const char* deep = " ! video/x-raw,format=RGBA64_LE"; // Not dithered.
-
-using Scene = std::function<double(int x, int y)>;
-
-Image grey_nits(const Scene& nits, const std::string& more = "", int width = 96, int height = 64)
-{
-    return Image::paint(caps("P010_10LE", width, height, pq + more),
-                        [&](int x, int y) { return grey(pq_of(nits(x, y))); });
-}
-
-/// 203 nits, with a brighter quarter on the right.
-Image white_beside(double peak, const std::string& more = "")
-{
-    return grey_nits([=](int x, int) { return x < 72 ? 203 : peak; }, more);
-}
-
-double mean_luma(const Image& image, int left = 0, int width = 32)
-{
-    double sum = 0;
-    for (int y = 0; y < image.height(); ++y)
-        for (int x = left; x < left + width; ++x)
-            sum += image.luma(x, y);
-    return 16 + 219 * sum / width / image.height();
-}
 
 /// The light that is shown for one RGB signal, in nits.
 Colour shown(const std::string& options, const std::string& colorimetry, const Colour& signal)
@@ -116,8 +89,8 @@ TEST(the_curves_give_the_published_values)
                                                {1000, 500.0, 198.86},
                                                {4000, 203.0, 127.93},
                                                {4000, 1000.0, 193.70}})
-        CHECK_NEAR(shown(join("peak=", peak), "1:1:14:7", grey(pq_of(nits)))[0], expected,
-                   0.002 * expected);
+        CHECK_NEAR(shown(join("curve=bt2390 peak=", peak), "1:1:14:7", grey(pq_of(nits)))[0],
+                   expected, 0.002 * expected);
     for (const auto& [nits, signal] :
          {std::pair{26, 0.33459}, {100, 0.53875}, {203, 0.68686}, {500, 0.87785}, {1000, 1.0}}) {
         const double light = shown("peak=1000 curve=bt2446a", "1:1:14:7", grey(pq_of(nits)))[0];
@@ -175,7 +148,7 @@ TEST_EACH(colour_follows_the_formula, format, hdr_formats())
 {
     const Image in =
         Image::scene(caps(format, 83, 37, format == "RGBA64_LE" ? "colorimetry=1:1:14:7" : pq));
-    const Image out = run("ocltonemap peak=1000", in);
+    const Image out = run("ocltonemap curve=bt2390 peak=1000", in);
     CHECK_EQUAL(out.info().finfo->depth[0], 8U);
     const bool same_grid = in.height(1) == out.height(1);
     const Image expected = Image::paint(out.caps(), [&](int x, int y) {
@@ -189,14 +162,15 @@ TEST(hue_holds_and_wide_colours_stay_apart)
 {
     for (const double nits : {100, 1000, 4000}) {
         const Colour orange{nits, 0.4 * nits, 0.02 * nits, 1};
-        CHECK_NEAR(hue(shown("peak=1000", "1:1:14:7", each_channel(orange, pq_of))),
+        CHECK_NEAR(hue(shown("curve=bt2390 peak=1000", "1:1:14:7", each_channel(orange, pq_of))),
                    hue(bt2020_to_bt709(orange)), 0.002);
     }
     // BT.709's green ends where red and blue are about 0.36 of BT.2020's.
     double last = 203;
     for (const double rest : {0.45, 0.4, 0.35, 0.25, 0.1, 0.0}) {
         const Colour light{50 * rest, 50, 50 * rest, 1};
-        const double red = shown("peak=1000", "1:1:14:7", each_channel(light, pq_of))[0];
+        const double red =
+            shown("curve=bt2390 peak=1000", "1:1:14:7", each_channel(light, pq_of))[0];
         CHECK(red > 0 && red < 0.95 * last, rest, " gives ", red);
         last = red;
     }
@@ -207,7 +181,7 @@ TEST(grey_stays_neutral_and_is_dithered)
     for (const std::string colorimetry : {"bt2100-pq", "1:6:14:7"}) {
         const Image in = Image::paint(caps("P010_10LE", 1024, 64, "colorimetry=" + colorimetry),
                                       [](int x, int) { return grey(x / 1023.0); });
-        const Image out = run("ocltonemap peak=1000", in);
+        const Image out = run("ocltonemap curve=bt2390 peak=1000", in);
         for (int x = 0; x < 1024; ++x) {
             for (int y = 0; y < 32; ++y)
                 CHECK(out.code(1, x / 2, y) == 128 && out.code(2, x / 2, y) == 128, x);
@@ -233,7 +207,7 @@ TEST(the_peak_is_measured_and_metadata_bounds_it_only_where_plausible)
              {1000, display + "1000:50", 1000},
              {1000, display + "40000000:50" + content + "400:100", 1000},
              {1300, content + "1000:200", 1000}}) {
-        const Image out = run("ocltonemap", white_beside(nits, more));
+        const Image out = run("ocltonemap curve=bt2390", white_beside(nits, more));
         CHECK(std::abs(mean_luma(out) - luma_at(peak)) < 0.5, more, " gives ", mean_luma(out));
         CHECK(contains(out.caps(), "bt709") && contains(out.caps(), "NV12") &&
                   !contains(out.caps(), "mastering") && !contains(out.caps(), "content-light"),
@@ -241,14 +215,14 @@ TEST(the_peak_is_measured_and_metadata_bounds_it_only_where_plausible)
     }
 }
 
-TEST(a_blinking_spot_does_not_move_the_background)
+TEST_EACH(a_blinking_spot_does_not_move_the_background, curve, {"auto", "bt2390"})
 {
     std::vector<Image> frames;
     for (int index = 0; index < 20; ++index)
         frames.push_back(grey_nits([=](int x, int y) {
             return index % 2 == 0 && x / 4 == 20 && y / 4 == 8 ? 4000 : 100 + 3 * x;
         }));
-    const std::vector<Image> out = run("ocltonemap", frames);
+    const std::vector<Image> out = run("ocltonemap curve=" + curve, frames);
     for (const Image& frame : out)
         CHECK_NEAR(mean_luma(frame, 24), mean_luma(out[0], 24), 0.3);
 }
@@ -259,16 +233,17 @@ TEST(the_peak_glides_within_a_scene_and_jumps_at_a_cut_or_seek)
     const Image after = white_beside(1500);
     std::vector<Image> frames(60, after);
     frames.insert(frames.begin(), before);
-    const std::vector<Image> out = run("ocltonemap", frames);
+    const std::vector<Image> out = run("ocltonemap curve=bt2390", frames);
     for (std::size_t index = 1; index < out.size(); ++index)
         CHECK_NEAR(mean_luma(out[index]), mean_luma(out[index - 1]), 1.5);
-    CHECK_NEAR(mean_luma(out.back()), mean_luma(run("ocltonemap", after)), 0.5);
+    CHECK_NEAR(mean_luma(out.back()), mean_luma(run("ocltonemap curve=bt2390", after)), 0.5);
 
     const Image dark = grey_nits([](int x, int) { return x < 72 ? 20 : 250; });
-    CHECK_EQUAL(difference(run("ocltonemap", {after, after, dark}).back(), run("ocltonemap", dark)),
+    CHECK_EQUAL(difference(run("ocltonemap curve=bt2390", {after, after, dark}).back(),
+                           run("ocltonemap curve=bt2390", dark)),
                 0);
 
-    Rig rig("ocltonemap");
+    Rig rig("ocltonemap curve=bt2390");
     rig.push(after);
     rig.pull();
     rig.seek(0);
@@ -276,10 +251,11 @@ TEST(the_peak_glides_within_a_scene_and_jumps_at_a_cut_or_seek)
     CHECK_EQUAL(difference(rig.pull(), out[0]), 0);
 }
 
-TEST(junk_outside_a_crop_is_not_measured)
+TEST_EACH(junk_outside_a_crop_is_not_measured, curve, {"auto", "bt2390"})
 {
-    CHECK_EQUAL(difference(run("ocltonemap", white_beside(400), {.crop_x = 16, .crop_y = 16}),
-                           run("ocltonemap", white_beside(400))),
+    CHECK_EQUAL(difference(run("ocltonemap curve=" + curve, white_beside(400),
+                               {.crop_x = 16, .crop_y = 16}),
+                           run("ocltonemap curve=" + curve, white_beside(400))),
                 0);
 }
 
@@ -345,8 +321,8 @@ TEST(hdr_gains_shadows_and_highlight_texture_without_halos)
         grey_nits([](int x, int y) { return x < 99       ? 1
                                             : y % 2 == 0 ? 900
                                                          : 600; }, "", 192, 63);
-    const Image plain = run("ocltonemap peak=1000", in);
-    const Image out = run("ocltonemap peak=1000 local=1", in);
+    const Image plain = run("ocltonemap curve=bt2390 peak=1000", in);
+    const Image out = run("ocltonemap curve=bt2390 peak=1000 local=1", in);
     CHECK(mean_luma(out) > mean_luma(plain) + 20, mean_luma(out));
     CHECK(out.code(0, 150, 30) - out.code(0, 150, 31) >=
           plain.code(0, 150, 30) - plain.code(0, 150, 31) + 3);

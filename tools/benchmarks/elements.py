@@ -19,7 +19,7 @@ RECIPES = {
 # Defaults that do other work than the recipe's, and values of an enum that is GStreamer's.
 MORE_MODES = {
     "oclconvert": ["method=bicubic", "video-direction=horiz", "video-direction=90r"],
-    "ocltonemap": ["curve=bt2390"],
+    "ocltonemap": ["curve=auto"],
 }
 FOLLOW_MOTION = ("oclflow", "oclwarp", "oclstabilize", "oclinterpolate", "oclmotion")
 

@@ -33,17 +33,22 @@ typedef struct {
     float peak_stops; // log2 of nits, smoothed over time.
 } meter;
 
-// Points of an even lattice over the frame: LANES of them, from (column, row) on.
-INLINE pixel lattice_rgb(FRAME(in), int2 size, int column, int row)
+INLINE pixel gather_rgb(FRAME(in), whole x, whole y)
 {
-    const whole x = to_whole((to_real(column + LANE_INDEX) + 0.5f) * ((float)in.width / size.x));
-    const whole y = (int)((row + 0.5f) * ((float)in.height / size.y));
     pixel p = {gather_component(in, 0, x, y), 0.0f, 0.0f, 1.0f};
     if (MODEL_OF(in_format) != GREY) {
         p.b = gather_component(in, 1, x >> HALVED_X(in_format), y >> HALVED_Y(in_format));
         p.c = gather_component(in, 2, x >> HALVED_X(in_format), y >> HALVED_Y(in_format));
     }
     return to_rgb(in, p);
+}
+
+// Points of an even lattice over the frame: LANES of them, from (column, row) on.
+INLINE pixel lattice_rgb(FRAME(in), int2 size, int column, int row)
+{
+    const whole x = to_whole((to_real(column + LANE_INDEX) + 0.5f) * ((float)in.width / size.x));
+    const whole y = (int)((row + 0.5f) * ((float)in.height / size.y));
+    return gather_rgb(WITH_FRAME(in), x, y);
 }
 
 // Light in the output's primaries. A colour whose weakest channel is under KNEE times its luminance

@@ -49,11 +49,12 @@ INLINE real lift(real base, float strength)
     return fast_power((1.0f + floor) / (base + floor), 0.5f * strength * most(1.0f - base, 0.0f));
 }
 
-// For HDR, most of the curve's compression is moved onto the base, so that detail keeps its slope.
+// A gain for the SDR signal. Before a fixed curve it is one for light, and most of the curve's
+// compression is moved onto the base, so that detail keeps its slope.
 INLINE real gain_of(real level, global const float* curve, float strength)
 {
     const real base = level * (1.0f / WHITE_NODE);
-    if (!IS_HDR(FROM))
+    if (!FIXED_CURVE)
         return lift(base, strength);
     const real light = fast_power(base < 1.0f ? base : 1.0f / most(2.0f - base, 0.1f), 2.4f);
     const real compression = least(curve_gain(curve, light) / curve_gain(curve, 0.25f), 1.0f);

@@ -1,0 +1,75 @@
+#include "shared/auto_curve.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace ocl {
+namespace {
+
+constexpr int knots = 32;
+
+// Only the device reads these two. The host needs their sizes.
+struct MeasuredTile {
+    std::array<float, knots + 4> counted, histogram;
+    float mean_stops;
+    std::array<float, 3> padding;
+};
+
+struct SceneCurve {
+    std::array<float, knots> gain;
+    std::array<std::array<float, knots>, 5> detail;
+    float change;
+};
+
+OCL_MIRROR(MeasuredTile, "shared/tone/auto_curve", measured_tile, counted, histogram, mean_stops,
+           padding);
+OCL_MIRROR(SceneCurve, "shared/tone/auto_curve", scene_curve, gain, detail, change);
+OCL_MIRROR(TileGrid, "shared/tone/auto_curve", tile_grid, columns, rows, tile_width,
+           columns_per_pixel, rows_per_pixel);
+OCL_MIRROR(Adaptation, "shared/tone/auto_fit", adaptation, darkening, brightening);
+
+/// Some 500 square tiles, so that a picture looks the same at any size.
+TileGrid tiles_of(const Frame& in)
+{
+    const double height = in.height * in.row_step();
+    const int side = 16 * std::max(1, int(std::lround(std::sqrt(in.width * height / 500) / 16)));
+    const int rows = std::max(1, int(std::lround(height / side)));
+    return {.columns = (in.width + side - 1) / side,
+            .rows = rows,
+            .tile_width = side,
+            .columns_per_pixel = 1 / float(side),
+            .rows_per_pixel = float(rows) / float(in.height)};
+}
+
+} // namespace
+
+void AutoCurve::fit(Recorder& run, const Frame& in, const ColourSpaceChange& change,
+                    Adaptation follow, double peak_stops)
+{
+    const TileGrid last = std::exchange(tiles_, tiles_of(in));
+    const int count = tiles_.columns * tiles_.rows;
+    if (tiles_.columns != last.columns || tiles_.rows != last.rows) {
+        measured_ = run.scratch(sizeof(MeasuredTile) * count);
+        measured_->discard_to_zeros();
+        scene_curve_ = run.scratch(sizeof(SceneCurve));
+        scene_curve_->discard_to_zeros();
+        gains_ = run.scratch(sizeof(float) * knots * (tiles_.columns + 1) * (tiles_.rows + 1));
+        follow = {};
+    }
+    // On a GPU each work-item takes four of a tile's 64 samples.
+    const int tile_group = run.traits().is_cpu ? 1 : 16;
+    run.launch({.file = "shared/tone/auto_measure",
+                .defines = {{"FROM", transfer_of(in.info)}},
+                .most_lanes = 8},
+               {.width = count * tile_group, .group_width = tile_group}, into(measured_), in,
+               change, tiles_, peak_stops);
+    // A range of 1 is rounded up to one work-group.
+    run.launch({.file = "shared/tone/auto_fit", .defines = {{"FROM", TransferKind::pq}}}, {1},
+               into(scene_curve_), measured_, count, follow, peak_stops);
+    run.sweep({.file = "shared/tone/auto_corners", .defines = {{"FROM", TransferKind::pq}}},
+              knots * (tiles_.columns + 1), tiles_.rows + 1, into(gains_), scene_curve_, measured_,
+              tiles_);
+}
+
+} // namespace ocl

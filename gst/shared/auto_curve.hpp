@@ -1,0 +1,40 @@
+// Measures a frame and fits curve=auto to it, all on the device. The other half is
+// kernels/shared/tone/auto_curve.cl. For one thread at a time.
+#pragma once
+
+#include "video/colour_space.hpp"
+#include "video/recorder.hpp"
+
+namespace ocl {
+
+struct TileGrid {
+    int columns = 0, rows = 0;
+    int tile_width = 0;
+    float columns_per_pixel = 0, rows_per_pixel = 0;
+};
+
+/// The share of a change that one frame follows, by whether it makes the picture darker or
+/// brighter.
+struct Adaptation {
+    float darkening = 1, brightening = 1;
+};
+
+class AutoCurve {
+public:
+    /// Light over `peak_stops` above white gets no room. The first frame, and one of another
+    /// shape, is followed at once.
+    void fit(Recorder& run, const Frame& in, const ColourSpaceChange& change, Adaptation follow,
+             double peak_stops);
+
+    /// A curve for each corner of the tiles, or null before the first fit.
+    const StorageRef& gains() const { return gains_; }
+    const TileGrid& tiles() const { return tiles_; }
+
+private:
+    TileGrid tiles_;
+    StorageRef measured_;
+    StorageRef scene_curve_;
+    StorageRef gains_;
+};
+
+} // namespace ocl
