@@ -7,18 +7,17 @@
 namespace ocl {
 namespace {
 
-/// A move in terms that can be averaged.
-struct Pose {
-    static Pose of(const Move& move) { return {std::log(move.factor), move.shift}; }
-    Move move() const { return {std::exp(turn), shift}; }
-
-    Pose operator+(const Pose& other) const { return {turn + other.turn, shift + other.shift}; }
-    Pose operator-(const Pose& other) const { return *this + other * -1; }
-    Pose operator*(double scale) const { return {turn * scale, shift * scale}; }
-
-    std::complex<double> turn;
-    std::complex<double> shift;
-};
+/// (I + scale * matrix) / (I - scale * matrix).
+Matrix ratio_of(const Matrix& matrix, double scale)
+{
+    Matrix above;
+    Matrix below;
+    for (int index = 0; index < 9; ++index) {
+        above[index] += scale * matrix[index];
+        below[index] -= scale * matrix[index];
+    }
+    return above * below.inverse();
+}
 
 /// Where the current frame's picture lies, `time` frames later.
 struct Sighting {
@@ -55,41 +54,77 @@ Line fit_line(const std::vector<Sighting>& sightings, int radius, double doubt)
     return {(poses - velocity * times) * (1 / weights), velocity};
 }
 
-/// How far a pose moves the corners, as a share of the half width or height, whichever is more.
-double extent_of(const Pose& pose, const CameraPath::Style& style)
+/// How far a pose moves the frame's sides, as a share of the half width or height.
+double extent_of(const Pose& pose, double right_edge)
 {
+    const Move move = pose.move();
     double extent = 0;
-    for (const double x : {-style.half_width, style.half_width})
-        for (const double y : {-style.half_height, style.half_height}) {
-            const std::complex<double> moved = pose.turn * std::complex(x, y) + pose.shift;
-            extent = std::max({extent, std::abs(moved.real() / x), std::abs(moved.imag() / y)});
+    for (int band = 0; band <= Move::bands; ++band)
+        for (const double x : {-right_edge, right_edge}) {
+            const Point point(x, Move::edge_of(band));
+            const Point moved = move(point) - point;
+            extent = std::max({extent, std::abs(moved.real() / x), std::abs(moved.imag())});
         }
     return extent;
 }
 
+Pose limited(const Pose& pose, double reach, double right_edge)
+{
+    const double extent = extent_of(pose, right_edge);
+    return extent > reach ? pose * (reach / extent) : pose;
+}
+
+/// The shift, turn and zoom in a pose.
+Pose rigid_part(const Pose& pose)
+{
+    const auto& t = pose.terms;
+    const double zoom = 0.5 * (t[0] + t[4]);
+    const double turn = 0.5 * (t[3] - t[1]);
+    return {{zoom, -turn, t[2], turn, zoom, t[5], 0, 0, t[8]}};
+}
+
 } // namespace
 
-Move Move::of(const GlobalMotion& motion)
+Pose Pose::of(const Move& move)
 {
-    return {std::polar(motion.zoom, motion.rotation), {motion.u, motion.v}};
+    const Matrix ratio = ratio_of(move.homography, -1 / std::cbrt(move.homography.determinant()));
+    Pose pose;
+    auto term = std::ranges::transform(ratio.entries, pose.terms.begin(), [](double entry) {
+                    return -2 * entry;
+                }).out;
+    for (const auto& [u, v, slope] : move.rows)
+        term = std::ranges::copy(std::array{u, v, slope}, term).out;
+    return pose;
 }
 
-Move Move::then(const Move& next) const
+Move Pose::move() const
 {
-    return {next.factor * factor, next.factor * shift + next.shift};
+    Matrix matrix;
+    std::copy_n(terms.begin(), 9, matrix.entries.begin());
+    Move move{ratio_of(matrix, 0.5)};
+    for (int band = 0; band <= Move::bands; ++band)
+        move.rows[band] = {terms[9 + 3 * band], terms[10 + 3 * band], terms[11 + 3 * band]};
+    return move;
 }
 
-Move Move::inverse() const { return {1.0 / factor, -shift / factor}; }
-
-std::array<float, 4> Move::displacement() const
+Pose Pose::operator+(const Pose& other) const
 {
-    return {float(factor.real() - 1), float(factor.imag()), float(shift.real()),
-            float(shift.imag())};
+    Pose sum;
+    std::ranges::transform(terms, other.terms, sum.terms.begin(), std::plus{});
+    return sum;
 }
 
-Move CameraPath::next_correction(const Style& style)
+Pose Pose::operator*(double scale) const
 {
-    const Move step = ahead_.front();
+    Pose product = *this;
+    for (double& term : product.terms)
+        term *= scale;
+    return product;
+}
+
+Move CameraPath::next_view(const Style& style)
+{
+    const Pose step = ahead_.front();
     ahead_.pop_front();
     const bool is_first = !std::exchange(has_begun_, true);
     if (!is_first)
@@ -97,31 +132,33 @@ Move CameraPath::next_correction(const Style& style)
     behind_.resize(std::min<std::size_t>(behind_.size(), style.radius));
 
     std::vector<Sighting> sightings{{0, {}}};
-    Move total;
+    Pose total;
     for (int index = 0; index < int(behind_.size()); ++index) {
-        total = total.then(behind_[index].inverse());
-        sightings.push_back({-1 - index, Pose::of(total)});
+        total = total - behind_[index];
+        sightings.push_back({-1 - index, total});
     }
     total = {};
     for (int index = 0; index < std::min(int(ahead_.size()), style.radius); ++index) {
-        total = total.then(ahead_[index]);
-        sightings.push_back({1 + index, Pose::of(total)});
+        total = total + ahead_[index];
+        sightings.push_back({1 + index, total});
     }
 
     // The fitted position jitters as frames enter the window, and the velocity far less. So the
     // view coasts at that velocity, and is drawn gently to that position.
-    Pose view = is_first ? Pose{} : Pose::of(step.inverse().then(correction_));
-    if (!style.is_locked) {
-        const Line trend = fit_line(sightings, style.radius, 0.1 * style.radius * style.radius);
-        view = is_first ? trend.position : view + trend.velocity;
+    const Line trend = style.is_locked
+                           ? Line{}
+                           : fit_line(sightings, style.radius, 0.1 * style.radius * style.radius);
+    const Move coasted = (trend.velocity * -1).move().then(view_).then(step.move());
+    Pose view = is_first ? trend.position : Pose::of(coasted) * -1;
+    if (!style.is_locked)
         view = view + (trend.position - view) * std::min(3.0 / style.radius, 1.0);
-    }
 
-    // Measured from the camera itself, this limit would let the shake back in whenever it applied.
+    // Measured from the camera itself, these limits would let the shake back in whenever they
+    // applied. Parallax passes for perspective, so the picture may bend less than it may move.
     const Pose camera = fit_line(sightings, std::min(style.radius, 6), 4).position;
-    if (const double lag = extent_of(view - camera, style); lag > style.reach)
-        view = camera + (view - camera) * (style.reach / lag);
-    return correction_ = view.move();
+    const Pose rigid = rigid_part(view - camera);
+    const Pose lag = rigid + limited(view - camera - rigid, 0.4 * style.reach, style.right_edge);
+    return view_ = ((camera + limited(lag, style.reach, style.right_edge)) * -1).move();
 }
 
 } // namespace ocl

@@ -1,26 +1,23 @@
 // A camera's moves from frame to frame, and a steady path through them. Plain host code.
 #pragma once
 
-#include "shared/flow/summary.hpp"
+#include "shared/flow/move.hpp"
 
-#include <complex>
 #include <deque>
 
 namespace ocl {
 
-/// Takes a point p, measured in pixels from the frame's centre, to factor * p + shift. The complex
-/// factor is a rotation and a zoom.
-struct Move {
-    static Move of(const GlobalMotion& motion);
+/// A small move in terms that can be added and averaged: the Cayley transform of its homography,
+/// which is near the logarithm, and then the shifts of its rows.
+struct Pose {
+    static Pose of(const Move& move);
+    Move move() const;
 
-    Move then(const Move& next) const;
-    Move inverse() const;
+    Pose operator+(const Pose& other) const;
+    Pose operator-(const Pose& other) const { return *this + other * -1; }
+    Pose operator*(double scale) const;
 
-    /// For kernels/motion/move.cl.
-    std::array<float, 4> displacement() const;
-
-    std::complex<double> factor = 1;
-    std::complex<double> shift;
+    std::array<double, 9 + 3 * (Move::bands + 1)> terms{};
 };
 
 /// Follows a pan with no lag, whether or not it can see ahead. It keeps only the moves around the
@@ -30,22 +27,22 @@ public:
     struct Style {
         int radius;     // Frames on either side that are averaged.
         bool is_locked; // The view stays put for as long as `reach` allows.
-        double half_width;
-        double half_height;
-        double reach; // How far the view may trail the camera, as a share of those two.
+        double right_edge;
+        double reach; // How far the view may trail the camera, as a share of half the frame.
     };
 
     /// Adds a frame, by the move from the one before it. The first frame's is ignored.
-    void add(const Move& step) { ahead_.push_back(step); }
+    void add(const Move& step) { ahead_.push_back(Pose::of(step)); }
 
-    /// The move that steadies the oldest frame that has not had one.
-    Move next_correction(const Style& style);
+    /// Steadies the oldest frame that has not had its turn. The move leads from the steady view to
+    /// that frame.
+    Move next_view(const Style& style);
 
 private:
-    std::deque<Move> behind_; // The steps into the current frame and those before it, latest first.
-    std::deque<Move> ahead_;
+    std::deque<Pose> behind_; // The steps into the current frame and those before it, latest first.
+    std::deque<Pose> ahead_;
     bool has_begun_ = false;
-    Move correction_;
+    Move view_;
 };
 
 } // namespace ocl

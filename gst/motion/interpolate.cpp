@@ -1,11 +1,11 @@
 // oclinterpolate: changes the frame rate, and makes the frames between by motion compensation.
 #include "element/effect.hpp"
 #include "gst/ocl/gstoclflow.h"
-#include "motion/interpolator.hpp"
+#include "motion/input_frame.hpp"
 #include "motion/output_clock.hpp"
+#include "motion/repeats.hpp"
 #include "motion/tracking.hpp"
 #include "plugin.hpp"
-#include "shared/captions.hpp"
 
 #include <algorithm>
 
@@ -14,21 +14,53 @@ namespace {
 
 struct InterpolateSettings {
     double rate = 1;
+    int lookahead = 0;
+    bool skip_repeats = false;
 };
 
-class Interpolate : public Effect<InterpolateSettings> {
-    struct Input {
-        HeldFrame held;
-        double time;                // On the output's clock.
-        std::optional<Flow> flow;   // From the frame before, if it came with that.
-        Interpolator::End end = {}; // Filled in when it is first needed.
-        bool has_given_metas = false;
+Properties interpolate_properties()
+{
+    using S = InterpolateSettings;
+    return {
+        number(&S::rate, "rate", "The speed of the result: 0.25 is four times as slow", 0.001, 1000)
+            .fixed_while_running(),
+        number(
+            &S::lookahead, "lookahead",
+            "Frames that are held back; with 2, motion follows curves; 0 is 2 for a file, else 1",
+            0, 2)
+            .fixed_while_running(),
+        toggle(&S::skip_repeats, "skip-repeats",
+               "Treats a frame that repeats the one before as absent")
+            .fixed_while_running(),
     };
+}
 
+/// A picture that is repeated for longer is a still. Animation on fours stays under this.
+constexpr GstClockTime longest_repetition = 150 * GST_MSECOND;
+
+/// Whether upstream has a length and is not live, so that nobody waits for a frame's result.
+bool reads_a_file(GstElement* element)
+{
+    const Owned<GstPad> pad(gst_element_get_static_pad(element, "sink"));
+    const Owned<GstQuery> query(gst_query_new_latency());
+    gboolean is_live = FALSE;
+    if (gst_pad_peer_query(pad.get(), query.get()))
+        gst_query_parse_latency(query.get(), &is_live, nullptr, nullptr);
+    const auto has_length = [&](GstFormat format) {
+        gint64 length = 0;
+        return gst_pad_peer_query_duration(pad.get(), format, &length) && length > 0;
+    };
+    return !is_live && (has_length(GST_FORMAT_TIME) || has_length(GST_FORMAT_BYTES));
+}
+
+class Interpolate : public Effect<InterpolateSettings> {
     double speed() const override { return settings.rate; }
+    int lookahead() const { return settings.lookahead > 0 ? settings.lookahead : is_file_ ? 2 : 1; }
+
     GstClockTime latency(const GstVideoInfo& in) const override
     {
-        return std::max(frame_duration(in), longest_interval_);
+        return lookahead() * (std::max(frame_duration(in), longest_interval_) +
+                              (settings.skip_repeats ? longest_repetition : 0));
     }
 
     void prefer(GstVideoInfo& out) const override
@@ -47,11 +79,12 @@ class Interpolate : public Effect<InterpolateSettings> {
         // A frame waits for the next, which comes later than the caps say from a camera in dim
         // light.
         const GstClockTime interval = std::min<GstClockTime>(stream.frame_interval(), GST_SECOND);
-        if (interval > latency(stream.input_info()) * 5 / 4)
+        if (interval > std::max(frame_duration(stream.input_info()), longest_interval_) * 5 / 4)
             longest_interval_ = interval;
 
         const GstClockTime timestamp = timestamp_of(stream, input);
-        const double step = clock_ && last_ ? clock_->time_of(timestamp) - last_->time : 0;
+        const double step =
+            clock_ && !held_.empty() ? clock_->time_of(timestamp) - held_.back().last_arrival : 0;
         const bool is_pause = step > longest_step(stream);
         if (step > longest_pause(stream) || step * stream.speed() < -double(GST_SECOND)) {
             drain(stream);
@@ -59,35 +92,50 @@ class Interpolate : public Effect<InterpolateSettings> {
         } else if (is_pause) {
             carried_ = {};
         }
-        if (!clock_ || (!last_ && std::abs(clock_->time_of(timestamp) - clock_->next_tick()) >
-                                      clock_->period()))
+        if (!clock_ || (held_.empty() && std::abs(clock_->time_of(timestamp) -
+                                                  clock_->next_tick()) > clock_->period()))
             clock_.emplace(timestamp, stream.output_info(), stream.speed(),
                            stream.segment().rate < 0);
-        Input next{stream.hold(input), clock_->time_of(timestamp),
-                   carried_.next(stream.run(), input, stream.input_info())};
-        if (last_ && stream.is_warming_up())
-            warm_up(stream, *last_, next);
-        else if (last_)
-            send_until(stream, *clock_, *last_, next.time, is_pause ? nullptr : &next);
-        last_ = std::move(next);
-        captions_.take_from(input);
+        if (held_.empty() && !stream.is_warming_up())
+            is_file_ = reads_a_file(stream.element());
+
+        const double time = clock_->time_of(timestamp);
+        InputFrame next{stream.hold(input), time, time, time};
+        next.flow = carried_.next(stream.run(), input, stream.input_info());
+        next.captions.take_from(input);
+        if (!held_.empty() && stream.is_warming_up()) {
+            warm_up(stream, held_.back(), next);
+            return;
+        }
+        if (!held_.empty() && !is_pause && time > held_.back().time) {
+            if (settings.skip_repeats && absorbs(stream, held_.back(), next))
+                return;
+            next.interval = next.time - held_.back().time;
+        }
+        held_.push_back(std::move(next));
+        while (int(held_.size()) > lookahead())
+            send_interval(stream, *clock_);
     }
 
     /// The last frame is kept, to fill a pause that may follow, but events no longer wait behind
     /// it.
     void drain(Stream& stream) override
     {
-        if (!last_ || !clock_ || stream.is_warming_up())
+        if (held_.empty() || !clock_ || stream.is_warming_up())
             return;
-        const std::shared_ptr<void> place_in_line = std::move(last_->held.place_in_line);
-        const GstBuffer* buffer = last_->held.buffer.get();
+        while (held_.size() > 1)
+            send_interval(stream, *clock_);
+        InputFrame& last = held_.front();
+        const auto places_in_line =
+            std::pair(std::move(last.held.place_in_line), std::exchange(last.repeats, {}));
+        const GstBuffer* buffer = last.held.buffer.get();
         const GstClockTime duration =
             has_duration(buffer) ? GST_BUFFER_DURATION(buffer) : stream.frame_interval();
         const double length = std::min(double(duration) / stream.speed(), longest_pause(stream));
-        send_until(stream, *clock_, *last_, last_->time + length, nullptr);
+        send_until(stream, *clock_, last.last_arrival + length);
         // The last inputs may lie between two ticks, and their captions need a frame.
         if (!captions_.is_empty())
-            send_until(stream, *clock_, *last_, clock_->next_tick() + clock_->period(), nullptr);
+            send_until(stream, *clock_, clock_->next_tick() + clock_->period());
     }
 
     void observe(Stream& stream, GstEvent* event) override
@@ -95,7 +143,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         const GstEventType type = GST_EVENT_TYPE(event);
         filled_until_ = type == GST_EVENT_GAP ? fill_gap(stream, event) : std::nullopt;
         if (type == GST_EVENT_SEGMENT || type == GST_EVENT_STREAM_START)
-            last_.reset();
+            held_.clear();
     }
 
     /// A gap that has been filled with frames is passed on with no duration.
@@ -106,10 +154,11 @@ class Interpolate : public Effect<InterpolateSettings> {
 
     void reset() override
     {
-        last_.reset();
+        held_.clear();
         clock_.reset();
         carried_ = {};
         captions_ = {};
+        cadence_ = {};
     }
 
     /// Frames further apart on the output's clock have a pause between them, not motion.
@@ -132,9 +181,10 @@ class Interpolate : public Effect<InterpolateSettings> {
         gst_event_parse_gap(gap, &end, &duration);
         if (GST_CLOCK_TIME_IS_VALID(duration) && stream.segment().rate > 0)
             end += duration;
-        if (!last_ || !clock_ || clock_->time_of(end) - last_->time > longest_pause(stream))
+        if (held_.empty() || !clock_ ||
+            clock_->time_of(end) - held_.back().time > longest_pause(stream))
             return std::nullopt;
-        send_until(stream, *clock_, *last_, clock_->time_of(end), nullptr);
+        send_until(stream, *clock_, clock_->time_of(end));
         return end;
     }
 
@@ -157,26 +207,58 @@ class Interpolate : public Effect<InterpolateSettings> {
         stream.send(std::move(output));
     }
 
-    /// Sends the ticks from `from` up to the time `end`, which is that of `to` if there is one.
-    void send_until(Stream& stream, OutputClock& clock, Input& from, double end, Input* to)
+    /// Whether `next` only repeats `last`, which then stands for both. If it is a new picture, it
+    /// gets the moment at which that was taken.
+    bool absorbs(Stream& stream, InputFrame& last, InputFrame& next)
     {
+        const double shown = next.arrival - last.arrival;
+        next.is_repeat =
+            is_repeat(stream.run(), last.end(stream).pyramid, next.end(stream).pyramid);
+        if (next.is_repeat && !last.is_repeat && shown * stream.speed() < longest_repetition) {
+            last.last_arrival = next.arrival;
+            last.captions.take_from(next.captions);
+            last.repeats.push_back(std::move(next.held.place_in_line));
+            return true;
+        }
+        if (next.is_repeat) {
+            cadence_ = {};
+            return false;
+        }
+        const double frame = double(stream.frame_interval()) / stream.speed();
+        const double correction =
+            cadence_.next(shown, frame, motion_into(stream, last, next).forward);
+        next.time = std::max(next.arrival + correction, (last.time + next.arrival) / 2);
+        return false;
+    }
+
+    /// Sends the ticks between the two oldest frames, and lets the first of them go.
+    void send_interval(Stream& stream, OutputClock& clock)
+    {
+        send_until(stream, clock, held_[1].time);
+        held_.pop_front();
+    }
+
+    /// Sends the ticks from the oldest frame up to the time `end`, which is that of the next frame
+    /// if there is one.
+    void send_until(Stream& stream, OutputClock& clock, double end)
+    {
+        InputFrame& from = held_.front();
+        captions_.take_from(from.captions);
         // Containers round timestamps, most to a millisecond.
         const double length = end - from.time;
         const double slack =
             std::min({GST_MSECOND / stream.speed(), std::abs(length) / 8, clock.period() / 4});
-        std::optional<Interpolator::Motion> motion;
         while (clock.next_tick() < end - slack && stream.is_flowing()) {
             if (stream.skips_as_late(clock.next_input_timestamp())) {
                 clock.skip();
                 continue;
             }
+            // Where frames are dropped, the intervals on either side have not been measured.
             const double elapsed = clock.next_tick() - from.time;
-            const bool is_between = to && elapsed > slack;
-            if (is_between && !motion)
-                motion = measure(stream, from, *to);
-            Owned<GstBuffer> output = is_between && motion && !motion->forward.is_cut
-                                          ? between(stream, from, *to, *motion, elapsed / length)
-                                          : original(stream, from);
+            const bool may_curve = clock.period() < 1.01 * length;
+            Owned<GstBuffer> output = elapsed > slack && moves_on(stream, 0)
+                                          ? between(stream, elapsed / length, may_curve)
+                                          : from.as_output(stream);
             // The flow would no longer lead from the frame before.
             if (GstCustomMeta* meta =
                     gst_buffer_get_custom_meta(output.get(), GST_OCL_FLOW_META_NAME))
@@ -187,54 +269,62 @@ class Interpolate : public Effect<InterpolateSettings> {
         }
     }
 
-    void warm_up(Stream& stream, Input& from, Input& to)
+    const Interpolator::Motion& motion_into(Stream& stream, InputFrame& from, InputFrame& to)
     {
-        stream.send(between(stream, from, to, measure(stream, from, to), 0.5));
-        stream.send(original(stream, from));
+        if (!to.motion)
+            to.motion =
+                interpolator_.measure(stream.run(), from.end(stream), to.end(stream), to.flow);
+        return *to.motion;
     }
 
-    Interpolator::Motion measure(Stream& stream, Input& from, Input& to)
+    /// The motion from a held frame to the next. Null at a pause or a cut, and after the last.
+    const Interpolator::Motion* moves_on(Stream& stream, std::size_t index)
     {
-        for (Input* input : {&from, &to})
-            if (!input->end.pyramid)
-                input->end.frame = stream.import(input->held.buffer.get());
-        return interpolator_.measure(stream.run(), from.end, to.end, to.flow);
+        if (index + 1 >= held_.size() || held_[index + 1].interval <= 0)
+            return nullptr;
+        const Interpolator::Motion& motion = motion_into(stream, held_[index], held_[index + 1]);
+        return motion.forward.is_cut ? nullptr : &motion;
     }
 
-    /// Timecodes and the like must come out once, so only an input's first output has its metas.
-    static Picture allocate(Stream& stream, Input& source)
+    Owned<GstBuffer> between(Stream& stream, double phase, bool may_curve)
     {
-        GstBuffer* input = source.held.buffer.get();
-        if (!std::exchange(source.has_given_metas, true))
-            return stream.allocate(input);
-        const Owned<GstBuffer> bare(
-            gst_buffer_copy_region(input, GST_BUFFER_COPY_FLAGS, 0, gsize(-1)));
-        GST_BUFFER_FLAG_UNSET(bare.get(), GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_RESYNC);
-        return stream.allocate(bare.get());
+        InputFrame& from = held_[0];
+        InputFrame& to = held_[1];
+        const auto is_alike = [&](const InputFrame& other) {
+            return other.interval < 2.5 * to.interval && to.interval < 2.5 * other.interval;
+        };
+        std::array<Interpolator::Neighbour, 2> neighbours;
+        if (may_curve && held_.size() > 2 && is_alike(from) && is_alike(held_[2]) && from.motion &&
+            !from.motion->forward.is_cut)
+            neighbours = {{{&*from.motion, to.interval / from.interval},
+                           {moves_on(stream, 1), to.interval / held_[2].interval}}};
+        return between(stream, from, to, neighbours, phase);
     }
 
-    static Owned<GstBuffer> original(Stream& stream, Input& source)
+    Owned<GstBuffer> between(Stream& stream, InputFrame& from, InputFrame& to,
+                             const std::array<Interpolator::Neighbour, 2>& neighbours, double phase)
     {
-        GstBuffer* input = source.held.buffer.get();
-        if (!std::exchange(source.has_given_metas, true))
-            return writable(stream.unchanged(input));
-        Picture output = allocate(stream, source);
-        stream.run().copy(stream.import(input), output.frame);
+        const Interpolator::Motion& motion = motion_into(stream, from, to);
+        Picture output = from.allocate(stream);
+        Interpolator::draw(stream.run(), from.end(stream), to.end(stream), motion, neighbours,
+                           phase, output.frame);
         return std::move(output.buffer);
     }
 
-    static Owned<GstBuffer> between(Stream& stream, Input& from, const Input& to,
-                                    const Interpolator::Motion& motion, double phase)
+    void warm_up(Stream& stream, InputFrame& from, InputFrame& to)
     {
-        Picture output = allocate(stream, from);
-        Interpolator::draw(stream.run(), from.end, to.end, motion, phase, output.frame);
-        return std::move(output.buffer);
+        stream.send(between(stream, from, to, {}, 0.5));
+        stream.send(from.as_output(stream));
+        if (settings.skip_repeats)
+            is_repeat(stream.run(), from.end(stream).pyramid, to.end(stream).pyramid);
     }
 
     Interpolator interpolator_;
     CarriedFlow carried_;
+    Cadence cadence_;
     std::optional<OutputClock> clock_;
-    std::optional<Input> last_;
+    std::deque<InputFrame> held_; // The oldest first. Outputs are made from that one.
+    bool is_file_ = false;
     std::optional<GstClockTime> filled_until_; // If the latest event is a gap that was filled.
     GstClockTime expected_ = 0;
     GstClockTime longest_interval_ = 0;
@@ -249,9 +339,7 @@ bool register_interpolate(GstPlugin* plugin)
          .title = "OpenCL frame interpolator",
          .category = "Filter/Converter/Effect/Video",
          .description = "Changes the frame rate or the speed by motion compensation",
-         .properties = {number(&InterpolateSettings::rate, "rate",
-                               "The speed of the result: 0.25 is four times as slow", 0.001, 1000)
-                            .fixed_while_running()}},
+         .properties = interpolate_properties()},
         {.rate = true});
 }
 

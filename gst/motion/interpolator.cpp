@@ -1,37 +1,81 @@
+// Each node of a lattice chooses its motions, still things are masked, and the tiles between the
+// nodes gather their layers and are drawn. kernels/motion/plan.cl has the plan's layout.
 #include "motion/interpolator.hpp"
+
+#include "motion/kernel_move.hpp"
 
 namespace ocl {
 namespace {
 
-constexpr int plan_planes = 4; // As in kernels/motion/plan_planes.cl.
+// As in kernels/motion/plan.cl.
+constexpr int tile_size = 8;
+constexpr std::size_t node_bytes = 16;
+constexpr std::size_t node_layers_bytes = std::size_t{3} * 32;
+constexpr std::size_t tile_bytes = 8;
+constexpr std::size_t tile_layers_bytes = std::size_t{4} * 48;
+
+/// Runs a kernel that uses EACH_PATCH.
+template <class... Values>
+void for_each_of(Recorder& run, std::string_view file, int columns, int rows,
+                 const Values&... values)
+{
+    run.launch({.file = file, .most_lanes = 8, .least_lanes = 8},
+               {run.traits().is_cpu ? 1 : columns, rows}, values...);
+}
 
 } // namespace
 
-Interpolator::Motion Interpolator::measure(Recorder& run, End& first, End& second,
+Interpolator::Motion Interpolator::measure(Recorder& run, const End& first, const End& second,
                                            const std::optional<Flow>& known)
 {
-    const auto pyramid_of = [&](End& end) -> const FlowPyramid& {
-        return end.pyramid ? *end.pyramid : end.pyramid.emplace(run, end.frame, FlowPreset::fast);
-    };
-    const FlowPyramid& from = pyramid_of(first);
-    const FlowPyramid& to = pyramid_of(second);
-    Motion motion{known ? *known : estimator_.estimate(run, from, to).get(), {}};
-    if (!motion.forward.is_cut)
-        motion.backward = estimator_.estimate_vectors(run, to, from);
+    const ReadBack<Flow> forward =
+        known ? already_read(*known) : estimator_.estimate(run, first.pyramid, second.pyramid);
+    // The device works on the way back while the host looks for a cut and fits the camera's move.
+    const Flow backward = estimator_.estimate_vectors(run, second.pyramid, first.pyramid);
+    run.submit();
+    Motion motion{forward.get(), backward, {}};
+
+    // It settles which period of a repeating pattern is meant, so a poor fit is worse than none.
+    const GlobalMotion fit = GlobalMotionFitter(GlobalMotionFitter::Model::similarity)
+                                 .next(motion.forward.samples, first.pyramid.shape());
+    if (fit.support > 0.25)
+        motion.camera = fit.move;
     return motion;
 }
 
 void Interpolator::draw(Recorder& run, const End& first, const End& second, const Motion& motion,
-                        double phase, const Frame& out)
+                        const std::array<Neighbour, 2>& neighbours, double phase, const Frame& out)
 {
-    const FlowPyramid& from = first.pyramid.value();
-    const Grid& cells = from.levels.front().cells;
-    const StorageRef plan = run.scratch(cells.bytes(plan_planes));
-    const auto& [forward, backward] = motion;
-    run.launch({.file = "motion/interpolate_plan", .most_lanes = 8, .least_lanes = 8},
-               {run.traits().is_cpu ? 1 : cells.width, cells.height}, into(plan), cells, from.shift,
-               from.levels.front().luma, second.pyramid.value().levels.front().luma, forward.layout,
-               forward.vectors, backward.layout, backward.vectors, phase);
+    const int columns = (out.width + tile_size - 1) / tile_size;
+    const int rows = (out.height + tile_size - 1) / tile_size;
+    const std::size_t node_count = std::size_t(columns + 1) * (rows + 1);
+    const std::size_t tile_count = std::size_t(columns) * rows;
+
+    const auto& [before, after] = neighbours;
+    const bool curves = before.motion && after.motion;
+    const Flow& onward = curves ? after.motion->forward : motion.forward;
+    const int finest = -int(first.pyramid.unmatched.size());
+    const FlowPyramid::Level detail = first.pyramid.level(finest);
+    const StorageRef nodes = run.scratch(node_bytes * node_count);
+    const StorageRef node_layers = run.scratch(node_layers_bytes * node_count);
+    for_each_of(run, "motion/interpolate_plan", columns + 1, rows + 1, into(nodes),
+                into(node_layers), columns + 1, rows + 1, detail.luma,
+                second.pyramid.level(finest).luma, detail.cells, first.pyramid.shift + finest,
+                motion.forward.layout, motion.forward.vectors, motion.backward.layout,
+                motion.backward.vectors, curves ? before.motion->backward.vectors : nullptr,
+                onward.layout, curves ? onward.vectors : nullptr,
+                std::array{float(before.pace), float(after.pace)},
+                KernelMove(motion.camera, first.pyramid.shape()), phase);
+
+    const StorageRef mask = run.scratch(tile_count * tile_size * tile_size);
+    const StorageRef evidence = run.scratch(sizeof(float) * tile_count * tile_size);
+    run.sweep({.file = "motion/interpolate_overlay", .most_lanes = 8}, tile_size * columns, rows,
+              into(mask), into(evidence), columns, rows, nodes, first.frame, second.frame);
+
+    const StorageRef tiles = run.scratch(tile_bytes * tile_count);
+    const StorageRef layers = run.scratch(tile_layers_bytes * tile_count);
+    for_each_of(run, "motion/interpolate_tiles", columns, rows, into(tiles), into(layers), columns,
+                rows, nodes, node_layers, evidence);
 
     // With mixed interlacing the three frames may differ, and the output decides.
     const auto fields_of = [&](Frame frame) {
@@ -43,7 +87,8 @@ void Interpolator::draw(Recorder& run, const End& first, const End& second, cons
     const std::vector<Frame> seconds = fields_of(second.frame);
     for (std::size_t field = 0; field < targets.size(); ++field)
         run.draw({.file = "motion/interpolate", .most_lanes = 8}, targets[field], firsts.at(field),
-                 seconds.at(field), plan, cells, from.shift, phase, field, targets.size());
+                 seconds.at(field), tiles, layers, mask, columns, rows, phase, field,
+                 targets.size());
 }
 
 } // namespace ocl

@@ -8,24 +8,39 @@ namespace ocl {
 /// Holds working memory and nothing else. For one thread at a time, with one recorder.
 class Interpolator {
 public:
-    /// One of the two frames. measure() adds the pyramid, which then serves the next pair too.
+    /// One of the two frames. It serves the next pair too.
     struct End {
+        End(Recorder& run, Frame pixels)
+            : frame(std::move(pixels)), pyramid(run, frame, FlowPreset::fast)
+        {
+        }
+
         Frame frame;
-        std::optional<FlowPyramid> pyramid;
+        FlowPyramid pyramid;
     };
 
-    /// Across a cut, `forward` says so and there is no `backward`.
+    /// Across a cut, `forward` says so and the rest means nothing.
     struct Motion {
         Flow forward;
         Flow backward;
+        Move camera;
+    };
+
+    /// The motion over the interval before or after, and how many times as long our own interval
+    /// is.
+    struct Neighbour {
+        const Motion* motion = nullptr;
+        double pace = 1;
     };
 
     /// `known` is the forward flow, where the caller has it.
-    Motion measure(Recorder& run, End& first, End& second, const std::optional<Flow>& known);
+    Motion measure(Recorder& run, const End& first, const End& second,
+                   const std::optional<Flow>& known);
 
-    /// `phase` is 0 at the first frame and 1 at the second.
+    /// `phase` is 0 at the first frame and 1 at the second. Given both neighbours, things follow
+    /// curves through four frames, and otherwise straight lines.
     static void draw(Recorder& run, const End& first, const End& second, const Motion& motion,
-                     double phase, const Frame& out);
+                     const std::array<Neighbour, 2>& neighbours, double phase, const Frame& out);
 
 private:
     FlowEstimator estimator_;

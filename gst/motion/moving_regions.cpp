@@ -1,5 +1,7 @@
 #include "motion/moving_regions.hpp"
 
+#include "motion/kernel_move.hpp"
+
 #include <algorithm>
 
 namespace ocl {
@@ -82,7 +84,7 @@ ReadBack<std::vector<Box>> moving_regions(Recorder& run, const FlowPyramid& earl
     run.launch({.file = "motion/motion_change", .most_lanes = 8, .least_lanes = 8},
                {run.traits().is_cpu ? 1 : columns, rows}, into(measured), columns, rows,
                earlier.levels.front().luma, now.levels.front().luma, cells,
-               camera.inverse().displacement(),
+               KernelMove(camera.inverse(), now.shape()),
                std::array{0.5F * float(now.width), 0.5F * float(now.height)},
                float(1 << now.shift));
     return read_back<float>(run, measured, [=](std::span<const float> changes) {

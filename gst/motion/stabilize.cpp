@@ -1,5 +1,6 @@
 // oclstabilize: steadies a shaking camera, in one pass.
 #include "element/effect.hpp"
+#include "motion/kernel_move.hpp"
 #include "motion/tracking.hpp"
 #include "plugin.hpp"
 
@@ -31,6 +32,21 @@ Properties stabilize_properties()
     };
 }
 
+/// The affine map that agrees with a move at the frame's centre, and halfway from there to its
+/// sides.
+Placement placement_of(const Move& move, const FrameShape& shape)
+{
+    const double right = 0.5 * shape.right_edge();
+    const auto in_pixels = [&](Point step) {
+        return Point(step.real() / shape.pixel_aspect, step.imag()) * (0.5 * shape.height);
+    };
+    const Point centre(0.5 * shape.width, 0.5 * shape.height);
+    const Point across = in_pixels(move(right) - move(-right)) / centre.real();
+    const Point down = in_pixels(move({0, 0.5}) - move({0, -0.5})) / centre.imag();
+    return {centre + in_pixels(move(0)) - centre.real() * across - centre.imag() * down, across,
+            down};
+}
+
 class Stabilize : public Effect<StabilizeSettings> {
     using Path = std::shared_ptr<CameraPath>;
 
@@ -59,26 +75,22 @@ class Stabilize : public Effect<StabilizeSettings> {
         // Part of the margin is left for the shake itself.
         const double margin = 1 - 1 / std::max(settings.zoom, StabilizeSettings{}.zoom);
         const bool is_locked = settings.mode == Mode::lock;
-        const Move correction =
-            frame.analysis<Path>()->next_correction({.radius = settings.smoothing,
-                                                     .is_locked = is_locked,
-                                                     .half_width = 0.5 * in.width,
-                                                     .half_height = 0.5 * in.height,
-                                                     .reach = is_locked ? 0.5 : 0.8 * margin});
+        const FrameShape shape = FrameShape::of(frame.stream().input_info());
+        const Move view =
+            frame.analysis<Path>()->next_view({.radius = settings.smoothing,
+                                               .is_locked = is_locked,
+                                               .right_edge = shape.right_edge(),
+                                               .reach = is_locked ? 0.5 : 0.8 * margin});
         if (frame.stream().skips_as_late(GST_BUFFER_PTS(frame.buffer())))
             return;
 
-        const Move source = Move{1 / settings.zoom, 0}.then(correction.inverse());
+        const Move source = Move::similarity(1 / settings.zoom).then(view);
         const auto draw_field = [&](const FieldPair& field) {
             frame.run().draw({.file = "motion/stabilize", .most_lanes = 8}, field.out, field.in,
-                             source.displacement(), field.first_row - 0.5 * (in.height - 1),
+                             KernelMove(source, shape), field.first_row - 0.5 * (in.height - 1),
                              field.row_step);
         };
-        const Point centre(0.5 * in.width, 0.5 * in.height);
-        const auto place = [move = source.inverse(), centre](Point at) {
-            return centre + move.factor * (at - centre) + move.shift;
-        };
-        frame.send(frame.draw(draw_field, Placement::of(place)));
+        frame.send(frame.draw(draw_field, placement_of(source.inverse(), shape)));
     }
 
     CameraTracker tracker_;

@@ -12,33 +12,10 @@ namespace {
 bool is_plausible(const Flow& flow)
 {
     const GlobalMotion& motion = flow.global;
-    return std::abs(motion.u) <= flow.width && std::abs(motion.v) <= flow.height &&
+    const Matrix& h = motion.move.homography;
+    const double tilt = std::abs(h[6]) * flow.shape().right_edge() + std::abs(h[7]);
+    return tilt < 0.5 && h.determinant() > 0.2 && std::abs(motion.u) <= flow.width && std::abs(motion.v) <= flow.height &&
            std::abs(motion.rotation) < 1 && motion.zoom > 0.5 && motion.zoom < 2;
-}
-
-/// Whether most of what was matched with confidence moved as the background did.
-bool is_rigid(const Flow& flow)
-{
-    const Move move = Move::of(flow.global);
-    const std::complex centre(0.5 * (flow.width - 1), 0.5 * (flow.height - 1));
-    const double tolerance = std::max(1.5, flow.width / 640.0);
-    double agreeing = 0;
-    double shown = 0;
-    for (const FlowSample& sample : flow.samples) {
-        const std::complex<double> place = std::complex<double>(sample.x, sample.y) - centre;
-        const std::complex<double> error =
-            (move.factor - 1.0) * place + move.shift - std::complex<double>(sample.u, sample.v);
-        agreeing += std::norm(error) < tolerance * tolerance ? sample.confidence : 0;
-        shown += sample.coarse_confidence < 0 ? 0 : 1;
-    }
-    return agreeing > 0.3 * shown;
-}
-
-std::optional<Move> step_in(const Flow& flow)
-{
-    if (flow.is_cut)
-        return std::nullopt;
-    return is_plausible(flow) ? Move::of(flow.global) : Move{};
 }
 
 } // namespace
@@ -51,21 +28,32 @@ std::optional<Flow> CarriedFlow::next(Recorder& run, GstBuffer* input, const Gst
     if (GST_CLOCK_TIME_IS_VALID(before) && GST_CLOCK_TIME_IS_VALID(duration) &&
         GstClockTime(std::abs(GST_CLOCK_DIFF(before, last_time_))) > duration * 3 / 2)
         return std::nullopt;
-    std::optional<Flow> flow = flow_on(run, input);
+    std::optional<Flow> flow = flow_on(run, input, FrameShape::of(info).pixel_aspect);
     if (!flow || flow->width != info.width || flow->height != info.height ||
         (flow->is_reset && !flow->is_cut))
         return std::nullopt;
     return flow;
 }
 
+std::optional<Move> CameraTracker::step_in(Flow flow)
+{
+    if (flow.is_cut) {
+        fitter_ = {};
+        return std::nullopt;
+    }
+    if (!flow.samples.empty())
+        flow.global = fitter_.next(flow.samples, flow.shape());
+    return is_plausible(flow) ? flow.global.move : Move{};
+}
+
 std::optional<Move> CameraTracker::step_by_anchor(Recorder& run, const FlowPyramid& picture)
 {
-    const Flow flow = estimator_.estimate(run, *anchor_, picture).get();
-    const Move move = Move::of(flow.global);
-    if (flow.is_cut || !is_plausible(flow) || !is_rigid(flow) ||
-        std::abs(move.shift) > 0.08 * flow.width)
+    Flow flow = estimator_.estimate_samples(run, *anchor_, picture).get();
+    flow.global = fitter_.next(flow.samples, flow.shape());
+    if (flow.is_cut || !is_plausible(flow) || flow.global.support < 0.2 ||
+        std::hypot(flow.global.u, flow.global.v) > 0.08 * flow.width)
         return std::nullopt;
-    return std::exchange(from_anchor_, move).inverse().then(move);
+    return std::exchange(from_anchor_, flow.global.move).inverse().then(flow.global.move);
 }
 
 ReadBack<std::optional<Move>> CameraTracker::next(Recorder& run, GstBuffer* input,
@@ -82,8 +70,8 @@ ReadBack<std::optional<Move>> CameraTracker::next(Recorder& run, GstBuffer* inpu
 
     if (!previous)
         return already_read(std::optional<Move>());
-    return (flow ? already_read(*flow) : estimator_.estimate(run, *previous, picture))
-        .then(step_in);
+    return (flow ? already_read(*flow) : estimator_.estimate_samples(run, *previous, picture))
+        .then([this](Flow found) { return step_in(std::move(found)); });
 }
 
 void CameraTracker::reset()
@@ -91,6 +79,7 @@ void CameraTracker::reset()
     carried_ = {};
     previous_.reset();
     anchor_.reset();
+    fitter_ = {};
 }
 
 } // namespace ocl

@@ -28,10 +28,12 @@ public:
     void reset();
 
 private:
+    std::optional<Move> step_in(Flow flow);
     std::optional<Move> step_by_anchor(Recorder& run, const FlowPyramid& picture);
 
     CarriedFlow carried_;
     FlowEstimator estimator_;
+    GlobalMotionFitter fitter_;
     std::optional<FlowPyramid> previous_;
     std::optional<FlowPyramid> anchor_;
     Move from_anchor_; // To the previous frame.

@@ -14,6 +14,7 @@ public:
     bool is_empty() const { return captions_.empty(); }
 
     void take_from(GstBuffer* input);
+    void take_from(CaptionQueue& later);
 
     /// Gives a writable buffer all the waiting captions, in place of its own.
     void put_on(GstBuffer* output);
@@ -23,6 +24,8 @@ private:
         GstVideoCaptionType type;
         std::vector<guint8> bytes;
     };
+
+    void add(Caption caption);
 
     std::deque<Caption> captions_;
 };

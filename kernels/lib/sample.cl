@@ -3,7 +3,9 @@
 #include "lib/filtering.cl"
 
 // These match Interpolation and WarpBorder on the host. sample_pixel() needs both as constants.
-enum { BILINEAR, BICUBIC };
+// SHARP_SHIFT is for kernels alone: a bicubic filter that keeps more detail between pixels, for a u
+// and v that are the same in every lane.
+enum { BILINEAR, BICUBIC, SHARP_SHIFT };
 enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
 
 // The pixels that lie (u, v) away from those of `at`, in the frame's own model. Any u and v are
@@ -44,7 +46,7 @@ typedef struct {
     real weights[6];
 } axis_taps;
 
-INLINE int tap_count(int interpolation) { return interpolation == BICUBIC ? 4 : 2; }
+INLINE int tap_count(int interpolation) { return interpolation == BILINEAR ? 2 : 4; }
 
 // `whole_part` and `rest` add up to the position. They are passed separately to keep their
 // precision in large frames.
@@ -65,9 +67,15 @@ INLINE axis_taps taps_at(whole whole_part, real rest, int size, int interpolatio
     const real fraction = rest - (shifted - 0x1.8p23f);
 
     axis_taps axis = {whole_part + steps, tap_count(interpolation), {1.0f - fraction, fraction}};
-    if (interpolation == BICUBIC) {
+    if (interpolation != BILINEAR) {
         axis.first -= 1;
         cubic_weights(fraction, axis.weights);
+    }
+    if (interpolation == SHARP_SHIFT) {
+        // Catmull-Rom's filter softens most halfway. This term is even, so it moves nothing.
+        const real boost = 0.66f * squared(fraction * (1.0f - fraction));
+        UNROLLED_FOR (n, 4)
+            axis.weights[n] += n % 3 ? boost : -boost;
     }
     if (border == BORDER_ZERO) {
         UNROLLED
@@ -96,6 +104,12 @@ INLINE real fetch_tap(FRAME(frame), int component, whole x, whole y, bool lined_
                          : read_codes(WITH_FRAME(frame), component, at, x.s0, 0));
 }
 
+INLINE real weight_across(const axis_taps* across, int tap, bool paired)
+{
+    return paired ? (real)(across->weights[tap].lo, across->weights[tap + 1].hi)
+                  : across->weights[tap];
+}
+
 // A GPU unrolls this loop as UNROLLED_UP_TO does, since a loop that stayed would keep the weights
 // in memory. A CPU keeps the loop.
 #define EACH_TAP(n, count)                                                                         \
@@ -117,9 +131,7 @@ INLINE void sum_taps(FRAME(frame), int first, int last, axis_taps across, axis_t
                 continue;
 #define TAP(component)                                                                             \
     fetch_tap(WITH_FRAME(frame), component, across.first + i, down.first + j, lined_up)
-            real weight =
-                paired ? (real)(across.weights[i].lo, across.weights[i + 1].hi) : across.weights[i];
-            weight *= down.weights[j];
+            real weight = weight_across(&across, i, paired) * down.weights[j];
             if (HAS_ALPHA(frame_format)) {
                 const real alpha =
                     is_halved
@@ -140,6 +152,27 @@ INLINE void sum_taps(FRAME(frame), int first, int last, axis_taps across, axis_t
         values[component] = join_pairs(sums[component], paired) * scale;
     if (HAS_ALPHA(frame_format) && !is_halved)
         values[3] = sums[3];
+}
+
+// sum_taps() for four taps that are lined up already, and no alpha. Being this simple, it can be
+// unrolled on a CPU, and filter each row before it weighs that.
+INLINE void sum_shifted_taps(FRAME(frame), int first, int last, axis_taps across, axis_taps down,
+                             real* values)
+{
+    const bool paired = comes_in_pairs(frame_format, first);
+    EACH_COMPONENT (component, first, last) {
+        real sum = 0.0f;
+        UNROLLED_FOR (j, 4) {
+            real row = 0.0f;
+            UNROLLED_FOR (i, 4)
+                if (!paired || i % 2 == 0)
+                    row += weight_across(&across, i, paired) *
+                           fetch_tap(WITH_FRAME(frame), component, across.first + i, down.first + j,
+                                     true);
+            sum += down.weights[j] * row;
+        }
+        values[component] = join_pairs(sum, paired);
+    }
 }
 
 // Where motion is smooth, the lanes' first taps are within one sample of `run`, a row of
@@ -173,9 +206,11 @@ INLINE void sample_components(FRAME(frame), int first, int last, whole x, int y,
 
     // Only a CPU gains by lining the taps up, since a GPU gathers as fast as it loads.
     const bool is_enlarged = is_chroma(frame_format, first) && HALVED_X(frame_format) && !paired;
-    if (IS_CPU && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
-        across.first.s0 + LANES + 6 <= width && line_up(&across, lane_columns(paired)) &&
-        line_up(&down, 0))
+    const bool may_load = IS_CPU && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
+                          across.first.s0 + LANES + 6 <= width;
+    if (may_load && interpolation == SHARP_SHIFT && !HAS_ALPHA(frame_format))
+        sum_shifted_taps(WITH_FRAME(frame), first, last, across, down, values);
+    else if (may_load && line_up(&across, lane_columns(paired)) && line_up(&down, 0))
         sum_taps(WITH_FRAME(frame), first, last, across, down, true, values);
     else
         sum_taps(WITH_FRAME(frame), first, last, across, down, false, values);

@@ -1,32 +1,97 @@
-// Draws the frame that a plan describes. A cell of the plan is 2^shift pixels each way.
+// Draws the frame that a plan describes.
 #include "lib/sample.cl"
-#include "motion/plan_planes.cl"
-#include "shared/flow/flow.cl"
+#include "motion/plan.cl"
+
+typedef struct {
+    global const plan_tile* tiles;
+    global const tile_layer* layers;
+    global const uchar* mask;
+    int columns, rows;
+} frame_plan;
+
+INLINE mask_bytes mask_at(frame_plan plan, int x, int y)
+{
+    const int width = TILE * plan.columns;
+    return MASK_AT(plan.mask + clamp(y, 0, TILE * plan.rows - 1) * width +
+                   clamp(x, 0, width - LANES));
+}
+
+// How far the pixels from (x, y) on belong to an overlay, or with `rim` touch one.
+INLINE real overlay_at(frame_plan plan, int x, int y, bool rim)
+{
+    x = clamp(x, 0, TILE * plan.columns - LANES);
+    y = clamp(y, 0, TILE * plan.rows - 1);
+    const float strength = plan.tiles[y / TILE * plan.columns + (x + LANES / 2) / TILE].overlay;
+    if (strength == 0.0f)
+        return 0.0f;
+    mask_bytes mask = mask_at(plan, x, y);
+    if (rim)
+        mask = max(max(mask, max(mask_at(plan, x - 1, y), mask_at(plan, x + 1, y))),
+                   max(mask_at(plan, x, y - 1), mask_at(plan, x, y + 1)));
+    return strength * (1.0f / 255) * to_real(mask);
+}
+
+INLINE real across_tile(float4 corners, real right, float down)
+{
+    const float2 sides = corners.lo + (corners.hi - corners.lo) * down;
+    return lerp(sides.x, sides.y, right);
+}
 
 // The frame's row y is the plan's row `first_row + row_step * y`: a field has every second one.
-INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), global const float* plan, grid cells,
-                     int shift, place at, float phase, int first_row, int row_step)
+INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), frame_plan plan, place at,
+                     float phase, int first_row, int row_step)
 {
-    const place in_plan = {at.x, first_row + row_step * at.y, at.shift, false};
-#define PLANNED(name) read_field(plan + name * cells.plane, cells, shift, in_plan)
-    const real u = PLANNED(MOTION_U);
-    const real v = PLANNED(MOTION_V) * (row_step == 1 ? 1.0f : 0.5f);
-    const float rest = 1.0f - phase;
-    pixel result = mix_pixels(
-        sample_pixel(first, at, -phase * u, -phase * v, BICUBIC, BORDER_REPLICATE),
-        sample_pixel(second, at, rest * u, rest * v, BICUBIC, BORDER_REPLICATE), PLANNED(SHARE));
+    const int x = at.x + at.shift, y = min(first_row + row_step * at.y, TILE * plan.rows - 1);
+    const int index = y / TILE * plan.columns + at.x / TILE;
+    const real right =
+        (to_real(max(at.x % TILE + at.shift + LANE_INDEX, 0)) + 0.5f) * (1.0f / TILE);
+    const float down = (y % TILE + 0.5f) * (1.0f / TILE);
+    const plan_tile tile = plan.tiles[index];
 
-    const real doubt = PLANNED(DOUBT);
-    if (!all_lanes(doubt == 0.0f))
-        result = mix_pixels(
-            result, mix_pixels(read_pixel(first, at, 0, 0), read_pixel(second, at, 0, 0), phase),
-            doubt);
+    pixel result = {0.0f, 0.0f, 0.0f, 0.0f};
+    real sum = 0.0f;
+    NOT_UNROLLED
+    for (int n = 0; n < tile.layers; ++n) {
+        const tile_layer layer = plan.layers[n * plan.rows * plan.columns + index];
+        const float2 down_by = (row_step == 1 ? 1.0f : 0.5f) * layer.ends.yw;
+        const pixel from =
+            sample_pixel(first, at, layer.ends.x, down_by.x, SHARP_SHIFT, BORDER_REPLICATE);
+        const pixel to =
+            sample_pixel(second, at, layer.ends.z, down_by.y, SHARP_SHIFT, BORDER_REPLICATE);
+
+        // What lies under an overlay in one frame is taken from the other.
+        real weight = across_tile(layer.weights, right, down) + 1e-6f;
+        const real shared = across_tile(layer.shares, right, down) + 1e-6f * phase;
+        const int4 ends = as_int4(layer.ends + 0x1.8p23f) - as_int(0x1.8p23f);
+        const real of_first =
+            (1.001f * weight - shared) * (1.01f - overlay_at(plan, x + ends.x, y + ends.y, true));
+        const real of_second =
+            (0.001f * weight + shared) * (1.01f - overlay_at(plan, x + ends.z, y + ends.w, true));
+        const pixel both = mix_pixels(from, to, quotient(of_second, of_first + of_second));
+        if (tile.layers == 1) {
+            result = both;
+            break;
+        }
+
+        // Each pixel favours the layers whose two ends agree there.
+        weight *= 0.71f +
+                  rough_inverse(1.0f + squared(8.1f * (to_luma(first, from) - to_luma(first, to))));
+        sum += weight;
+        result = mix_pixels(result, both, quotient(weight, sum));
+    }
+    if (tile.overlay > 0.0f) {
+        const pixel still =
+            mix_pixels(read_pixel(first, at, 0, 0), read_pixel(second, at, 0, 0), phase);
+        result = mix_pixels(result, still, overlay_at(plan, x, y, false));
+    }
     return recode(first, out, result);
 }
 
-kernel void interpolate(TARGET(out), SOURCE(first), SOURCE(second), global const float* plan,
-                        grid cells, int shift, float phase, int first_row, int row_step)
+kernel void interpolate(TARGET(out), SOURCE(first), SOURCE(second), global const plan_tile* tiles,
+                        global const tile_layer* layers, global const uchar* mask, int columns,
+                        int rows, float phase, int first_row, int row_step)
 {
-    DRAW_SAMPLED(out, between(WITH_SHAPE(out), WITH_FRAME(first), WITH_FRAME(second), plan, cells,
-                              shift, at, phase, first_row, row_step))
+    const frame_plan plan = {tiles, layers, mask, columns, rows};
+    DRAW_SAMPLED(out, between(WITH_SHAPE(out), WITH_FRAME(first), WITH_FRAME(second), plan, at,
+                              phase, first_row, row_step))
 }

@@ -78,12 +78,12 @@ INLINE float change_at(global const float* earlier, global const float* now, gri
 // `back` leads from this frame to the earlier one, in pixels. A cell is `step` of them.
 kernel void motion_change(global float* restrict changes, int columns, int rows,
                           global const float* earlier, global const float* now, grid cells,
-                          float4 back, float2 centre, float step)
+                          camera_move back, float2 centre, float step)
 {
     const int j = get_global_id(1);
     EACH_PATCH (i, j < rows ? columns : 0) {
         const float2 middle = step * BLOCK * ((float2)(i, j) + 0.5f) - centre;
-        const motion moved = moved_by(back, middle.x, middle.y);
+        const motion moved = moved_by(&back, middle.x, middle.y);
         const float2 vector = (float2)(moved.u.s0, moved.v.s0) / step;
         changes[j * columns + i] =
             change_at(earlier, now, cells, BLOCK * i - RIM, BLOCK * j - RIM, vector);

@@ -3,7 +3,7 @@
 #include "motion/move.cl"
 
 // Row y lies `top + row_step * y` pixels below the frame's centre: a field has every second one.
-INLINE pixel steadied(SHAPE(out), FRAME(in), place at, float4 move, float top, int row_step)
+INLINE pixel steadied(SHAPE(out), FRAME(in), place at, const camera_move* move, float top, int row_step)
 {
     const real x = to_real(LANE_INDEX) + (at.x + at.shift - 0.5f * (in.width - 1));
     const motion moved = moved_by(move, x, top + row_step * at.y);
@@ -11,7 +11,7 @@ INLINE pixel steadied(SHAPE(out), FRAME(in), place at, float4 move, float top, i
     return recode(in, out, sample_pixel(in, at, moved.u, down, BICUBIC, BORDER_MIRROR));
 }
 
-kernel void stabilize(TARGET(out), SOURCE(in), float4 move, float top, int row_step)
+kernel void stabilize(TARGET(out), SOURCE(in), camera_move move, float top, int row_step)
 {
-    DRAW_SAMPLED(out, steadied(WITH_SHAPE(out), WITH_FRAME(in), at, move, top, row_step))
+    DRAW_SAMPLED(out, steadied(WITH_SHAPE(out), WITH_FRAME(in), at, &move, top, row_step))
 }

@@ -7,6 +7,7 @@ plugin_kernels += files(
   'flow/flow_patches.cl',
   'flow/grid.cl',
   'flow/match.cl',
+  'flow/moire.cl',
   'flow/patch.cl',
   'flow/types.cl',
   'gaussian.cl',

@@ -26,7 +26,8 @@ void push_tag(Rig& rig)
 } // namespace
 
 TEST_EACH(an_event_waits_for_the_frames_before_it, line,
-          {"oclstabilize lookahead=2", "oclinterpolate"})
+          {"oclstabilize lookahead=2", "oclinterpolate", "oclinterpolate lookahead=2",
+           "oclinterpolate skip-repeats=true"})
 {
     Rig rig(line + " name=tested");
     const Journal journal(rig, "tested");
@@ -38,7 +39,9 @@ TEST_EACH(an_event_waits_for_the_frames_before_it, line,
     CHECK_EQUAL(journal.text(), "0, 1, tag, 2, 3, 4, eos");
 }
 
-TEST_EACH(gaps_segments_and_drains_release_the_frames, line, {"oclstabilize", "oclinterpolate"})
+TEST_EACH(gaps_segments_and_drains_release_the_frames, line,
+          {"oclstabilize", "oclinterpolate", "oclinterpolate lookahead=2",
+           "oclinterpolate skip-repeats=true"})
 {
     Rig rig(line + " name=tested ! fakesink name=out0");
     const Journal journal(rig, "tested");
@@ -112,6 +115,7 @@ TEST(held_frames_count_as_latency)
     for (const auto& [line, frames] : {std::pair{"oclstabilize", 15},
                                        {"oclstabilize lookahead=0", 0},
                                        {"oclinterpolate", 1},
+                                       {"oclinterpolate lookahead=2", 2},
                                        {"oclmotion", 0},
                                        {"oclmotion gate=true pre-roll=0.5", 16}}) {
         Rig rig(join(line, " name=tested"));

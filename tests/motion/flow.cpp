@@ -127,6 +127,41 @@ TEST_EACH(a_turn_and_a_zoom_are_followed, preset, presets())
     CHECK_NEAR(std::hypot(flow.global_u - 2, flow.global_v + 1), 0, 0.1);
 }
 
+TEST_EACH(a_thing_that_grows_as_it_moves_is_followed_in_every_direction, preset, presets())
+{
+    for (const auto& [u, v] : {Vector{70, 0}, {-70, 0}, {0, 70}, {0, -70}}) {
+        const auto scene = [](double middle_x, double middle_y, double size) {
+            return grey_picture(caps("NV12", 560, 400), [=](int x, int y) {
+                const Vector place{(x - middle_x) / size, (y - middle_y) / size};
+                return std::hypot(place[0], place[1]) < 80 ? landscape(place[0], place[1], 7)
+                                                           : landscape(x, y);
+            });
+        };
+        const Vector from{280 - u / 2, 200 - v / 2};
+        const Motion truth = [&, shift = Vector{u, v}](int x, int y) {
+            return Vector{shift[0] + 0.15 * (x - from[0]), shift[1] + 0.15 * (y - from[1])};
+        };
+        const auto is_inside = [&](int x, int y) {
+            return std::hypot(x - from[0], y - from[1]) < 40;
+        };
+        const ReportedFlow flow =
+            flow_between(scene(from[0], from[1], 1), scene(from[0] + u, from[1] + v, 1.15), preset);
+        CHECK_NEAR(flow.error(truth, is_inside), 0, 2);
+    }
+}
+
+// What the two do not cancel adds up when points are carried through a clip.
+TEST_EACH(the_way_back_undoes_a_small_motion, preset, {"balanced", "best"})
+{
+    const std::vector<ReportedFlow> flows =
+        flows_of("oclflow view=none preset=" + preset, {moved(0, 0), moved(1.4, 0.6), moved(0, 0)});
+    const Motion back = [&](int x, int y) {
+        const auto [u, v] = flows[2].at(std::min(x + 1, width - 1), std::min(y + 1, height - 1));
+        return Vector{-u, -v};
+    };
+    CHECK_NEAR(flows[1].error(back), 0, preset == "best" ? 0.013 : 0.03);
+}
+
 TEST_EACH(a_change_of_light_is_not_motion, preset, presets())
 {
     const Image first = moved(0, 0);

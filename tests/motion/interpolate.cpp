@@ -1,4 +1,3 @@
-#include "support/description.hpp"
 #include "support/motion.hpp"
 
 using namespace test;
@@ -47,8 +46,6 @@ Image blend(const Image& one, const Image& other)
 }
 
 } // namespace
-
-ELEMENT(oclinterpolate, .shape = Shape::retimer, .stands_for_shape = true, .recipe = "@ rate=0.5");
 
 TEST_EACH(each_frame_shows_its_own_moment, rate, {"60", "50", "24", "12"})
 {
@@ -194,9 +191,9 @@ TEST(a_flow_meta_is_used_and_blended_away_where_it_is_wrong)
     CHECK(psnr(middle(40), panned(1)) > 35, psnr(middle(40), panned(1)));
 }
 
-TEST(captions_come_out_once)
+TEST_EACH(captions_come_out_once, properties, {"lookahead=1", "lookahead=2"})
 {
-    Rig rig(to_rate("50/1"));
+    Rig rig(to_rate("50/1", properties));
     for (int index = 0; index < 3; ++index) {
         Owned<GstBuffer> buffer = panned(index).buffer();
         const std::array<guint8, 3> text{0xFC, 'a', 'b'};

@@ -1,7 +1,9 @@
 test_sources += files(
+  'camera.cpp',
   'flow.cpp',
   'flow_output.cpp',
   'interpolate.cpp',
+  'interpolate_pictures.cpp',
   'motion.cpp',
   'stabilize.cpp',
 )

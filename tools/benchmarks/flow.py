@@ -1,10 +1,8 @@
 """oclflow's speed and accuracy beside OpenCV's Dense Inverse Search, and oclwarp."""
 
 import array
-import shutil
 import statistics
 import struct
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,14 +18,45 @@ PRESETS = {
 # time-pipeline cycles through eight frames, and a jump back would be a cut.
 THERE_AND_BACK = (0, 1, 2, 3, 4, 3, 2, 1)
 
-ERROR_RATIO = """
-import cv2, numpy as np
-first, second = (cv2.imread("{pair}/" + name, 0) for name in ("a.png", "b.png"))
+# The flows from each frame to the next, for the two programs below.
+FLOWS = """
+import cv2, itertools, os, subprocess, numpy as np
+os.chdir("{folder}")
+def ours(frames):
+    count, height, width = frames.shape
+    np.pad(frames, ((0, 0), (0, 0), (0, -width % 4))).tofile("grey")
+    line = "filesrc location=grey ! rawvideoparse format=gray8 width=%d height=%d" % (width, height)
+    line += " ! oclflow view=none preset={preset} location=%d.flo ! fakesink"
+    subprocess.run(["gst-launch-1.0", "-q", *line.split()], check=True)
+    return (cv2.readOpticalFlow("%d.flo" % index) for index in range(1, count))
+def theirs(frames):
+    search = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_{peer})
+    return (search.calc(first, second, None) for first, second in zip(frames, frames[1:]))
+"""
+
+# Our error over OpenCV's, in each of the eight flips and turns of a pair.
+ERROR_RATIOS = """
+pair = [cv2.imread("{pair}/" + name, 0) for name in ("a.png", "b.png")]
 coded = cv2.imread("{pair}/flow.png", -1)
 truth, valid = (coded[..., [2, 1]] - 32768.0) / 64, coded[..., 0] > 0
-theirs = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_{preset}).calc(first, second, None)
-error = lambda flow: np.linalg.norm(flow - truth, axis=2)[valid].mean()
-print(error(cv2.readOpticalFlow("{ours}")) / error(theirs))
+for across, down, swapped in itertools.product((1, -1), (1, -1), (False, True)):
+    turn = lambda a: a[::down, ::across].swapaxes(0, int(swapped))
+    vectors = turn(truth * (across, down))[..., :: -1 if swapped else 1]
+    frames = np.array([turn(frame) for frame in pair])
+    error = lambda flow: np.linalg.norm(flow - vectors, axis=2)[turn(valid)].mean()
+    print(error(next(ours(frames))) / error(next(theirs(frames))))
+"""
+
+# How far points end from home, once they are carried through 16 frames and back.
+ROUND_TRIP = """
+frames = np.fromfile("{path}", np.uint8).reshape(-1, 540, 960)[::4][:16]
+frames = np.concatenate([frames, frames[-2::-1]])
+home = np.dstack(np.meshgrid(np.linspace(96, 864, 40), np.linspace(54, 486, 24))).astype("f4")
+for flows in ours, theirs:
+    points = home.copy()
+    for flow in flows(frames):
+        points += cv2.remap(flow, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    print(np.linalg.norm(points - home, axis=2).mean())
 """
 
 
@@ -51,13 +80,18 @@ def sliding_bands(path: Path) -> list[bytes]:
     return [b"".join(texture[start : start + width] for start in frame) for frame in starts]
 
 
-def real_clip(path: Path) -> list[bytes]:
-    """Every third frame of a clip, where the data and a decoder are on this machine."""
+def graffiti_frames(size: Size, count: int, path: Path) -> bytes:
+    """The start of a clip, where the data and a decoder are on this machine."""
     clip = DATA / "video/graffiti-1080p60.mp4" if DATA else None
     if not clip or not clip.exists():
-        return []
-    source = ["filesrc", f"location={clip}", "!", "decodebin", "!", "identity", "eos-after=15"]
-    frames, size = grey_frames(source, HD, path), HD[0] * HD[1]
+        return b""
+    rest = f"! decodebin ! identity eos-after={count}".split()
+    return grey_frames(["filesrc", f"location={clip}", *rest], size, path)
+
+
+def real_clip(path: Path) -> list[bytes]:
+    """Every third frame of that."""
+    frames, size = graffiti_frames(HD, 15, path), HD[0] * HD[1]
     return [frames[start : start + size] for start in range(0, len(frames), 3 * size)]
 
 
@@ -93,29 +127,31 @@ def speed_rows(bench: Bench) -> Iterator[Row]:
             )
 
 
-def error_ratio(bench: Bench, preset: str, pair: Path) -> float | None:
-    folder = Path(bench.folder.name)
-    for index, name in enumerate(("a.png", "b.png")):
-        shutil.copyfile(pair / name, folder / f"{index}.png")
-    line = f"multifilesrc location=%d.png ! pngdec ! oclflow view=none preset={preset}"
-    command = f"gst-launch-1.0 -q {line} location=%d.flo ! fakesink".split()
-    subprocess.run(command, cwd=folder, check=True)
-    program = ERROR_RATIO.format(pair=pair, preset=PRESETS[preset][0], ours=folder / "1.flo")
-    ratio = bench.opencv_output(program)
-    return float(ratio) if ratio else None
+def compared(bench: Bench, preset: str, peer: str, program: str) -> list[float]:
+    """The numbers that a program prints about our flows and OpenCV's."""
+    flows = FLOWS.format(folder=bench.folder.name, preset=preset, peer=peer)
+    return [float(word) for word in (bench.opencv_output(flows + program) or "").split()]
 
 
 def accuracy_rows(bench: Bench) -> Iterator[Row]:
     pairs = sorted(DATA.glob("flow/*")) if DATA and bench.with_peers else []
     for preset, (peer, goal, _, _) in PRESETS.items():
-        if ratios := [ratio for pair in pairs if (ratio := error_ratio(bench, preset, pair))]:
-            yield Row(
-                f"oclflow {preset}, endpoint error on {len(ratios)} pairs "
-                f"(from {min(ratios):.2f} to {max(ratios):.2f})",
-                statistics.geometric_mean(ratios),
-                goal=goal,
-                unit=f"of OpenCV DIS {peer.lower()}'s",
-            )
+        programs = (ERROR_RATIOS.format(pair=pair) for pair in pairs)
+        if ratios := [ratio for one in programs for ratio in compared(bench, preset, peer, one)]:
+            case = f"oclflow {preset}, endpoint error on {len(pairs)} pairs in 8 orientations"
+            unit = f"of OpenCV DIS {peer.lower()}'s"
+            yield Row(f"{case}, mean", statistics.geometric_mean(ratios), goal=goal, unit=unit)
+            yield Row(f"{case}, worst", max(ratios), goal="1.0", unit=unit)
+
+
+def round_trip_rows(bench: Bench) -> Iterator[Row]:
+    path = Path(bench.folder.name, "trip.raw")
+    if not bench.with_peers or not graffiti_frames((960, 540), 65, path):
+        return
+    for preset, goal in (("balanced", "0.5"), ("best", "0.25")):
+        if errors := compared(bench, preset, "MEDIUM", ROUND_TRIP.format(path=path)):
+            case = f"oclflow {preset}, points carried through 16 frames and back"
+            yield Row(case, errors[0], {"OpenCV DIS medium": errors[1]}, goal, "px")
 
 
 def write_lens(path: Path, size: Size) -> None:
@@ -157,4 +193,5 @@ def warp_rows(bench: Bench) -> Iterator[Row]:
 def rows(bench: Bench) -> Iterator[Row]:
     yield from speed_rows(bench)
     yield from accuracy_rows(bench)
+    yield from round_trip_rows(bench)
     yield from warp_rows(bench)

@@ -25,15 +25,29 @@ CLIPS = (
     ("bridge", "hdr/tos-bridge-hdr10.h265", (1920, 800), "null"),
 )
 
-# The standard deviation of the step from frame to frame, by tracking corners in the middle.
+# The standard deviation of the step from frame to frame, by tracking corners in some rows.
 STEP_DEVIATION = """
 import cv2, numpy as np
-frames = np.fromfile("{path}", np.uint8).reshape(-1, 540, 640)[:, 72:288, 128:512].copy()
+frames = np.fromfile("{path}", np.uint8).reshape(-1, 540, 640)[:, {rows}, 128:512].copy()
 def step(first, second):
     corners = cv2.goodFeaturesToTrack(first, 60, 0.02, 8)
     moved = cv2.calcOpticalFlowPyrLK(first, second, corners, None)[0]
     return np.median((moved - corners)[:, 0], 0)
 print(np.hypot(*np.std([step(*pair) for pair in zip(frames, frames[1:])], 0)))
+"""
+
+# 4:2:0 frames with 5 px of shake, whose rows are read out over 80% of the time of a frame.
+ROLLING_SHUTTER = """
+import cv2, numpy as np
+random = np.random.default_rng(1)
+scene = cv2.resize(random.integers(0, 256, (50, 80), "u1"), (800, 500), None, 0, 0, cv2.INTER_CUBIC)
+down, across = np.indices((360, 640))
+jolts = random.normal(70, 5, (2, 61))
+with open("{path}", "wb") as file:
+    for index in range(60):
+        x, y = (np.interp(index + 0.8 * down / 360, np.arange(61), axis) for axis in jolts)
+        frame = cv2.remap(scene, (across + x).astype("f4"), (down + y).astype("f4"), cv2.INTER_CUBIC)
+        file.write(frame.tobytes() + bytes([128]) * (640 * 180))
 """
 
 
@@ -113,13 +127,12 @@ def speed_rows(bench: Bench) -> Iterator[Row]:
     yield row("oclmotion", peers, ("667 us", "1x"))
 
 
-def steadiness_rows(bench: Bench) -> Iterator[Row]:
+def steadiness_row(bench: Bench, clip: Path, band: str, case: str, goal: str) -> Iterator[Row]:
     folder, size = Path(bench.folder.name), (640, 360)
-    clip, result = folder / "pan.raw", folder / "steadied.raw"
-    film(clip, size, 100, 5, float)
+    result = folder / "steadied.raw"
 
     def deviation(path: Path) -> float | None:
-        text = bench.opencv_output(STEP_DEVIATION.format(path=path))
+        text = bench.opencv_output(STEP_DEVIATION.format(path=path, rows=band))
         return float(text) if text else None
 
     def peer(*graphs: str) -> float | None:
@@ -129,7 +142,16 @@ def steadiness_rows(bench: Bench) -> Iterator[Row]:
     if left := deviation(result):
         peers = {"vid.stab": peer(*vidstab_passes(folder)), "deshake": peer("deshake")}
         peers["the input"] = deviation(clip)
-        yield Row("oclstabilize, deviation of the step on a shaky pan", left, peers, "0.27", "px")
+        yield Row(f"oclstabilize, deviation of the step {case}", left, peers, goal, "px")
+
+
+def steadiness_rows(bench: Bench) -> Iterator[Row]:
+    clip = Path(bench.folder.name, "pan.raw")
+    film(clip, (640, 360), 100, 5, float)
+    yield from steadiness_row(bench, clip, "72:288", "on a shaky pan", "0.27")
+    if bench.opencv_output(ROLLING_SHUTTER.format(path=clip)) is not None:
+        for name, band in (("top", "10:90"), ("middle", "140:220"), ("bottom", "270:350")):
+            yield from steadiness_row(bench, clip, band, f"at the {name} of a rolling shutter", "0.5")
 
 
 def rebuilt_psnr(rebuilt: Path, truth: Path, size: Size, count: int) -> float:
@@ -141,10 +163,10 @@ def rebuilt_psnr(rebuilt: Path, truth: Path, size: Size, count: int) -> float:
     return statistics.mean(filter(math.isfinite, values))
 
 
-def rebuilding_rows(bench: Bench, data: Path) -> Iterator[Row]:
+def rebuilding_rows(bench: Bench, data: Path, clips: slice, goal: str) -> Iterator[Row]:
     truth, half, theirs, mine = (Path(bench.folder.name, f"{n}.raw") for n in range(4))
     gains = {}
-    for name, file, size, graph in CLIPS:
+    for name, file, size, graph in CLIPS[clips]:
         graph += f",scale={size[0]}:{size[1]},format=yuv420p"
         decode = ["-vf", graph, "-vsync", "0", "-f", "rawvideo", "-y"]
         if output_of(["ffmpeg", "-v", "error", "-i", data / file, *decode, truth]) is None:
@@ -161,7 +183,7 @@ def rebuilding_rows(bench: Bench, data: Path) -> Iterator[Row]:
     if gains:
         each = ", ".join(f"{name} {gain:+.2f}" for name, gain in gains.items())
         case = f"oclinterpolate, every other frame rebuilt ({each})"
-        yield Row(case, statistics.mean(gains.values()), {}, "0.5", "dB above minterpolate")
+        yield Row(case, statistics.mean(gains.values()), {}, goal, "dB above minterpolate")
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -169,4 +191,5 @@ def rows(bench: Bench) -> Iterator[Row]:
     if bench.with_peers:
         yield from steadiness_rows(bench)
     if bench.with_peers and DATA:
-        yield from rebuilding_rows(bench, DATA)
+        yield from rebuilding_rows(bench, DATA, slice(3), "1.5")
+        yield from rebuilding_rows(bench, DATA, slice(3, None), "0.5")

@@ -58,4 +58,27 @@ static inline gboolean gst_ocl_flow_get(GstBuffer* frame, GstOclFlow* flow)
     return TRUE;
 }
 
+/* Gives the motion of the background as a homography, row by row. It takes the pixel (x, y) of the
+ * previous frame to ((h[0] x + h[1] y + h[2]) / w, (h[3] x + h[4] y + h[5]) / w) in this one, where
+ * w = h[6] x + h[7] y + h[8]. Returns FALSE if the frame has none. */
+static inline gboolean gst_ocl_flow_get_homography(GstBuffer* frame, gdouble h[9])
+{
+    if (!gst_meta_get_info(GST_OCL_FLOW_META_NAME))
+        return FALSE;
+    GstCustomMeta* meta = gst_buffer_get_custom_meta(frame, GST_OCL_FLOW_META_NAME);
+    if (!meta)
+        return FALSE;
+    const GValue* entries =
+        gst_structure_get_value(gst_custom_meta_get_structure(meta), "global-homography");
+    if (!GST_VALUE_HOLDS_ARRAY(entries) || gst_value_array_get_size(entries) != 9)
+        return FALSE;
+    for (guint index = 0; index < 9; ++index) {
+        const GValue* entry = gst_value_array_get_value(entries, index);
+        if (!G_VALUE_HOLDS_DOUBLE(entry))
+            return FALSE;
+        h[index] = g_value_get_double(entry);
+    }
+    return TRUE;
+}
+
 G_END_DECLS

@@ -33,10 +33,6 @@ const Recipe& recipe_of(FlowPreset preset)
     return recipes.at(std::size_t(preset));
 }
 
-/// The first level with no more cells than this on its longer side gets the wide search, and
-/// decides whether there was a cut.
-constexpr int overview_side = 128;
-
 /// What a matching pass may do with patches that show only noise. See flow_match.
 enum class Blanks { inherit, grow, start };
 
@@ -46,10 +42,32 @@ struct Candidates {
     Grid vectors;
     int vector_pitch;
     int level_shift;
-    int spacing;
 };
-OCL_MIRROR(Candidates, "shared/flow/match", candidates, patches, vectors, vector_pitch, level_shift,
-           spacing);
+OCL_MIRROR(Candidates, "shared/flow/match", candidates, patches, vectors, vector_pitch,
+           level_shift);
+
+/// What flow_match and flow_survey need, beside the lumas, to tell moire from a picture.
+struct Finer {
+    std::array<Grid, 2> cells;  // Of the two levels below.
+    std::array<float, 2> leaks; // Less than these shares of their contrast is all leakage.
+    float least_ratio;          // Of the steps over two cells to those over one.
+};
+
+OCL_MIRROR(Finer, "shared/flow/moire", finer_levels, cells, leaks, least_ratio);
+
+using Samples = std::vector<FlowSample>;
+
+ReadBack<Flow> with_samples(Recorder& run, const Flow& flow, const ReadBack<Samples>& samples)
+{
+    return samples.then([&run, flow](Samples found) {
+        const bool has_cut = is_cut(found);
+        Flow result = has_cut ? Flow::still(run, flow.width, flow.height, flow.layout.shift) : flow;
+        result.is_cut = has_cut;
+        if (!has_cut)
+            result.samples = std::move(found);
+        return result;
+    });
+}
 
 } // namespace
 
@@ -57,8 +75,7 @@ OCL_MIRROR(Candidates, "shared/flow/match", candidates, patches, vectors, vector
 class FlowEstimator::Pass {
 public:
     Pass(Recorder& run, Memory& memory, const FlowPyramid& first, const FlowPyramid& second)
-        : run_(run), memory_(memory), first_(first), second_(second),
-          flow_(blank_flow(first.width, first.height, first.shift))
+        : run_(run), memory_(memory), first_(first), second_(second), flow_(blank_flow(first))
     {
         if (memory.preset != first.preset || memory.cells != cells(0))
             allocate();
@@ -77,8 +94,7 @@ public:
         match_level(0);
     }
 
-    /// The samples, on the device.
-    StorageRef survey()
+    ReadBack<Samples> survey()
     {
         const Grid& patches = flow_.layout.patches;
         const double thinning = std::max(std::sqrt(patches.width * patches.height / 1000.0), 1.0);
@@ -87,10 +103,13 @@ public:
         StorageRef samples = run_.scratch(sizeof(FlowSample) * columns * rows);
         const int level = overview();
         run_.launch(patch_kernel("flow_survey"), each_patch(columns, rows), into(samples), columns,
-                    rows, flow_.patches, patches, float(1 << first_.shift), surveyed_,
+                    rows, flow_.patches, patches, cells(0), float(1 << first_.shift), surveyed_,
                     patches_of(cells(level)), first_.levels[level].luma, second_.levels[level].luma,
-                    cells(level), level);
-        return samples;
+                    cells(level), level, finer(level), first_.level(level - 1).luma,
+                    first_.level(level - 2).luma);
+        return read_back<FlowSample>(run_, samples, [](std::span<const FlowSample> all) {
+            return Samples(all.begin(), all.end());
+        });
     }
 
     Flow finish()
@@ -115,6 +134,15 @@ private:
         while (longer_side(cells(level)) > overview_side)
             ++level;
         return level;
+    }
+
+    /// Halving keeps about 0.45 of the contrast of noise, but only 0.3 where it is still white.
+    Finer finer(int level) const
+    {
+        const int scale = level + first_.shift;
+        return {{first_.level(level - 1).cells, first_.level(level - 2).cells},
+                {scale > 2 ? 0.35F : 0.2F, scale > 3 ? 0.15F : 0.07F},
+                scale > 2 ? 1.15F : 1.0F};
     }
 
     Range each_patch(int columns, int rows) const
@@ -160,7 +188,10 @@ private:
                               : scale == 2                ? Blanks::grow
                                                           : Blanks::inherit;
         // What the search finds must spread, and on the finest level no later one does that.
-        const int matches = std::max(effort(level).matches, !searches ? 1 : level > 0 ? 2 : 4);
+        const int matches = std::max(effort(level).matches, !searches ? 1 : level > 0 ? 3 : 4);
+        // Far motion is found at the coarse levels, and the last fraction of a pixel at the finest.
+        const int steps = level >= overview() ? 4 : 3;
+        const bool is_precise = level == 0 && first_.preset != FlowPreset::fast;
         for (int pass = 0; pass < matches; ++pass) {
             StorageRef found;
             if (searches && pass == 1) {
@@ -173,9 +204,10 @@ private:
             const StorageRef out = spare();
             run_.launch(patch_kernel("flow_match"), each_patch(patches.width, patches.height),
                         into(out), patches, first.texture, second.texture, first.luma, second.luma,
-                        first.cells, from_, patches_, vectors_, found, blanks);
+                        first.cells, from_, patches_, vectors_, found, blanks, steps, is_precise,
+                        finer(level), first_.level(level - 1).luma, first_.level(level - 2).luma);
             patches_ = vectors_ = out;
-            from_ = {patches, patches, 1, 0, pass == 0 || pass + 2 < matches ? 2 : 1};
+            from_ = {patches, patches, 1, 0};
         }
 
         for (int vote = 1; vote <= effort(level).votes; ++vote) {
@@ -185,7 +217,7 @@ private:
                        patches_, patches, vote == 1 ? 2 : 1);
             patches_ = vectors_ = out;
         }
-        from_ = {patches, patches, 1, 1, 2};
+        from_ = {patches, patches, 1, 1};
         if (level == overview())
             surveyed_ = patches_;
     }
@@ -223,9 +255,9 @@ private:
         }
         if (work.relaxations > 0) {
             const StorageRef aligned = spare();
-            sweep("flow_align", into(aligned), second.luma, vectors_, grid);
-            sweep("flow_linearise", into(memory_.terms), first.luma, aligned, vectors_, grid,
-                  patches_, patches, first_.light, second_.light);
+            sweep("flow_align", into(aligned), first.luma, second.luma, vectors_, grid);
+            sweep("flow_linearise", into(memory_.terms), aligned, vectors_, grid, patches_, patches,
+                  first_.light, second_.light);
         }
         for (int step = 0; step < work.relaxations; ++step) {
             out = target();
@@ -233,7 +265,7 @@ private:
                   step == 0 ? 0 : 0.8);
             vectors_ = out;
         }
-        from_ = {patches, grid, patch_pitch, 1, 1};
+        from_ = {patches, grid, patch_pitch, 1};
     }
 
     Recorder& run_;
@@ -243,7 +275,7 @@ private:
     Flow flow_;
 
     // The estimate so far.
-    Candidates from_{{1, 1}, {1, 1}, 1, 0, 1};
+    Candidates from_{{1, 1}, {1, 1}, 1, 0};
     StorageRef patches_;
     StorageRef vectors_;
     StorageRef surveyed_;
@@ -254,24 +286,19 @@ ReadBack<Flow> FlowEstimator::estimate(Recorder& run, const FlowPyramid& first,
 {
     Pass pass(run, memory_, first, second);
     pass.match_all();
-    const auto samples =
-        read_back<FlowSample>(run, pass.survey(), [](std::span<const FlowSample> all) {
-            return std::vector(all.begin(), all.end());
-        });
-    // The device works on the vectors while the host fits the samples.
+    const ReadBack<Samples> samples = pass.survey();
+    // The device works on the vectors while the host reads the samples.
     const Flow dense = pass.finish();
     run.submit();
-    return samples.then([&run, dense](std::vector<FlowSample> found) {
-        if (is_cut(found)) {
-            Flow still = Flow::still(run, dense.width, dense.height, dense.layout.shift);
-            still.is_cut = true;
-            return still;
-        }
-        Flow flow = dense;
-        flow.global = fit_global_motion(found, flow.width, flow.height);
-        flow.samples = std::move(found);
-        return flow;
-    });
+    return with_samples(run, dense, samples);
+}
+
+ReadBack<Flow> FlowEstimator::estimate_samples(Recorder& run, const FlowPyramid& first,
+                                               const FlowPyramid& second)
+{
+    Pass pass(run, memory_, first, second);
+    pass.match_all();
+    return with_samples(run, blank_flow(first), pass.survey());
 }
 
 Flow FlowEstimator::estimate_vectors(Recorder& run, const FlowPyramid& first,
@@ -287,7 +314,7 @@ ReadBack<Flow> FlowTracker::next(Recorder& run, const Frame& frame, FlowPreset p
     FlowPyramid current(run, frame, preset);
     ReadBack<Flow> flow =
         previous_ && previous_->pairs_with(current)
-            ? estimator_.estimate(run, *previous_, current)
+            ? estimator_.estimate(run, *previous_, current).then(with_global_motion)
             : already_read(Flow::still(run, current.width, current.height, current.shift));
     previous_ = std::move(current);
     return flow;

@@ -39,7 +39,6 @@ Flow Flow::from_pairs(Recorder& run, int width, int height, std::span<const floa
             if (is_known && y % spacing == 0 && x % spacing == 0)
                 flow.samples.push_back({float(x), float(y), pair[0], pair[1], 1, 1, 0});
         }
-    flow.global = fit_global_motion(flow.samples, width, height);
     return flow;
 }
 
@@ -57,6 +56,12 @@ StorageRef Flow::enlarged_confidence(Recorder& run) const
     run.sweep({"shared/flow/flow_enlarge", {{"CONFIDENCE", true}}}, width, height, into(out), width,
               height, layout, vectors, patches);
     return out;
+}
+
+Flow with_global_motion(Flow flow)
+{
+    flow.global = GlobalMotionFitter().next(flow.samples, flow.shape());
+    return flow;
 }
 
 } // namespace ocl

@@ -1,8 +1,8 @@
 // Dense optical flow. Kernels read the result through kernels/shared/flow/flow.cl.
 #pragma once
 
+#include "shared/flow/global_motion.hpp"
 #include "shared/flow/grid.hpp"
-#include "shared/flow/summary.hpp"
 #include "video/read_back.hpp"
 
 #include <optional>
@@ -30,8 +30,11 @@ struct Flow {
     StorageRef enlarged_vectors(Recorder& run) const;
     StorageRef enlarged_confidence(Recorder& run) const;
 
+    FrameShape shape() const { return {width, height, pixel_aspect}; }
+
     int width = 0; // Of the frames.
     int height = 0;
+    double pixel_aspect = 1;
 
     // The three arguments of FLOW().
     Layout layout;
@@ -42,9 +45,12 @@ struct Flow {
     /// a cut lay between them.
     bool is_reset = false;
     bool is_cut = false;
-    GlobalMotion global;
+    GlobalMotion global;             // Still, until with_global_motion() has been asked.
     std::vector<FlowSample> samples; // Up to about a thousand, evenly spread.
 };
+
+/// Fits `global` to the samples of this one pair of frames.
+Flow with_global_motion(Flow flow);
 
 /// One frame, made ready for matching. It does not refer to the frame, and copies share its planes.
 /// An interlaced frame is represented by its top field.
@@ -64,12 +70,20 @@ struct FlowPyramid {
     /// Whether flow can be estimated between the two.
     bool pairs_with(const FlowPyramid& other) const;
 
+    FrameShape shape() const { return {width, height, pixel_aspect}; }
+
+    /// A level by its index in `levels`. Negative ones are finer, and may lack a texture. Past the
+    /// finest of those there is no luma either.
+    Level level(int index) const;
+
     FlowPreset preset;
     int width;
     int height;
+    double pixel_aspect;
     int shift;
-    std::vector<Level> levels; // Finest first.
-    StorageRef light;          // Mean luma and slope.
+    std::vector<Level> levels;   // Finest first.
+    std::vector<Level> unmatched; // Those that are finer still, likewise.
+    StorageRef light;            // Mean luma and slope.
 };
 
 /// Holds working memory and nothing else: a result depends on its two frames alone. For one thread
@@ -80,7 +94,11 @@ public:
     /// result is still.
     ReadBack<Flow> estimate(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
 
-    /// The same with no read-back, and so with no samples, global motion or cut: for the way back.
+    /// The same with the samples alone. The result has vectors only if it is a cut.
+    ReadBack<Flow> estimate_samples(Recorder& run, const FlowPyramid& first,
+                                    const FlowPyramid& second);
+
+    /// The same with no read-back, and so with no samples or cut: for the way back.
     Flow estimate_vectors(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
 
 private:
@@ -97,7 +115,7 @@ private:
     } memory_;
 };
 
-/// The flow of a stream, from each frame to the next.
+/// The flow of a stream and its global motion, from each frame to the next.
 class FlowTracker {
 public:
     ReadBack<Flow> next(Recorder& run, const Frame& frame, FlowPreset preset);

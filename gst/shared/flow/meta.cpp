@@ -75,7 +75,7 @@ gboolean transform_meta(GstBuffer* to, GstCustomMeta* meta, GstBuffer* /*from*/,
     return TRUE;
 }
 
-Flow through_host(Recorder& run, GstBuffer* vectors, int width, int height)
+Flow through_host(Recorder& run, GstBuffer* vectors, int width, int height, double pixel_aspect)
 {
     const std::size_t count = std::size_t{2} * width * height;
     const auto malformed = [] {
@@ -90,7 +90,48 @@ Flow through_host(Recorder& run, GstBuffer* vectors, int width, int height)
     if (gst_buffer_extract(vectors, 0, pairs.data(), count * sizeof(float)) !=
         count * sizeof(float))
         throw malformed();
-    return Flow::from_pairs(run, width, height, pairs);
+    Flow flow = Flow::from_pairs(run, width, height, pairs);
+    flow.pixel_aspect = pixel_aspect;
+    return with_global_motion(std::move(flow));
+}
+
+void put_homography(GstStructure* fields, const Matrix& homography)
+{
+    GValue entries = G_VALUE_INIT;
+    gst_value_array_init(&entries, 9);
+    for (const double number : homography.entries) {
+        GValue entry = G_VALUE_INIT;
+        g_value_set_double(g_value_init(&entry, G_TYPE_DOUBLE), number);
+        gst_value_array_append_and_take_value(&entries, &entry);
+    }
+    gst_structure_take_value(fields, "global-homography", &entries);
+}
+
+/// Where the meta's fields differ from the flow's own fit, they hold, and its samples are dropped so
+/// that nobody fits them again. An application may know only the homography, or only the rest.
+void take_global_motion(GstBuffer* frame, const GstStructure* fields, Flow& flow)
+{
+    const FrameShape shape = flow.shape();
+    const GlobalMotion fitted = flow.global;
+    const auto replace = [&](const Move& move) {
+        flow.global = GlobalMotion::of(move, shape);
+        flow.samples.clear();
+    };
+    if (Matrix given; gst_ocl_flow_get_homography(frame, given.entries.data()) &&
+                      given.entries != fitted.move.in_pixels(shape).entries)
+        replace(Move::from_pixels(given, shape));
+
+    GlobalMotion given = flow.global;
+    bool differs = false;
+    for (const auto& [name, part] : {std::pair{"global-u", &GlobalMotion::u},
+                                     {"global-v", &GlobalMotion::v},
+                                     {"global-rotation", &GlobalMotion::rotation},
+                                     {"global-zoom", &GlobalMotion::zoom}})
+        if (gst_structure_get_double(fields, name, &(given.*part)))
+            differs |= given.*part != fitted.*part && std::abs(given.*part - flow.global.*part) > 1e-6;
+    if (differs)
+        replace(Move::similarity(given.zoom, given.rotation,
+                                 Point(given.u * shape.pixel_aspect, given.v) * (2.0 / shape.height)));
 }
 
 } // namespace
@@ -133,9 +174,10 @@ void FlowMetaWriter::attach(Recorder& run, GstBuffer* frame, const Flow& flow)
         "global-rotation", G_TYPE_DOUBLE, flow.global.rotation,
         "global-zoom", G_TYPE_DOUBLE, flow.global.zoom, nullptr);
     // clang-format on
+    put_homography(gst_custom_meta_get_structure(meta), flow.global.move.in_pixels(flow.shape()));
 }
 
-std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame)
+std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame, double pixel_aspect)
 {
     GstCustomMeta* meta = gst_buffer_get_custom_meta(frame, GST_OCL_FLOW_META_NAME);
     if (!meta)
@@ -156,7 +198,7 @@ std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame)
                            : nullptr;
     Flow flow = ours && &ours->context() == &run.context()
                     ? ours->flow()
-                    : through_host(run, vectors, width, height);
+                    : through_host(run, vectors, width, height, pixel_aspect);
 
     // An application may have changed these, or left them out.
     gboolean is_valid = TRUE;
@@ -165,10 +207,7 @@ std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame)
     gst_structure_get_boolean(fields, "scene-cut", &is_cut);
     flow.is_reset = !is_valid;
     flow.is_cut = is_cut;
-    gst_structure_get_double(fields, "global-u", &flow.global.u);
-    gst_structure_get_double(fields, "global-v", &flow.global.v);
-    gst_structure_get_double(fields, "global-rotation", &flow.global.rotation);
-    gst_structure_get_double(fields, "global-zoom", &flow.global.zoom);
+    take_global_motion(frame, fields, flow);
     return flow;
 }
 

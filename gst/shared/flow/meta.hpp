@@ -23,6 +23,6 @@ private:
 
 /// The flow on a frame, if it has one. Vectors from another device, or from an application, come
 /// through the host, and then have full confidence. Throws if those are malformed.
-std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame);
+std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame, double pixel_aspect = 1);
 
 } // namespace ocl

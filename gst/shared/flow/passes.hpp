@@ -11,7 +11,11 @@ namespace ocl::flow_passes {
 constexpr int patch_pitch = 4;
 constexpr int patch_planes = 4;
 constexpr int term_planes = 7;
-constexpr int search_rows = 25;
+constexpr int search_rows = 31;
+
+/// The first level with no more cells than this on its longer side gets the wide search, and
+/// decides whether there was a cut.
+constexpr int overview_side = 128;
 
 inline Kernel dense_kernel(std::string_view entry)
 {
@@ -41,6 +45,13 @@ inline Flow blank_flow(int width, int height, int shift)
     for (int level = 0; level < shift; ++level)
         cells = cells.halved();
     flow.layout = {cells, patches_of(cells), shift};
+    return flow;
+}
+
+inline Flow blank_flow(const FlowPyramid& picture)
+{
+    Flow flow = blank_flow(picture.width, picture.height, picture.shift);
+    flow.pixel_aspect = picture.pixel_aspect;
     return flow;
 }
 

@@ -19,10 +19,20 @@ int finest_shift(const Frame& frame, FlowPreset preset)
     return shift;
 }
 
+/// The share of the broad census in a level's texture. The wide search needs it, since things that
+/// move far also change their size and shape, and fine detail then matches only by luck.
+float breadth_of(const Grid& cells)
+{
+    const int side = longer_side(cells);
+    if (2 * side <= overview_side || side > 2 * overview_side)
+        return 0;
+    return side <= overview_side ? 1 : 0.2F;
+}
+
 } // namespace
 
 FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
-    : preset(preset), width(frame.width), height(frame.height), shift(finest_shift(frame, preset))
+    : preset(preset), width(frame.width), height(frame.height), pixel_aspect(FrameShape::of(frame.info).pixel_aspect), shift(finest_shift(frame, preset))
 {
     const std::vector<Frame> fields = frame.fields();
     int level = std::min(shift, 1);
@@ -40,9 +50,8 @@ FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
         const int texture_rows = is_used ? cells.rows() : 0;
         run.sweep(dense_kernel("flow_level"), cells.stride,
                   texture_rows + (is_last ? 0 : next.rows()), luma, cells, into(texture),
-                  texture_rows, into(next_luma), next);
-        if (is_used)
-            levels.push_back({cells, luma, texture});
+                  texture_rows, into(next_luma), next, level > shift ? breadth_of(cells) : 0);
+        (is_used ? levels : unmatched).push_back({cells, luma, texture});
         cells = next;
         luma = next_luma;
     }
@@ -58,9 +67,18 @@ FlowPyramid FlowPyramid::no_wider_than(int cells) const
 {
     FlowPyramid coarse = *this;
     for (; coarse.levels.size() > 1 && longer_side(coarse.levels.front().cells) > cells;
-         ++coarse.shift)
+         ++coarse.shift) {
+        coarse.unmatched.push_back(coarse.levels.front());
         coarse.levels.erase(coarse.levels.begin());
+    }
     return coarse;
+}
+
+FlowPyramid::Level FlowPyramid::level(int index) const
+{
+    if (index >= 0)
+        return levels.at(index);
+    return -index <= std::ssize(unmatched) ? unmatched[unmatched.size() + index] : Level{};
 }
 
 bool FlowPyramid::pairs_with(const FlowPyramid& other) const

@@ -6,12 +6,6 @@
 #define EACH_PATCH(i, count)                                                                       \
     for (int i = IS_CPU ? 0 : get_global_id(0); i < (count); i = IS_CPU ? i + 1 : INT_MAX)
 
-INLINE float bounded(float x, float low, float high)
-{
-    x = x > low ? x : low;
-    return x < high ? x : high;
-}
-
 typedef struct {
     real rows[PATCH];
     float2 corner;

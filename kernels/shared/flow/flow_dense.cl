@@ -12,19 +12,28 @@
 
 // A soft census: how far a cell stands above the ring around it. Part of each comparison saturates
 // at one 8-bit level, so that faint detail counts and light matters little. The other part
-// saturates at 25, so that a thin, strong shape is not outvoted by the faint detail behind it.
-INLINE real texture_of(global const float* luma, grid cells, int index)
+// saturates at `strong`, so that a thin, strong shape is not outvoted by the faint detail behind
+// it.
+INLINE real census(global const float* luma, grid cells, int index, int reach, float strong,
+                   float strong_weight)
 {
-    const float faint = 0.004f, strong = 0.1f;
+    const float faint = 0.004f;
     real sum = 0.0f;
     UNROLLED
     for (int side = 0; side < 8; ++side) {
         const int2 ring[] = {{1, 1}, {1, -1}, {-1, 1}, {-1, -1}, {2, 0}, {-2, 0}, {0, 2}, {0, -2}};
-        const real step = HERE(luma) - NEAR(luma, ring[side].x, ring[side].y);
+        const real step = HERE(luma) - NEAR(luma, reach * ring[side].x, reach * ring[side].y);
         sum += step * (rough_inverse_root(step * step + faint * faint) +
-                       1.8f * rough_inverse_root(step * step + strong * strong));
+                       strong_weight * rough_inverse_root(step * step + strong * strong));
     }
     return sum * (1.0f / 7);
+}
+
+// `breadth` is the share of a census with a ring twice as wide.
+INLINE real texture_of(global const float* luma, grid cells, int index, float breadth)
+{
+    const real fine = census(luma, cells, index, 1, 0.1f, 1.8f);
+    return breadth > 0.0f ? lerp(fine, census(luma, cells, index, 2, 0.3f, 1.0f), breadth) : fine;
 }
 
 // Filters 1-3-3-1 on both axes, and keeps every second cell.
@@ -42,11 +51,12 @@ INLINE real halved(global const float* luma, grid cells, int index)
 // the next level's luma.
 kernel void flow_level(global const float* restrict luma, grid cells,
                        global float* restrict texture, int texture_rows,
-                       global float* restrict next_luma, grid next)
+                       global float* restrict next_luma, grid next, float breadth)
 {
     const int row = get_global_id(1);
     if (row < texture_rows) {
-        FILL_WITH_MARGIN(texture, cells, row, x, y, texture_of(luma, cells, index_of(cells, x, y)))
+        FILL_WITH_MARGIN(texture, cells, row, x, y,
+                         texture_of(luma, cells, index_of(cells, x, y), breadth))
     } else if (next_luma) {
         FILL_WITH_MARGIN(next_luma, next, row - texture_rows, x, y,
                          halved(luma, cells, index_of(cells, 2 * x, 2 * y)))
@@ -57,7 +67,7 @@ kernel void flow_level(global const float* restrict luma, grid cells,
 
 // Moves from the weighted mean of nine vectors to their densest cluster. Like a median it drops
 // outliers and keeps edges, and it also averages within the cluster.
-INLINE void find_mode(const real* u, const real* v, const real* weights, float spread, int steps,
+INLINE void find_mode(const real* u, const real* v, const real* weights, real spread, int steps,
                       real* mode_u, real* mode_v)
 {
     UNROLLED
@@ -98,16 +108,18 @@ kernel void flow_vote(global float* restrict out, global const float* restrict p
         for (int n = 0; n < 9; ++n) {
             const int dx = (n % 3 - 1) * spacing, dy = (n / 3 - 1) * spacing;
             const real vote = (squared(NEAR(confidence, dx, dy)) + 0.001f) *
-                              likeness(NEAR(luma, dx, dy), HERE(luma), 0.05f);
+                              likeness(NEAR(luma, dx, dy), HERE(luma), 0.03f);
             u[n] = NEAR(patches, dx, dy);
             v[n] = NEAR(patches + cells.plane, dx, dy);
             weights[n] = on_grid(cells, x + dx, y + dy) ? vote : 0.0f;
             votes += weights[n];
             blank_votes += NEAR(confidence, dx, dy) < 0.0f ? weights[n] : 0.0f;
         }
-        weights[4] *= 6.0f;
+        weights[4] *= 2.0f;
         real mode_u, mode_v;
-        find_mode(u, v, weights, 0.2f, 3, &mode_u, &mode_v);
+        // A doubtful patch takes something nearer to the mean, which is never far wrong.
+        const real spread = 0.2f + 3.0f * unit(1.0f - 1.5f * HERE(confidence));
+        find_mode(u, v, weights, spread, 3, &mode_u, &mode_v);
 
         const whole was_blank = HERE(confidence) < 0.0f;
         const whole is_blank = was_blank | (blank_votes > 0.7f * votes);
@@ -161,9 +173,22 @@ kernel void flow_light(global float2* light, global const float* luma, grid cell
     *light = (float2)(total(sum), total(slopes)) / (float)(cells.width * cells.height);
 }
 
-// The second frame's luma, moved onto the first by the field.
-kernel void flow_align(global float* restrict out, global const float* restrict luma,
-                       global const float* restrict field, grid cells)
+// The weights of a cubic B-spline for the samples at -1, 0, 1 and 2, from a position t in 0 to 1.
+INLINE void spline_weights(real t, real* weights)
+{
+    const real rest = 1.0f - t;
+    weights[0] = rest * rest * rest * (1.0f / 6);
+    weights[1] = 2.0f / 3 + t * t * (0.5f * t - 1.0f);
+    weights[2] = 2.0f / 3 + rest * rest * (0.5f * rest - 1.0f);
+    weights[3] = t * t * t * (1.0f / 6);
+}
+
+// Writes two planes: the second frame's luma, moved onto the first by the field, and the first's.
+// Both go through a B-spline, which blurs alike at every position. If only one were blurred, the
+// difference would pass for motion, with the same sign in both directions of time.
+kernel void flow_align(global float* restrict out, global const float* restrict first,
+                       global const float* restrict luma, global const float* restrict field,
+                       grid cells)
 {
     EACH_GRID_BLOCK (cells, x, y) {
         const int index = index_of(cells, x, y);
@@ -172,8 +197,8 @@ kernel void flow_align(global float* restrict out, global const float* restrict 
         const whole corner =
             cells.origin + (to_whole(to_y) - 1) * cells.stride + to_whole(to_x) - 1;
         real across[4], down[4];
-        cubic_weights(BLEND_FOR(to_x - to_real(to_whole(to_x))), across);
-        cubic_weights(BLEND_FOR(to_y - to_real(to_whole(to_y))), down);
+        spline_weights(to_x - to_real(to_whole(to_x)), across);
+        spline_weights(to_y - to_real(to_whole(to_y)), down);
 
         // Each lane blends its four rows as vectors, which takes a quarter of a gather's loads.
 #define ROW(digit, row) down[row].s##digit* load_four(luma, corner.s##digit + (row)*cells.stride)
@@ -187,6 +212,9 @@ kernel void flow_align(global float* restrict out, global const float* restrict 
                     across[0] * (real)(EACH_LANE(FIRST)) + across[1] * (real)(EACH_LANE(SECOND)) +
                         across[2] * (real)(EACH_LANE(THIRD)) +
                         across[3] * (real)(EACH_LANE(FOURTH)));
+#define SOFTENED(dy) (4.0f * NEAR(first, 0, dy) + NEAR(first, -1, dy) + NEAR(first, 1, dy))
+        store_reals(out + cells.plane, index,
+                    (4.0f * SOFTENED(0) + SOFTENED(-1) + SOFTENED(1)) * (1.0f / 36));
     }
 }
 
@@ -201,11 +229,12 @@ INLINE real robust_weight(real squared_distance)
            rough_inverse(1.0f + 0.3f * squared_distance);
 }
 
-kernel void flow_linearise(global float* restrict terms, global const float* restrict first,
-                           global const float* restrict aligned, global const float* restrict field,
-                           grid cells, global const float* restrict patches, grid patch_cells,
+kernel void flow_linearise(global float* restrict terms, global const float* restrict aligned,
+                           global const float* restrict field, grid cells,
+                           global const float* restrict patches, grid patch_cells,
                            global const float2* first_light, global const float2* second_light)
 {
+    global const float* first = aligned + cells.plane;
     // Gradients hold once they are scaled. Luma itself is trusted only while the light is steady.
     const float gain = (*first_light).y / (*second_light).y;
     const float steadiness = 1.0f - fmin(fabs((*first_light).x - (*second_light).x) / 0.02f, 1.0f);
@@ -223,7 +252,7 @@ kernel void flow_linearise(global float* restrict terms, global const float* res
         const real yt = 0.5f * (CHANGE(0, 1) - CHANGE(0, -1));
 
         // Dividing by its slope turns each residual into a distance.
-        const float noise = 0.00625f;
+        const float noise = 0.008f;
         real along_luma = rough_inverse(gx * gx + gy * gy + noise * noise);
         real along_x = rough_inverse(xx * xx + xy * xy + noise * noise);
         real along_y = rough_inverse(yy * yy + xy * xy + noise * noise);
@@ -239,7 +268,7 @@ kernel void flow_linearise(global float* restrict terms, global const float* res
                               (most(row, row + v) < bottom);
         const real trust = is_seen ? unit(4.0f * confidence) : 0.0f;
         const real weight = trust * robust_weight(along_x * xt * xt + along_y * yt * yt);
-        along_luma *= 0.7f * steadiness * trust * robust_weight(along_luma * gt * gt);
+        along_luma *= 0.3f * steadiness * trust * robust_weight(along_luma * gt * gt);
         along_x *= weight;
         along_y *= weight;
 
@@ -247,7 +276,7 @@ kernel void flow_linearise(global float* restrict terms, global const float* res
         const real uv = along_luma * gx * gy + (along_x * xx + along_y * yy) * xy;
         const real vv = along_luma * gy * gy + along_x * xy * xy + along_y * yy * yy;
 #define PUT(name, value) store_reals(terms + (name)*cells.plane, index, value)
-#define TIE(dx, dy) (1.25f * (0.05f + likeness(NEAR(first, dx, dy), HERE(first), 0.05f)))
+#define TIE(dx, dy) (1.8f * (0.05f + likeness(NEAR(first, dx, dy), HERE(first), 0.05f)))
         PUT(UU, uu);
         PUT(UV, uv);
         PUT(VV, vv);

@@ -2,6 +2,7 @@
 // Dai and Van Gool, 2016). gst/shared/flow/estimator.cpp runs them.
 // Vectors are in cells of the level.
 #include "shared/flow/match.cl"
+#include "shared/flow/moire.cl"
 
 INLINE int corner_of(int patch, int cells)
 {
@@ -20,7 +21,9 @@ kernel void flow_match(global float* restrict out, grid patches, global const fl
                        global const float* second, global const float* first_luma,
                        global const float* second_luma, grid cells, candidates from,
                        global const float* from_patches, global const float* from_vectors,
-                       global const float2* found, int blanks)
+                       global const float2* found, int blanks, int steps, int is_precise,
+                       finer_levels finer, global const float* below,
+                       global const float* further_below)
 {
     const int j = get_global_id(1);
     EACH_PATCH (i, j < patches.height ? patches.width : 0) {
@@ -30,11 +33,12 @@ kernel void flow_match(global float* restrict out, grid patches, global const fl
 
         const prior earlier = prior_of(from, from_patches, from_vectors, i, j);
         const float3 wide = found ? best_found(found, j * patches.width + i) : (float3)(MAXFLOAT);
-        match best = best_candidate(&p, second, cells, earlier.own, earlier.around, wide);
-        const match refined =
-            compare(&p, second, cells, descend(&p, first, second, cells, best, earlier.around));
-        if (refined.error < 1.2f * best.error)
-            best = refined;
+        const match start = best_candidate(&p, second, cells, earlier.own, earlier.around, wide);
+        match best =
+            compare(&p, second, cells,
+                    descend(&p, first, second, cells, start, earlier.around, steps, is_precise));
+        if (best.error > 1.4f * start.error)
+            best = start;
 
         // Full where the error is a fifth of chance, and none from four fifths.
         float confidence = bounded((0.8f - best.error / p.chance) * (1.0f / 0.6f), 0.0f, 1.0f) *
@@ -50,6 +54,11 @@ kernel void flow_match(global float* restrict out, grid patches, global const fl
              (may_turn_blank && is_unchanged(first_luma, second_luma, cells, index)))) {
             best.vector = 0.0f;
             confidence = BLANK;
+        }
+        if (is_moire(first_luma, cells, x + PATCH / 2, y + PATCH / 2, finer, below,
+                     further_below)) {
+            best.vector = earlier.own;
+            confidence = 0.0f;
         }
 
         // The luma at the patch's centre guides the vote.
@@ -77,7 +86,7 @@ kernel void flow_search(global float2* restrict found, global const float* match
         const int to_y = y + search_row - SEARCH_Y;
         const float confidence = matched[index_of(patches, i, j) + CONFIDENCE * patches.plane];
         float2 best = (float2)(0.0f, MAXFLOAT);
-        if (confidence < 0.5f && to_y >= 0 && to_y + PATCH <= cells.height) {
+        if (confidence < 0.65f && to_y >= 0 && to_y + PATCH <= cells.height) {
             // Here the lanes are neighbouring vectors.
             enum { BLOCKS = 2 * SEARCH_X / LANES };
             real errors[BLOCKS] = {0.0f};
@@ -190,27 +199,35 @@ INLINE float slope_at(global const float* luma, grid cells, int index)
 // A lattice of samples for the host. `step` is the pixels in a cell of the finest level, and the
 // coarse level lies `levels` above that.
 kernel void flow_survey(global sample* samples, int columns, int rows, global const float* matched,
-                        grid patches, float step, global const float* coarse_matched,
+                        grid patches, grid cells, float step, global const float* coarse_matched,
                         grid coarse_patches, global const float* first_luma,
-                        global const float* second_luma, grid coarse, int levels)
+                        global const float* second_luma, grid coarse, int levels,
+                        finer_levels finer, global const float* below,
+                        global const float* further_below)
 {
     const int row = get_global_id(1);
     EACH_PATCH (column, row < rows ? columns : 0) {
         const int i = (2 * column + 1) * patches.width / (2 * columns);
         const int j = (2 * row + 1) * patches.height / (2 * rows);
         const int index = index_of(patches, i, j);
-        const int cell =
-            nearest_index(coarse, PATCH_PITCH * i >> levels, PATCH_PITCH * j >> levels);
+        const int x = PATCH_PITCH * i >> levels, y = PATCH_PITCH * j >> levels;
+        const int cell = nearest_index(coarse, x, y);
         const int coarse_index =
             nearest_index(coarse_patches, ((2 * i >> levels) + 1) / 2, ((2 * j >> levels) + 1) / 2);
+        const float coarse_confidence =
+            coarse_matched[coarse_index + CONFIDENCE * coarse_patches.plane];
+        // Moire is never matched, so it must not count towards a cut.
+        const bool counts = coarse_confidence > 0.4f ||
+                            !is_moire(first_luma, coarse, x, y, finer, below, further_below);
         const float2 vector = step * vector_at(matched, patches, index);
-        samples[row * columns + column] =
-            (sample){step * PATCH_PITCH * i - 0.5f,
-                     step * PATCH_PITCH * j - 0.5f,
-                     vector.x,
-                     vector.y,
-                     fmax(matched[index + CONFIDENCE * patches.plane], 0.0f),
-                     coarse_matched[coarse_index + CONFIDENCE * coarse_patches.plane],
-                     fmax(slope_at(first_luma, coarse, cell), slope_at(second_luma, coarse, cell))};
+        samples[row * columns + column] = (sample){
+            step * (corner_of(i, cells.width) + PATCH / 2) - 0.5f,
+            step * (corner_of(j, cells.height) + PATCH / 2) - 0.5f,
+            vector.x,
+            vector.y,
+            fmax(matched[index + CONFIDENCE * patches.plane], 0.0f),
+            coarse_confidence,
+            counts ? fmax(slope_at(first_luma, coarse, cell), slope_at(second_luma, coarse, cell))
+                   : 0.0f};
     }
 }

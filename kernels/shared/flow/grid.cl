@@ -10,6 +10,12 @@ typedef struct {
     int plane;  // and from one plane to the next.
 } grid;
 
+INLINE float bounded(float x, float low, float high)
+{
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
+
 INLINE int held(int x, int last) { return x < 0 ? 0 : x > last ? last : x; }
 INLINE int index_of(grid cells, int x, int y) { return cells.origin + y * cells.stride + x; }
 

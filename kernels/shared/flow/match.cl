@@ -1,8 +1,8 @@
 // Finds the vector of one patch: the best of several candidates, then a descent.
 #include "shared/flow/compare.cl"
 
-// The wide search tries every whole vector from (-16, -12) to (15, 12).
-enum { SEARCH_X = 16, SEARCH_Y = 12, SEARCH_ROWS = 2 * SEARCH_Y + 1 };
+// The wide search tries every whole vector from (-16, -15) to (15, 15).
+enum { SEARCH_X = 16, SEARCH_Y = 15, SEARCH_ROWS = 2 * SEARCH_Y + 1 };
 
 INLINE float2 vector_at(global const float* field, grid cells, int index)
 {
@@ -19,18 +19,41 @@ INLINE real distances(neighbours around, float2 vector)
     return magnitude(around.u - vector.x) + magnitude(around.v - vector.y);
 }
 
-// A vector pays for each neighbour that it differs from, up to the price of an edge in the flow.
+// A vector pays for each neighbour that it differs from: the price of an edge in the flow, and a
+// little for each further cell, since the further it looks the likelier it is to match by luck.
 INLINE float cost_of(match m, neighbours around)
 {
-    return m.error + 0.06f * total(around.weight * least(distances(around, m.vector), 3.0f));
+    const real gaps = distances(around, m.vector);
+    return m.error +
+           total(around.weight * (0.04f * least(gaps, 1.5f) + 0.017f * least(gaps, 20.0f)));
+}
+
+// Interpolation blurs the second frame but not the first, and at an edge the difference passes for
+// motion. This is the false slope for each unit of the blur's variance: across in .lo, down in .hi.
+INLINE float4 blur_slopes(global const float* first, grid cells)
+{
+    real sums[4] = {0.0f};
+    NOT_UNROLLED
+    for (int row = 0; row < PATCH; ++row, first += cells.stride) {
+        const real twice = 2.0f * load_unaligned_reals(first, 0);
+        const real left = load_unaligned_reals(first, -1), right = load_unaligned_reals(first, 1);
+        const real above = load_unaligned_reals(first, -cells.stride),
+                   below = load_unaligned_reals(first, cells.stride);
+        sums[0] += (right - left) * (right + left - twice);
+        sums[1] += (below - above) * (right + left - twice);
+        sums[2] += (right - left) * (below + above - twice);
+        sums[3] += (below - above) * (below + above - twice);
+    }
+    return 0.6f * (float4)(total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3]));
 }
 
 // Gauss-Newton steps with the first frame's gradients, held towards the neighbours that agree. The
 // hold decides what the patch cannot, such as motion along an edge.
 INLINE float2 descend(const patch* p, global const float* first, global const float* second,
-                      grid cells, match start, neighbours around)
+                      grid cells, match start, neighbours around, int steps, bool is_precise)
 {
     first += index_of(cells, (int)p->corner.x, (int)p->corner.y);
+    const float4 blur = is_precise ? blur_slopes(first, cells) : (float4)0.0f;
     real gx[PATCH], gy[PATCH], xx = 0.0f, xy = 0.0f, yy = 0.0f;
     UNROLLED
     for (int row = 0; row < PATCH; ++row) {
@@ -49,7 +72,7 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
     const float agreed = total(agreement) + 0.001f;
     const float2 anchor =
         start.vector + (float2)(total(agreement * du), total(agreement * dv)) / agreed;
-    const float hold = 20.0f * agreed * (start.error + 0.05f);
+    const float hold = 7.0f * agreed * (start.error + 0.05f);
 
     // The differences are twice the gradients, so 0.5 would give Newton's step. Less goes further,
     // which makes up for the hold.
@@ -61,7 +84,7 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
 
     float2 vector = start.vector;
     NOT_UNROLLED
-    for (int step = 0; step < 3; ++step) {
+    for (int step = 0; step < steps; ++step) {
         window w;
         load_window(&w, second, cells, p->corner + vector);
         real along_x = 0.0f, along_y = 0.0f;
@@ -71,9 +94,11 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
             along_x += error * gx[row];
             along_y += error * gy[row];
         }
+        const float2 fraction = fabs(vector - ((vector + 0x1.8p23f) - 0x1.8p23f));
+        const float2 variance = fraction - fraction * fraction;
         const float2 slope =
             (float2)(total(along_x * w.seen_columns), total(along_y * w.seen_columns)) +
-            hold * (vector - anchor);
+            hold * (vector - anchor) - variance.x * blur.lo - variance.y * blur.hi;
         const float2 move =
             scale * (float2)(vv * slope.x - uv * slope.y, uu * slope.y - uv * slope.x);
         vector -= (float2)(bounded(move.x, -1.0f, 1.0f), bounded(move.y, -1.0f, 1.0f));
@@ -106,7 +131,6 @@ typedef struct {
     grid vectors;     // Those patches again, or a dense field that was made from them.
     int vector_pitch; // Cells of `vectors` from one patch to the next.
     int level_shift;  // 1 if they are from the level above, else 0.
-    int spacing;      // Patches from one candidate to the next.
 } candidates;
 
 // What the last pass says about one patch.
@@ -117,40 +141,63 @@ typedef struct {
     bool borders_blank;
 } prior;
 
-// The indices of the eight cells that lie `reach` away from one.
-INLINE whole ring_around(grid cells, int2 centre, int reach)
+// The indices of the eight cells that lie `reach` away from one. Where `between` is 1, the ring's
+// middle is halfway from that cell to the next, and the ring is one cell narrower.
+INLINE whole ring_around(grid cells, int2 centre, int reach, int2 between)
 {
-    const whole x = centre.x + reach * (whole)(-1, 1, 0, 0, -1, 1, -1, 1);
-    const whole y = centre.y + reach * (whole)(0, 0, -1, 1, -1, -1, 1, 1);
+    const whole dx = (whole)(-1, 1, 0, 0, -1, 1, -1, 1), dy = (whole)(0, 0, -1, 1, -1, -1, 1, 1);
+    const whole x = centre.x + reach * dx + (dx < 0 ? (whole)between.x : 0);
+    const whole y = centre.y + reach * dy + (dy < 0 ? (whole)between.y : 0);
     return cells.origin + whole_within(y, 0, cells.height - 1) * cells.stride +
            whole_within(x, 0, cells.width - 1);
+}
+
+// The mean by confidence of the patches that a finer patch lies between. Taking the first of them
+// would shift the field towards the top left at each level.
+INLINE float2 mean_of_parents(global const float* patches, grid cells, int2 first, int2 between)
+{
+    float2 sum = 0.0f;
+    float weights = 0.0f;
+    UNROLLED
+    for (int n = 0; n < 4; ++n) {
+        const int index =
+            nearest_index(cells, first.x + (n & between.x), first.y + (n >> 1 & between.y));
+        const float weight = fabs(patches[index + CONFIDENCE * cells.plane]) + 0.05f;
+        sum += weight * vector_at(patches, cells, index);
+        weights += weight;
+    }
+    return sum / weights;
 }
 
 INLINE prior prior_of(candidates from, global const float* patches, global const float* vectors,
                       int i, int j)
 {
     const int2 parent = (int2)(i, j) >> from.level_shift;
+    const int2 between = (int2)(i, j) & (from.vector_pitch == 1 ? from.level_shift : 0);
     global const float* confidences = patches + CONFIDENCE * from.patches.plane;
-    const real nearby = gather_reals(confidences, ring_around(from.patches, parent, from.spacing));
+    const real nearby = gather_reals(confidences, ring_around(from.patches, parent, 1, between));
     const real votes = magnitude(nearby) + 0.05f;
 
     const int2 cell = (int2)(i, j) * from.vector_pitch >> from.level_shift;
-    const whole ring = ring_around(from.vectors, cell, from.spacing * from.vector_pitch);
+    const whole ring = ring_around(from.vectors, cell, from.vector_pitch, between);
     const float scale = 1 << from.level_shift;
 
     // Neighbours with little confidence between them leave part of the vote uncast.
     prior earlier;
     earlier.own =
-        scale * vector_at(vectors, from.vectors, nearest_index(from.vectors, cell.x, cell.y));
+        scale * (between.x | between.y ? mean_of_parents(patches, from.patches, parent, between)
+                                       : vector_at(vectors, from.vectors,
+                                                   nearest_index(from.vectors, cell.x, cell.y)));
     earlier.around.u = scale * gather_reals(vectors, ring);
     earlier.around.v = scale * gather_reals(vectors + from.vectors.plane, ring);
-    earlier.around.weight = votes * (1.0f / (total(votes) + 1.28f));
+    earlier.around.weight = votes * (1.0f / (total(votes) + 1.8f));
     earlier.is_blank = confidences[nearest_index(from.patches, parent.x, parent.y)] < 0.0f;
     earlier.borders_blank = !all_lanes(nearby >= 0.0f);
     return earlier;
 }
 
-// The best vector that flow_search found for a patch.
+// The best vector that flow_search found for a patch. Its error is endless if another row is as
+// good, as in a repeating pattern.
 INLINE float3 best_found(global const float2* found, int patch)
 {
     float3 best = (float3)(0.0f, 0.0f, MAXFLOAT);
@@ -159,6 +206,12 @@ INLINE float3 best_found(global const float2* found, int patch)
         if (entry.y < best.z)
             best = (float3)(entry.x, row - SEARCH_Y, entry.y);
     }
+    float rival = MAXFLOAT;
+    for (int row = 0; row < SEARCH_ROWS; ++row) {
+        const float error = found[patch * SEARCH_ROWS + row].y;
+        rival = error < rival && fabs(row - SEARCH_Y - best.y) > 1.5f ? error : rival;
+    }
+    best.z = best.z + 0.01f < 0.95f * rival ? best.z : MAXFLOAT;
     return best;
 }
 
@@ -182,7 +235,7 @@ INLINE match best_candidate(const patch* p, global const float* second, grid cel
         }
     }
     vectors[count] = wide.xy;
-    count += wide.z < 0.5f * p->chance;
+    count += wide.z < 0.47f * p->chance;
 
     // Choosing by index leaves no branch between one comparison and the next.
     match tried[10];

@@ -1,0 +1,31 @@
+#include "motion/input_frame.hpp"
+
+#include <utility>
+
+namespace ocl {
+
+const Interpolator::End& InputFrame::end(Stream& stream)
+{
+    return prepared ? *prepared : prepared.emplace(stream.run(), stream.import(held.buffer.get()));
+}
+
+Picture InputFrame::allocate(Stream& stream)
+{
+    if (!std::exchange(has_given_metas, true))
+        return stream.allocate(held.buffer.get());
+    const Owned<GstBuffer> bare(
+        gst_buffer_copy_region(held.buffer.get(), GST_BUFFER_COPY_FLAGS, 0, gsize(-1)));
+    GST_BUFFER_FLAG_UNSET(bare.get(), GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_RESYNC);
+    return stream.allocate(bare.get());
+}
+
+Owned<GstBuffer> InputFrame::as_output(Stream& stream)
+{
+    if (!std::exchange(has_given_metas, true))
+        return writable(stream.unchanged(held.buffer.get()));
+    Picture output = allocate(stream);
+    stream.run().copy(stream.import(held.buffer.get()), output.frame);
+    return std::move(output.buffer);
+}
+
+} // namespace ocl

@@ -1,0 +1,37 @@
+// A frame that oclinterpolate holds, and what is known of it. For the streaming thread.
+#pragma once
+
+#include "element/stream.hpp"
+#include "motion/interpolator.hpp"
+#include "shared/captions.hpp"
+
+namespace ocl {
+
+struct InputFrame {
+    /// Its pixels, made ready for matching when they are first asked for.
+    const Interpolator::End& end(Stream& stream);
+
+    /// An output buffer. Timecodes and the like must come out once, so only the first has its
+    /// metas.
+    Picture allocate(Stream& stream);
+
+    /// Its own picture as an output.
+    Owned<GstBuffer> as_output(Stream& stream);
+
+    // Times are on the output's clock.
+    HeldFrame held;
+    double arrival = 0;      // By its timestamp.
+    double time = 0;         // The moment that it shows, which a cadence may move.
+    double last_arrival = 0; // Of its last repeat, or its own.
+    double interval = 0; // Since the moment of the frame before, or 0 if no motion leads from that.
+    bool is_repeat = false; // But kept, since the picture has stood for long.
+
+    std::optional<Flow> flow = {};                   // From the frame before, if it came with that.
+    std::optional<Interpolator::Motion> motion = {}; // Likewise, once it has been measured.
+    CaptionQueue captions = {};                      // Its own, and those of its repeats.
+    std::vector<std::shared_ptr<void>> repeats = {}; // Their places among the events.
+    std::optional<Interpolator::End> prepared = {};
+    bool has_given_metas = false;
+};
+
+} // namespace ocl

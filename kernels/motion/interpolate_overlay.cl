@@ -1,0 +1,62 @@
+// Finds still things that are too thin for a flow, such as subtitles and the bars of a grille.
+#include "lib/draw.cl"
+#include "motion/plan.cl"
+
+#define LUMA(frame, at, dx, dy) (read_luma_code(frame, at, dx, dy) * frame.luma.scale)
+
+// From 0 to 1: whether each pixel is the same in both frames, either on an edge that is in both, or
+// with all its neighbours. `evidence` counts those on an edge that `passing` does not explain.
+INLINE real stillness(FRAME(first), FRAME(second), place at, int2 passing, real* evidence)
+{
+    const real before = LUMA(first, at, 0, 0), after = LUMA(second, at, 0, 0);
+    real contrast = 0.0f, unrest = 0.0f;
+    UNROLLED
+    for (int n = 0; n < 8; ++n) {
+        const int2 ring[] = {{2, 0}, {-2, 0}, {0, 2}, {0, -2}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
+        const real one = LUMA(first, at, ring[n].x, ring[n].y);
+        const real other = LUMA(second, at, ring[n].x, ring[n].y);
+        contrast = most(
+            contrast, most(least(before - one, after - other), least(one - before, other - after)));
+        unrest += magnitude(one - other);
+    }
+    const real change = magnitude(after - before);
+    const place anywhere = {at.x, at.y, 0, false};
+    const real unexplained =
+        least(magnitude(LUMA(second, anywhere, passing.x, passing.y) - before),
+              magnitude(LUMA(first, anywhere, -passing.x, -passing.y) - after));
+    *evidence += unit(10.0f * (least(unexplained, contrast) - 0.12f - 4.0f * change));
+    return unit(most(60.0f * (0.3f * contrast - change), 80.0f * (0.03f - change - unrest / 8)));
+}
+
+// A row of work is a row of tiles. `evidence` gets a sum for each column of pixels in it.
+kernel void interpolate_overlay(global uchar* restrict mask, global float* restrict evidence,
+                                int columns, int rows, global const plan_node* nodes, SOURCE(first),
+                                SOURCE(second))
+{
+    const int j = get_global_id(1);
+    EACH_BLOCK (x, j < rows ? TILE * columns : 0) {
+        bool is_in_doubt = false;
+        float2 passing = 0.0f;
+        UNROLLED
+        for (int corner = 0; corner < 4; ++corner) {
+            const plan_node node = nodes[(j + corner / 2) * (columns + 1) + x / TILE + corner % 2];
+            is_in_doubt |= node.layers > 1 || node.mismatch > 0.015f;
+            passing =
+                dot(node.passing, node.passing) > dot(passing, passing) ? node.passing : passing;
+        }
+        const bool looks = is_in_doubt && dot(passing, passing) > 1.0f && x < first.width;
+        const int2 pixels = looks ? convert_int2_rte(clamp(passing, -4096.0f, 4096.0f)) : (int2)0;
+        real found = 0.0f;
+        NOT_UNROLLED
+        for (int y = TILE * j; y < TILE * (j + 1); ++y) {
+            real still = 0.0f;
+#define STILLNESS(inside)                                                                          \
+    stillness(WITH_FRAME(first), WITH_FRAME(second), (place){x, y, 0, inside}, pixels, &found)
+            if (looks && y < first.height)
+                still = !READ_IMAGES && is_inside(first, x, 2) ? STILLNESS(true) : STILLNESS(false);
+#undef STILLNESS
+            MASK_AT(mask + y * TILE * columns + x) = LANED(convert_uchar)(to_whole(255.0f * still));
+        }
+        store_reals(evidence, j * TILE * columns + x, found);
+    }
+}
