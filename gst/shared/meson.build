@@ -1,6 +1,7 @@
 plugin_sources += files(
   'auto_curve.cpp',
   'captions.cpp',
+  'flow/carried.cpp',
   'flow/estimator.cpp',
   'flow/flo_file.cpp',
   'flow/flow.cpp',
