@@ -32,6 +32,7 @@ families = [
   'filters',
   'geometry',
   'motion',
+  'restoration',
   'upload',
   'user_kernel',
 ]

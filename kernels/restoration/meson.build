@@ -1,0 +1,18 @@
+plugin_kernels += files(
+  'denoise_dct.cl',
+  'denoise_filter.cl',
+  'denoise_fit.cl',
+  'denoise_frames.cl',
+  'denoise_gains.cl',
+  'denoise_histogram.cl',
+  'denoise_match.cl',
+  'denoise_model.cl',
+  'denoise_pack.cl',
+  'denoise_planes.cl',
+  'denoise_sample.cl',
+  'denoise_spatial.cl',
+  'denoise_temporal.cl',
+  'denoise_tiles.cl',
+  'denoise_unpack.cl',
+  'denoise_warp.cl',
+)
