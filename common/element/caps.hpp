@@ -36,7 +36,8 @@ Owned<GstCaps> closest_caps(GstPad* source_pad, GstCaps* allowed, const GstVideo
 inline Error separate_fields()
 {
     return {Error::Kind::format,
-            "Separate fields are not supported. Put `deinterlace` before this element."};
+            "Separate fields are not supported. "
+            "Only ocldeinterlace takes them, and only as `interlace-mode=alternate`."};
 }
 
 /// Whether the same bytes mean the same picture.

@@ -1,6 +1,7 @@
 // What an element tells GStreamer about itself.
 #pragma once
 
+#include "base/handles.hpp"
 #include "element/properties.hpp"
 
 namespace ocl {
@@ -24,6 +25,12 @@ struct Changes {
     bool positions = false;    // It moves things within the picture, so regions no longer hold.
     Memory output = Memory::either;
     bool alpha = false; // It can make pixels transparent, so its output should have alpha.
+
+    /// For an element that changes the interlace mode, and perhaps the frame rate with it: gives
+    /// `caps`, which are those of the pad with this direction, as they may be on the other pad. It
+    /// runs on any thread. Such an element also takes `interlace-mode=alternate`.
+    Owned<GstCaps> (*interlacing)(const GstCaps* caps, GstPadDirection direction,
+                                  const std::any& settings) = nullptr;
 };
 
 } // namespace ocl

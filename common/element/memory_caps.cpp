@@ -70,9 +70,16 @@ Owned<GstCaps> caps_in(const Kinds& kinds, const GstCaps* plain)
     for (const MemoryKind* kind : kinds) {
         for (guint index = 0; index < gst_caps_get_size(plain); ++index) {
             Owned<GstStructure> fields(gst_structure_copy(gst_caps_get_structure(plain, index)));
-            if (kind->from_plain_fields(fields.get()))
-                caps = gst_caps_merge_structure_full(
-                    caps, fields.release(), gst_caps_features_new(kind->about.feature, nullptr));
+            // Separate fields have a caps feature of their own, and are taken in system memory.
+            const bool is_alternate =
+                g_strcmp0(gst_structure_get_string(fields.get(), "interlace-mode"), "alternate") ==
+                0;
+            const char* feature =
+                is_alternate ? GST_CAPS_FEATURE_FORMAT_INTERLACED : kind->about.feature;
+            if ((!is_alternate || kind == &system_memory()) &&
+                kind->from_plain_fields(fields.get()))
+                caps = gst_caps_merge_structure_full(caps, fields.release(),
+                                                     gst_caps_features_new(feature, nullptr));
         }
     }
     return Owned<GstCaps>(caps);
@@ -93,6 +100,17 @@ Owned<GstCaps> template_caps(GstPadDirection direction, Memory memory)
     });
     Owned<GstCaps> caps = every_format_in(kinds, direction);
     GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    return caps;
+}
+
+Owned<GstCaps> sink_template_caps(Changes changes)
+{
+    Owned<GstCaps> caps = template_caps(GST_PAD_SINK);
+    if (changes.interlacing) {
+        const Owned<GstCaps> fields = every_format_in({&system_memory()});
+        gst_caps_set_simple(fields.get(), "interlace-mode", G_TYPE_STRING, "alternate", nullptr);
+        gst_caps_append(caps.get(), caps_in({&system_memory()}, fields.get()).release());
+    }
     return caps;
 }
 

@@ -31,6 +31,9 @@ Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter);
 /// Every supported format and size, in each kind of memory that some device might offer.
 Owned<GstCaps> template_caps(GstPadDirection direction, Memory memory = Memory::either);
 
+/// The same, and for an element that changes the interlacing, fields in buffers of their own.
+Owned<GstCaps> sink_template_caps(Changes changes);
+
 /// Answers a caps query with the part of that which the element offers.
 bool answer_with_offered_caps(GstElement* element, GstPadDirection direction, GstQuery* query);
 

@@ -22,7 +22,7 @@ bool register_filter(GstPlugin* plugin, ElementInfo info, Changes changes, std::
 {
     return Element::register_type(
         plugin, GST_TYPE_BASE_TRANSFORM, std::move(info),
-        [changes](GstElementClass* type) { Filter::set_up_class(type, changes.output); },
+        [changes](GstElementClass* type) { Filter::set_up_class(type, changes); },
         [changes, defaults = std::move(defaults),
          create = std::move(create)](GstElement* self, const ElementInfo& about) {
             return new Filter(self, about, changes, defaults, create);
@@ -43,14 +43,14 @@ GstBaseTransformClass& Filter::base_class()
     return *static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
 }
 
-void Filter::set_up_class(GstElementClass* type, Memory output)
+void Filter::set_up_class(GstElementClass* type, Changes changes)
 {
     gst_element_class_add_pad_template(type,
                                        gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
-                                                            template_caps(GST_PAD_SINK).get()));
+                                                            sink_template_caps(changes).get()));
     gst_element_class_add_pad_template(
         type, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS,
-                                   template_caps(GST_PAD_SRC, output).get()));
+                                   template_caps(GST_PAD_SRC, changes.output).get()));
 
     GstBaseTransformClass& methods = *GST_BASE_TRANSFORM_CLASS(type);
     methods.stop = virtual_method<&Filter::stop>;
@@ -150,7 +150,9 @@ Owned<GstCaps> Filter::as_cropped(GstCaps* input) const
 void Filter::follow_crop(GstBuffer* input)
 {
     const Frame frame = describe_frame(input, declared_);
-    const Size size{frame.width, frame.height};
+    Size size{frame.width, frame.height};
+    if (declared_.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE)
+        size.height = std::min(2 * frame.height, declared_.height);
     if (size == Size{input_.width, input_.height})
         return;
     crop_ = size == Size{declared_.width, declared_.height} ? Size{} : size;
@@ -162,8 +164,10 @@ void Filter::follow_crop(GstBuffer* input)
 
 GstCaps* Filter::transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter)
 {
-    const Owned<GstCaps> given =
+    Owned<GstCaps> given =
         direction == GST_PAD_SINK ? as_cropped(caps) : without_colour_wishes(caps, changes_);
+    if (changes_.interlacing)
+        given = changes_.interlacing(given.get(), direction, settings().snapshot());
     return other_side_caps(self(), given.get(), changes_, filter).release();
 }
 
@@ -365,7 +369,7 @@ Picture Filter::allocate_placed(GstBuffer* input, const Placement& placement, bo
     Picture output = session().allocate();
     carry_over(input, input_, output.buffer.get(), output_info(), moves_things);
     GST_BUFFER_FLAG_UNSET(output.buffer.get(), GST_BUFFER_FLAG_GAP);
-    if (input_.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+    if (output_info().interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
         output.frame.interlaced = GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED);
     return output;
 }

@@ -22,7 +22,7 @@ public:
     Filter(GstElement* self, const ElementInfo& info, Changes changes, std::any defaults,
            Factory create);
 
-    static void set_up_class(GstElementClass* type, Memory output);
+    static void set_up_class(GstElementClass* type, Changes changes);
 
     GstElement* element() const override { return self(); }
     const GstSegment& segment() const override { return base()->segment; }

@@ -172,10 +172,13 @@ Frame visible_part(const Frame& frame, GstBuffer* buffer, const GstVideoInfo& in
 {
     const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
     const bool is_cropped = crop && crop->width > 0 && crop->height > 0;
+    // Caps and metas count the rows of both fields, even where a buffer holds one.
+    const int halved = int(info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE);
     const std::int64_t x = is_cropped ? crop->x : 0;
-    const std::int64_t y = is_cropped ? crop->y : 0;
+    const std::int64_t y = is_cropped ? crop->y >> halved : 0;
     const std::int64_t width = is_cropped ? crop->width : info.width;
-    const std::int64_t height = is_cropped ? crop->height : info.height;
+    const std::int64_t height =
+        ((is_cropped ? std::int64_t{crop->height} : info.height) + halved) >> halved;
     if (x + width > frame.width || y + height > frame.height)
         drop(is_cropped ? "its crop lies outside it" : "its video meta is smaller than the caps");
     return frame.cropped(int(x), int(y), int(width), int(height));

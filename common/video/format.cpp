@@ -7,8 +7,23 @@ namespace {
 
 int sample_bytes(const GstVideoFormatInfo& format) { return format.bits > 8 ? 2 : 1; }
 
-/// GStreamer's table, put right where it differs from what its own converter reads and writes.
-GstVideoFormatInfo corrected(GstVideoFormat format)
+/// Kr and Kb. Grey and RGB have no matrix, so their luma follows the primaries.
+std::pair<double, double> luma_weights(const GstVideoInfo& info)
+{
+    double red = 0;
+    double blue = 0;
+    if (!GST_VIDEO_INFO_IS_YUV(&info) ||
+        !gst_video_color_matrix_get_Kr_Kb(info.colorimetry.matrix, &red, &blue)) {
+        const bool wide = info.colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020;
+        gst_video_color_matrix_get_Kr_Kb(
+            wide ? GST_VIDEO_COLOR_MATRIX_BT2020 : GST_VIDEO_COLOR_MATRIX_BT709, &red, &blue);
+    }
+    return {red, blue};
+}
+
+} // namespace
+
+GstVideoFormatInfo corrected_info(GstVideoFormat format)
 {
     GstVideoFormatInfo info = *gst_video_format_get_info(format);
     const auto place_chroma = [&](guint u_offset, guint v_offset) {
@@ -35,22 +50,6 @@ GstVideoFormatInfo corrected(GstVideoFormat format)
     }
     return info;
 }
-
-/// Kr and Kb. Grey and RGB have no matrix, so their luma follows the primaries.
-std::pair<double, double> luma_weights(const GstVideoInfo& info)
-{
-    double red = 0;
-    double blue = 0;
-    if (!GST_VIDEO_INFO_IS_YUV(&info) ||
-        !gst_video_color_matrix_get_Kr_Kb(info.colorimetry.matrix, &red, &blue)) {
-        const bool wide = info.colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020;
-        gst_video_color_matrix_get_Kr_Kb(
-            wide ? GST_VIDEO_COLOR_MATRIX_BT2020 : GST_VIDEO_COLOR_MATRIX_BT709, &red, &blue);
-    }
-    return {red, blue};
-}
-
-} // namespace
 
 std::span<const GstVideoFormat> supported_formats()
 {
@@ -125,7 +124,7 @@ KernelFormat::KernelFormat(const Frame& frame, bool smooth_chroma)
 
 std::string KernelFormat::source() const
 {
-    const GstVideoFormatInfo info = corrected(format);
+    const GstVideoFormatInfo info = corrected_info(format);
     const int size = sample_bytes(info);
     const bool is_yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(&info);
     const bool is_rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(&info);
@@ -154,7 +153,8 @@ std::string KernelFormat::source() const
 KernelLayout::KernelLayout(const Frame& frame)
     : width(frame.width), height(frame.height), chroma_height(frame.chroma_height),
       top_code(float((1 << frame.info.finfo->depth[0]) - 1)),
-      shift(int(corrected(frame.info.finfo->format).shift[0])), chroma_site_y(chroma_site(frame).y)
+      shift(int(corrected_info(frame.info.finfo->format).shift[0])),
+      chroma_site_y(chroma_site(frame).y)
 {
     for (int index = 0; index < frame.plane_count(); ++index) {
         offset[index] = std::uint32_t(frame.planes[index].offset);

@@ -14,6 +14,9 @@ constexpr int largest_side = 16384;
 /// In order of preference, where nothing else decides.
 std::span<const GstVideoFormat> supported_formats();
 
+/// GStreamer's table, put right where it differs from what its own converter reads and writes.
+GstVideoFormatInfo corrected_info(GstVideoFormat format);
+
 /// YUY2 and its kin, whose one plane holds pairs of pixels.
 bool has_packed_chroma(const GstVideoFormatInfo& format);
 

@@ -11,9 +11,13 @@ Frame Frame::over(const StorageRef& storage, const GstVideoInfo& info)
 {
     Frame frame;
     frame.info = info;
+    if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+        frame.info.height = GST_VIDEO_INFO_FIELD_HEIGHT(&info);
+        frame.info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+    }
     frame.width = info.width;
-    frame.height = info.height;
-    frame.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&info);
+    frame.height = frame.info.height;
+    frame.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&frame.info);
     frame.chroma_height = GST_VIDEO_INFO_COMP_HEIGHT(&info, 1);
     // Kernels write the same number of chroma rows to both fields of 4:2:0. See room_for().
     if (frame.interlaced && info.finfo->h_sub[1] != 0)

@@ -43,7 +43,8 @@ struct Frame {
     /// Keeps the pixels from going back to their pool.
     std::shared_ptr<void> owner;
 
-    /// A frame that has info's size and layout.
+    /// A frame that has info's size and layout. With `interlace-mode=alternate` that is one field,
+    /// as a progressive frame of half the height.
     static Frame over(const StorageRef& storage, const GstVideoInfo& info);
 
     Frame cropped(int x, int y, int crop_width, int crop_height) const;
