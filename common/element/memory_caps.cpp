@@ -107,7 +107,7 @@ Owned<GstCaps> sink_template_caps(Changes changes)
 {
     Owned<GstCaps> caps = template_caps(GST_PAD_SINK);
     if (changes.interlacing) {
-        const Owned<GstCaps> fields = every_format_in({&system_memory()});
+        const Owned<GstCaps> fields = every_format_in({&system_memory()}, GST_PAD_SINK);
         gst_caps_set_simple(fields.get(), "interlace-mode", G_TYPE_STRING, "alternate", nullptr);
         gst_caps_append(caps.get(), caps_in({&system_memory()}, fields.get()).release());
     }

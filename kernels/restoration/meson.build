@@ -1,4 +1,10 @@
 plugin_kernels += files(
+  'block_vectors.cl',
+  'deinterlace_adaptive.cl',
+  'deinterlace_align.cl',
+  'deinterlace_film.cl',
+  'deinterlace_merge.cl',
+  'deinterlace_vectors.cl',
   'denoise_dct.cl',
   'denoise_filter.cl',
   'denoise_fit.cl',
@@ -15,4 +21,6 @@ plugin_kernels += files(
   'denoise_tiles.cl',
   'denoise_unpack.cl',
   'denoise_warp.cl',
+  'film_role.cl',
+  'stored_samples.cl',
 )

@@ -120,7 +120,8 @@ TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, one_of_each_sha
     CHECK(!warnings.empty() && contains(warnings.front(), "truncated"));
 }
 
-TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element, one_of_each_shape())
+TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element,
+          keeping_the_interlacing())
 {
     const std::string more =
         "interlace-mode=interleaved,field-order=top-field-first,pixel-aspect-ratio=16/15";
@@ -129,7 +130,7 @@ TEST_EACH(interlaced_video_and_its_pixel_aspect_ratio_come_through, element, one
           out.caps());
 }
 
-TEST_EACH(the_field_order_comes_through_and_changes_no_pixel, element, one_of_each_shape())
+TEST_EACH(the_field_order_comes_through_and_changes_no_pixel, element, keeping_the_interlacing())
 {
     const auto result = [&](const std::string& mode, const std::string& order) {
         const bool is_top_first = order == "top-field-first";
@@ -167,7 +168,7 @@ TEST_EACH(the_field_order_comes_through_and_changes_no_pixel, element, one_of_ea
 // GStreamer lays this out a row of chroma short of what the bottom field needs.
 TEST_EACH(interlaced_p010_stays_within_its_buffer, element,
           slow(is_full_run()
-                   ? elements()
+                   ? keeping_the_interlacing().all
                    : std::vector{standing_for(Shape::filter), standing_for(Shape::mixer)}))
 {
     const std::string format = caps("P010_10LE", 64, 46, "interlace-mode=interleaved");

@@ -50,7 +50,7 @@ TEST_EACH(templates_name_our_memory_first_and_nothing_is_autoplugged, element, e
     }
 }
 
-TEST_EACH(separate_fields_are_refused, element, one_of_each_shape())
+TEST_EACH(separate_fields_are_refused, element, keeping_the_interlacing())
 {
     for (const std::string& shape :
          {caps("NV12", 70, 46, "interlace-mode=fields"),

@@ -75,6 +75,7 @@ struct Clip {
     int height;
     bool has_sound = false;
     bool is_turned = false;
+    bool is_interlaced = false;
 };
 
 std::vector<Clip> mixed_clips()
@@ -89,6 +90,10 @@ std::vector<Clip> mixed_clips()
          320, 180, true},
         {"Ann's odd, full range.avi", caps("I420", 321, 181, "colorimetry=1:4:0:0"),
          "jpegenc quality=98 ! avimux", 321, 181},
+        {"tape.mov",
+         caps("I420", 320, 180,
+              "colorimetry=bt709,interlace-mode=interleaved,field-order=top-field-first"),
+         x264, 320, 180, false, false, true},
         {"pq.mkv", caps("I420_12LE", 320, 180, "colorimetry=bt2100-pq"), x265, 320, 180},
         {"hlg.mkv", caps("I420_10LE", 320, 180, "colorimetry=bt2100-hlg"), x265, 320, 180, true},
     };
@@ -136,10 +141,12 @@ void check_video(const Clip& clip, const std::string& path)
 {
     Rig rig("filesrc location=\"" + path + "\" ! qtdemux ! h264parse ! avdec_h264");
     const std::vector<Image> frames = rig.finish();
-    CHECK(frames.size() == clip_frames, clip.name, ": ", frames.size());
+    CHECK(frames.size() == (clip.is_interlaced ? 2 : 1) * std::size_t{clip_frames}, clip.name, ": ",
+          frames.size());
     const Image& out = frames.back();
     const GstVideoInfo& info = out.info();
     CHECK(info.finfo->format == GST_VIDEO_FORMAT_I420 && info.par_n == info.par_d &&
+              !GST_VIDEO_INFO_IS_INTERLACED(&info) &&
               gst_video_colorimetry_matches(&info.colorimetry, "bt709") &&
               std::abs(info.width - clip.width) <= 1 && std::abs(info.height - clip.height) <= 1,
           clip.name, ": ", out.caps());

@@ -1,3 +1,5 @@
 test_sources += files(
+  'deinterlace.cpp',
+  'deinterlace_streams.cpp',
   'denoise.cpp',
 )

@@ -56,6 +56,7 @@ struct Description {
     bool has_no_work_alone = false;     // It gives the device no work on frames in system memory.
     bool drops_regions = false;         // Regions of interest do not come through it.
     bool drops_orientation = false;     // The orientation tag does not come through it.
+    bool deinterlaces = false;          // Its output is progressive, and it takes separate fields.
     bool guides_later_elements = false; // It attaches a meta that changes their pixels.
 
     std::vector<PropertyHint> hints = {};

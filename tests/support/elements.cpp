@@ -52,6 +52,14 @@ Parameters one_of_each_shape()
     return slow_except(quick, elements());
 }
 
+Parameters keeping_the_interlacing()
+{
+    Parameters some = one_of_each_shape();
+    std::erase_if(some.all,
+                  [](const std::string& each) { return description_of(each).deinterlaces; });
+    return some;
+}
+
 std::vector<GParamSpec*> properties_of(gpointer object)
 {
     guint count = 0;

@@ -19,6 +19,9 @@ std::string standing_for(Shape shape);
 /// Every element, for a test of the bases. Only those that stand for their shapes are quick.
 Parameters one_of_each_shape();
 
+/// The same without those that deinterlace.
+Parameters keeping_the_interlacing();
+
 std::vector<GParamSpec*> properties_of(gpointer object);
 
 /// No properties, then each other value of each of the element's enums, such as "mode=x".

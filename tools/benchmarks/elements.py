@@ -15,6 +15,7 @@ RECIPES = {
     "oclkernel": f"@ location={TOP}/examples/kernels/vignette.cl args=strength=1,tint=0,0,0",
     "oclwarp": "oclflow preset=fast view=none ! @",
     "oclinterpolate": "@ rate=0.5",
+    "ocldeinterlace": "@ mode=force",
 }
 # Defaults that do other work than the recipe's, and values of an enum that is GStreamer's.
 MORE_MODES = {
