@@ -5,6 +5,7 @@
 
 #include "compose/layer.hpp"
 #include "compose/layer_formats.hpp"
+#include "shared/cached_table.hpp"
 
 namespace ocl {
 
@@ -24,17 +25,12 @@ public:
 
 private:
     struct Job;
-    struct Table {
-        std::vector<std::byte> bytes;
-        StorageRef buffer;
-    };
 
     void draw_field(Job& job, std::span<const Layer> layers);
     void draw_region(Job& job, std::span<const Layer> layers, const Rectangle& region);
     void launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region);
-    const StorageRef& table_of(Job& job, std::span<const std::byte> bytes);
 
-    std::vector<Table> tables_; // One for each launch of the last frame.
+    std::vector<CachedTable> tables_; // One for each launch of the last frame.
     StorageRef mask_row_;
     std::vector<int> program_; // What chose the last one, and the state of its general kernel:
     std::size_t filled_slots_ = 0;

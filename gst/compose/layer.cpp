@@ -23,14 +23,6 @@ Frame field_of(Frame frame, int parity)
 
 } // namespace
 
-Rectangle Rectangle::within(const Rectangle& other) const
-{
-    const int left = std::max(x, other.x);
-    const int top = std::max(y, other.y);
-    return {left, top, std::min(x + width, other.x + other.width) - left,
-            std::min(y + height, other.y + other.height) - top};
-}
-
 Layer in_field(Layer layer, int parity)
 {
     const int own = (parity + layer.crop.y - layer.place.y) & 1;

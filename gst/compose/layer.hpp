@@ -1,25 +1,13 @@
 // One picture in a mix: where it goes and how it weighs. Plain values.
 #pragma once
 
+#include "shared/rectangle.hpp"
 #include "video/frame.hpp"
 
 #include <optional>
 #include <span>
 
 namespace ocl {
-
-struct Rectangle {
-    int x = 0;
-    int y = 0;
-    int width = 0;
-    int height = 0;
-
-    bool is_empty() const { return width <= 0 || height <= 0; }
-    std::int64_t area() const { return is_empty() ? 0 : std::int64_t{width} * height; }
-    Rectangle within(const Rectangle& other) const;
-    bool contains(const Rectangle& other) const { return other.within(*this) == other; }
-    bool operator==(const Rectangle&) const = default;
-};
 
 /// What a layer of weight w and colour p does to the colour c and the weight W of those below it.
 enum class Operation {

@@ -1,6 +1,8 @@
 plugin_sources += files(
+  'areas.cpp',
   'auto_curve.cpp',
   'captions.cpp',
+  'custom_meta.cpp',
   'flow/carried.cpp',
   'flow/estimator.cpp',
   'flow/flo_file.cpp',

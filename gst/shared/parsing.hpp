@@ -1,5 +1,5 @@
-// Parsers of the text in oclconvolve's `matrix` and oclkernel's `args`. They throw an Error that
-// quotes what is wrong, and ignore the locale.
+// Parsers of the text in properties, such as oclconvolve's `matrix` and oclkernel's `args`. They
+// throw an Error that quotes what is wrong, and ignore the locale.
 #pragma once
 
 #include "device/error.hpp"
@@ -24,6 +24,13 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
         text.remove_prefix(std::min(piece.size() + 1, text.size()));
     }
     return pieces;
+}
+
+inline std::string_view trimmed(std::string_view text)
+{
+    constexpr std::string_view blanks = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 /// Nothing unless the whole word is a finite number that fits the type. C's "+1.5f" is allowed.

@@ -1,6 +1,6 @@
 // One layer of blend.cl: where it lies, its shape, and what it does to the layers below it.
-#include "compose/view_strip.cl"
 #include "lib/transfer.cl"
+#include "shared/view_strip.cl"
 
 // These match Operation in gst/compose/layer.hpp.
 enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
@@ -22,16 +22,6 @@ typedef struct {
     float least_alpha;
     colour_space curve;
 } backdrop;
-
-#if IS_CPU
-#define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP_BLOCKS * LANES)
-#define EACH_OF_STRIP(n, from, to)                                                                 \
-    NOT_UNROLLED                                                                                   \
-    for (int n = (from); n < (to); ++n)
-#else
-#define EACH_STRIP EACH_BLOCK
-#define EACH_OF_STRIP(n, from, to) for (int n = 0, once = (from) < (to); once; once = 0)
-#endif
 
 // Converts a pixel to what is mixed, which is the output's own components, or with IN_LIGHT its RGB
 // in linear light.

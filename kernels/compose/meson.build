@@ -3,6 +3,4 @@ plugin_kernels += files(
   'layer.cl',
   'plain_mix.cl',
   'ssao.cl',
-  'view.cl',
-  'view_strip.cl',
 )

@@ -1,6 +1,6 @@
 // Takes the weighted mean of two frames that have the output's format and range. It works sample by
 // sample as they lie in memory, with no decoding.
-#include "compose/view.cl"
+#include "shared/view.cl"
 #include "lib/draw.cl"
 
 // Every plane is treated as a row of grey samples. `is_half` moves only HALF_LANES of them, which

@@ -29,4 +29,6 @@ plugin_kernels += files(
   'tone/tone_curve.cl',
   'tone/tone_meter.cl',
   'tone/tonemap.cl',
+  'view.cl',
+  'view_strip.cl',
 )

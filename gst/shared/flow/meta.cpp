@@ -3,6 +3,7 @@
 #include "base/handles.hpp"
 #include "gst/ocl/gstoclflow.h"
 #include "memory/memory.hpp"
+#include "shared/custom_meta.hpp"
 
 namespace ocl {
 
@@ -53,28 +54,6 @@ private:
     Part part_;
 };
 
-/// The vectors hold for a copy of the frame, and for a conversion that keeps its size.
-gboolean transform_meta(GstBuffer* to, GstCustomMeta* meta, GstBuffer* /*from*/, GQuark type,
-                        gpointer data, gpointer /*unused*/) noexcept
-{
-    if (GST_VIDEO_META_TRANSFORM_IS_SCALE(type)) {
-        const auto& scale = *static_cast<const GstVideoMetaTransform*>(data);
-        if (scale.in_info->width != scale.out_info->width ||
-            scale.in_info->height != scale.out_info->height)
-            return FALSE;
-    } else if (!GST_META_TRANSFORM_IS_COPY(type)) {
-        return FALSE;
-    }
-    const GstStructure* fields = gst_custom_meta_get_structure(meta);
-    GstStructure* copy =
-        gst_custom_meta_get_structure(gst_buffer_add_custom_meta(to, GST_OCL_FLOW_META_NAME));
-    for (int index = 0; index < gst_structure_n_fields(fields); ++index) {
-        const char* name = gst_structure_nth_field_name(fields, index);
-        gst_structure_set_value(copy, name, gst_structure_get_value(fields, name));
-    }
-    return TRUE;
-}
-
 Flow through_host(Recorder& run, GstBuffer* vectors, int width, int height, double pixel_aspect)
 {
     const std::size_t count = std::size_t{2} * width * height;
@@ -107,8 +86,8 @@ void put_homography(GstStructure* fields, const Matrix& homography)
     gst_structure_take_value(fields, "global-homography", &entries);
 }
 
-/// Where the meta's fields differ from the flow's own fit, they hold, and its samples are dropped so
-/// that nobody fits them again. An application may know only the homography, or only the rest.
+/// Where the meta's fields differ from the flow's own fit, they hold, and its samples are dropped
+/// so that nobody fits them again. An application may know only the homography, or only the rest.
 void take_global_motion(GstBuffer* frame, const GstStructure* fields, Flow& flow)
 {
     const FrameShape shape = flow.shape();
@@ -128,22 +107,17 @@ void take_global_motion(GstBuffer* frame, const GstStructure* fields, Flow& flow
                                      {"global-rotation", &GlobalMotion::rotation},
                                      {"global-zoom", &GlobalMotion::zoom}})
         if (gst_structure_get_double(fields, name, &(given.*part)))
-            differs |= given.*part != fitted.*part && std::abs(given.*part - flow.global.*part) > 1e-6;
+            differs |=
+                given.*part != fitted.*part && std::abs(given.*part - flow.global.*part) > 1e-6;
     if (differs)
-        replace(Move::similarity(given.zoom, given.rotation,
-                                 Point(given.u * shape.pixel_aspect, given.v) * (2.0 / shape.height)));
+        replace(
+            Move::similarity(given.zoom, given.rotation,
+                             Point(given.u * shape.pixel_aspect, given.v) * (2.0 / shape.height)));
 }
 
 } // namespace
 
-void register_flow_meta()
-{
-    std::array<const char*, 4> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-                                    GST_META_TAG_VIDEO_ORIENTATION_STR};
-    if (!gst_meta_get_info(GST_OCL_FLOW_META_NAME))
-        gst_meta_register_custom(GST_OCL_FLOW_META_NAME, tags.data(), transform_meta, nullptr,
-                                 nullptr);
-}
+void register_flow_meta() { register_picture_meta(GST_OCL_FLOW_META_NAME); }
 
 void FlowMetaWriter::attach(Recorder& run, GstBuffer* frame, const Flow& flow)
 {
@@ -158,11 +132,9 @@ void FlowMetaWriter::attach(Recorder& run, GstBuffer* frame, const Flow& flow)
         return buffer;
     };
 
-    GstCustomMeta* meta = gst_buffer_get_custom_meta(frame, GST_OCL_FLOW_META_NAME);
-    if (!meta)
-        meta = gst_buffer_add_custom_meta(frame, GST_OCL_FLOW_META_NAME);
+    GstStructure* fields = fields_of_meta(frame, GST_OCL_FLOW_META_NAME);
     // clang-format off
-    gst_structure_set(gst_custom_meta_get_structure(meta),
+    gst_structure_set(fields,
         "flow", GST_TYPE_BUFFER, deferred(&Flow::enlarged_vectors, 2).get(),
         "confidence", GST_TYPE_BUFFER, deferred(&Flow::enlarged_confidence, 1).get(),
         "width", G_TYPE_INT, flow.width,
@@ -174,7 +146,7 @@ void FlowMetaWriter::attach(Recorder& run, GstBuffer* frame, const Flow& flow)
         "global-rotation", G_TYPE_DOUBLE, flow.global.rotation,
         "global-zoom", G_TYPE_DOUBLE, flow.global.zoom, nullptr);
     // clang-format on
-    put_homography(gst_custom_meta_get_structure(meta), flow.global.move.in_pixels(flow.shape()));
+    put_homography(fields, flow.global.move.in_pixels(flow.shape()));
 }
 
 std::optional<Flow> flow_on(Recorder& run, GstBuffer* frame, double pixel_aspect)

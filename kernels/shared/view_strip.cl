@@ -1,11 +1,21 @@
 // Works out the same means as view.cl, for a strip of blocks at once. Gathering from a frame costs
 // a CPU far more than loading from it, so this first sums the source rows of each output row into a
 // line, and gathers from that.
-#include "compose/view.cl"
+#include "shared/view.cl"
 
 // A work-item keeps the running result of a strip, which is STRIP_BLOCKS blocks side by side. A
 // CPU's strip is long, so that it seldom pays for setting up a layer.
 enum { STRIP_BLOCKS = IS_CPU ? 32 : 1 };
+
+#if IS_CPU
+#define EACH_STRIP(x, width) for (int x = 0; x < (width); x += STRIP_BLOCKS * LANES)
+#define EACH_OF_STRIP(n, from, to)                                                                 \
+    NOT_UNROLLED                                                                                   \
+    for (int n = (from); n < (to); ++n)
+#else
+#define EACH_STRIP EACH_BLOCK
+#define EACH_OF_STRIP(n, from, to) for (int n = 0, once = (from) < (to); once; once = 0)
+#endif
 
 enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP_BLOCKS + 2) * LONGEST_STEP };
 

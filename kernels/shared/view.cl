@@ -11,7 +11,7 @@ typedef struct {
     int taps; // The most samples that any pixel touches.
 } footprints;
 
-// Matches View in gst/compose/compositor.cpp.
+// Matches View in gst/shared/view.hpp.
 typedef struct {
     layout layout;
     footprints across, down, chroma_across, chroma_down;

@@ -1,0 +1,108 @@
+#include "shared/areas.hpp"
+
+#include "shared/parsing.hpp"
+
+namespace ocl {
+namespace {
+
+constexpr std::size_t most_areas = 64;
+constexpr std::size_t most_corners = 1000;
+
+bool lie_on_one_line(const std::vector<Point>& corners)
+{
+    const Point first = corners.front();
+    const Point farthest =
+        std::ranges::max(corners, {}, [&](Point corner) { return std::abs(corner - first); });
+    return std::ranges::all_of(corners, [&](Point corner) {
+        return std::abs((std::conj(farthest - first) * (corner - first)).imag()) < 1e-12;
+    });
+}
+
+Area parse_area(std::string_view text, const std::string& property)
+{
+    const auto refuse = [&](const std::string& why) {
+        return Error(Error::Kind::settings,
+                     "`" + property + "` has the area \"" + std::string(text.substr(0, 200)) +
+                         "\", which " + why +
+                         ". Give x,y,width,height or a polygon's x,y,x,y,x,y, in fractions of the "
+                         "frame.");
+    };
+    const std::size_t colon = text.find(':');
+    if (text.find(",,") != std::string_view::npos)
+        throw refuse("lacks a number between two commas");
+    std::vector<double> numbers;
+    for (const std::string_view word : split(text.substr(colon + 1), " ,\t\r\n")) {
+        // Editors let a corner be dragged a little past the edge.
+        const std::optional<double> number = parse_number<double>(word);
+        if (!number || *number < -0.05 || *number > 1.05)
+            throw refuse("has \"" + std::string(word.substr(0, 40)) +
+                         "\", not a number from 0 to 1");
+        numbers.push_back(*number);
+    }
+    if (numbers.size() < 4 || numbers.size() % 2 != 0 || numbers.size() > 2 * most_corners)
+        throw refuse("has " + std::to_string(numbers.size()) + " numbers");
+
+    Area area;
+    if (numbers.size() == 4)
+        area = Area::rectangle(numbers[0], numbers[1], std::max(numbers[2], 0.0),
+                               std::max(numbers[3], 0.0));
+    else
+        for (std::size_t index = 0; index < numbers.size(); index += 2)
+            area.corners.emplace_back(numbers[index], numbers[index + 1]);
+    if (lie_on_one_line(area.corners))
+        throw refuse("encloses nothing");
+    if (colon != std::string_view::npos)
+        area.name = trimmed(text.substr(0, colon));
+    return area;
+}
+
+/// The first of `count` cells whose centre is at or after `position`.
+int first_cell_from(double position, double count)
+{
+    return int(std::clamp(std::ceil(position - 0.5 - 1e-9), 0.0, std::ceil(count)));
+}
+
+} // namespace
+
+Area Area::rectangle(double x, double y, double width, double height)
+{
+    return {{}, {{x, y}, {x + width, y}, {x + width, y + height}, {x, y + height}}};
+}
+
+std::vector<Area> parse_areas(std::string_view text, const std::string& property)
+{
+    std::vector<Area> areas;
+    for (const std::string_view piece : split(text, ";")) {
+        if (!trimmed(piece).empty())
+            areas.push_back(parse_area(trimmed(piece), property));
+        if (areas.size() > most_areas)
+            throw Error(Error::Kind::settings, "`" + property + "` may have at most " +
+                                                   std::to_string(most_areas) + " areas.");
+    }
+    return areas;
+}
+
+std::vector<Span> rasterise(const Area& area, double columns, double rows)
+{
+    // Each edge crosses the rows between its ends, and a row's crossings pair up from the left.
+    std::vector<std::pair<int, int>> crossings;
+    Point from = area.corners.back();
+    for (const Point to : area.corners) {
+        const auto [top, bottom] = std::minmax({from.imag() * rows, to.imag() * rows});
+        for (int row = first_cell_from(top, rows); row < first_cell_from(bottom, rows); ++row) {
+            const double along = ((row + 0.5) / rows - from.imag()) / (to.imag() - from.imag());
+            const double x = std::lerp(from.real(), to.real(), std::clamp(along, 0.0, 1.0));
+            crossings.emplace_back(row, first_cell_from(x * columns, columns));
+        }
+        from = to;
+    }
+    std::ranges::sort(crossings);
+
+    std::vector<Span> spans;
+    for (std::size_t index = 0; index + 1 < crossings.size(); index += 2)
+        if (const auto [row, left] = crossings[index]; left < crossings[index + 1].second)
+            spans.push_back({row, left, crossings[index + 1].second});
+    return spans;
+}
+
+} // namespace ocl
