@@ -36,8 +36,12 @@ std::optional<GstVideoInfo> video_info_of(const GstCaps* caps)
         return info;
 
     GstVideoColorimetry& colorimetry = info.colorimetry;
-    if (const char* text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry"))
+    const GstStructure* stated = gst_caps_get_structure(caps, 0);
+    if (const char* text = gst_structure_get_string(stated, "colorimetry"))
         gst_video_colorimetry_from_string(&colorimetry, text);
+    // GStreamer discards the chroma siting together with the colorimetry.
+    if (const char* text = gst_structure_get_string(stated, "chroma-site"))
+        info.chroma_site = gst_video_chroma_site_from_string(text);
     if (colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
         colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_RGB)
         colorimetry.matrix = usual_matrix(info);

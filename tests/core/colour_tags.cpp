@@ -41,6 +41,13 @@ TEST_EACH(an_unknown_matrix_or_range_gets_its_default, element,
     }
 }
 
+TEST(the_chroma_siting_holds_beside_an_unknown_matrix)
+{
+    const Image picture = Image::noise(caps("NV12", 70, 46));
+    const std::string out = with_tags("oclupload", picture, "2:0:0:0,chroma-site=mpeg2").caps();
+    CHECK(contains(out, "mpeg2"), out);
+}
+
 TEST_EACH(an_rgb_encoder_gets_full_range, element,
           slow_except({"oclconvert"}, {"oclconvert", "oclblur", "oclblend"}))
 {
