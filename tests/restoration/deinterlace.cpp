@@ -54,13 +54,19 @@ std::vector<Image> pulled_down(const std::vector<Image>& film, const std::string
     return pictures;
 }
 
+std::vector<Image> wrongly_flagged()
+{
+    return woven(pan(grey, 6), 0, "interlace-mode=progressive");
+}
+
 } // namespace
 
 ELEMENT(ocldeinterlace, .shape = Shape::delayer, .recipe = "@ mode=force fields=first",
         .deinterlaces = true,
-        .hints = {{.properties = "preset fields", .with = "mode=force"},
-                  {.properties = "field-order",
-                   .tested_by = "deinterlace_streams/flags_and_properties_give_the_field_order"}});
+        .hints = {
+            {.properties = "preset mode fields", .with = "mode=force", .frames = wrongly_flagged},
+            {.properties = "field-order",
+             .tested_by = "deinterlace_streams/flags_and_properties_give_the_field_order"}});
 
 TEST_EACH(each_field_becomes_the_frame_of_its_moment, order, {"top", "bottom"})
 {
