@@ -6,6 +6,7 @@
 // two symbols here, from this library and from everything that links it. Thread-safe.
 #ifndef __arm__ // 32-bit Arm unwinds through another interface.
 
+#include <cstdint>
 #include <dlfcn.h>
 #include <unwind.h>
 
@@ -36,13 +37,13 @@ Resume resume_of_unwinder() noexcept
 #pragma GCC visibility push(default)
 extern "C" {
 
-_Unwind_Reason_Code __real___gxx_personality_v0(int, _Unwind_Action, _Unwind_Exception_Class,
+_Unwind_Reason_Code __real___gxx_personality_v0(int, _Unwind_Action, std::uint64_t,
                                                 _Unwind_Exception*, _Unwind_Context*);
 void __real__Unwind_Resume(_Unwind_Exception*);
 
 /// The unwinder calls this for a frame just before it runs that frame's cleanups.
 [[gnu::used]] _Unwind_Reason_Code __wrap___gxx_personality_v0(int version, _Unwind_Action actions,
-                                                              _Unwind_Exception_Class kind,
+                                                              std::uint64_t kind,
                                                               _Unwind_Exception* exception,
                                                               _Unwind_Context* context)
 {

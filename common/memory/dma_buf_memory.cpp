@@ -22,7 +22,7 @@ struct Side {
     const char* refusal = nullptr; // Once it is set, nothing more is imported.
 };
 
-struct State {
+struct ImportState {
     DmaBufImport method;
     std::array<Side, 2> sides; // By Use.
 };
@@ -104,7 +104,7 @@ public:
         if (!wait_for_dma_buf(gst_dmabuf_memory_get_fd(memory), use))
             throw Error(Error::Kind::bad_frame, "A frame was dropped: another device was still "
                                                 "using its dma-buf after a second.");
-        State& state = state_of(user);
+        ImportState& state = state_of(user);
         if (state.method == DmaBufImport::none)
             return {.reason = "the driver cannot import dma-bufs"};
         if (state.method == DmaBufImport::mapping && use == Use::read)
@@ -144,12 +144,13 @@ public:
     }
 
 private:
-    State& state_of(MemoryUser& user) const
+    ImportState& state_of(MemoryUser& user) const
     {
         std::any& state = user.state[this];
         if (!state.has_value())
-            state = std::make_shared<State>(State{dma_buf_import_of(*user.context), {}});
-        return *std::any_cast<std::shared_ptr<State>&>(state);
+            state =
+                std::make_shared<ImportState>(ImportState{dma_buf_import_of(*user.context), {}});
+        return *std::any_cast<std::shared_ptr<ImportState>&>(state);
     }
 
     /// Null if the side has to give up imports, and then it has the reason.

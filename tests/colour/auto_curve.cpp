@@ -1,5 +1,5 @@
 // What curve=auto, the default of ocltonemap, promises.
-#include "hdr.hpp"
+#include "colour/hdr.hpp"
 
 #include <numbers>
 

@@ -1,5 +1,5 @@
 // ocltonemap against the standards' formulas and published values.
-#include "hdr.hpp"
+#include "colour/hdr.hpp"
 #include "support/description.hpp"
 
 #include <map>

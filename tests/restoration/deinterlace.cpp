@@ -145,7 +145,7 @@ TEST(an_edit_from_film_to_video_and_back_weaves_only_the_film)
     for (int index = 0; index < 6; ++index)
         truth.push_back(detailed(grey, 2.5 * index, 1));
     for (int index = 0; index < 6; ++index)
-        truth.push_back(detailed(grey, index / 2 * 5, 2));
+        truth.push_back(detailed(grey, (index - index % 2) * 2.5, 2));
     const auto made = deinterlaced("best", woven(truth));
     CHECK_EQUAL(made.size(), truth.size());
     for (int index = 0; index < 22; ++index) {

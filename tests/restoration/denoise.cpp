@@ -258,8 +258,9 @@ TEST(a_flow_meta_is_followed)
 
 TEST(each_field_is_denoised_on_its_own)
 {
-    const auto clean = filmed([](int x, int y, int) { return landscape(x, y / 2, y % 2); }, 12,
-                              caps("GRAY8", width, height, "interlace-mode=interleaved"));
+    const auto clean =
+        filmed([](int x, int y, int) { return landscape(x, std::floor(y / 2.0), y % 2); }, 12,
+               caps("GRAY8", width, height, "interlace-mode=interleaved"));
     check_at_most(left_by("ocldenoise", clean).rms, 3);
 }
 
