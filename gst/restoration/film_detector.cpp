@@ -10,13 +10,15 @@ namespace {
 /// Only the kernels look into it.
 struct FilmState {
     int role;
-    std::array<int, 5> sums;
+    std::array<int, 6> sums;
     std::array<float, 4> scores;
     std::array<float, 4> motion;
+    std::array<float, 4> weight;
     int repeats;
+    int false_combs;
 };
 OCL_MIRROR(FilmState, "restoration/deinterlace_film", film_state, role, sums, scores, motion,
-           repeats);
+           weight, repeats, false_combs);
 
 /// A field with twice this many rows or more is sampled.
 constexpr int measured_rows = 64;

@@ -5,7 +5,15 @@
 
 // Sums over the samples that move. A sample's position is 0 if it matches the previous field, and 1
 // if it matches the next.
-enum { MOTION, WEIGHT, WEIGHTED_POSITION, COMBED_WITH_PREVIOUS, COMBED_WITH_NEXT, SUM_COUNT };
+enum {
+    MOTION,
+    WEIGHT, // The motion that fine detail cannot explain.
+    WEIGHTED_POSITION,
+    COMBED_WITH_PREVIOUS,
+    COMBED_WITH_NEXT,
+    COMBED_BUT_STILL, // This one is over the other samples, whose detail only looks like a comb.
+    SUM_COUNT
+};
 
 // Matches FilmState. It is all zeros at the start of a stream.
 typedef struct {
@@ -13,7 +21,9 @@ typedef struct {
     int sums[SUM_COUNT];
     float scores[ROLE_COUNT]; // Of the best sequence of roles that ends in each.
     float motion[4];          // Of the latest fields, newest first.
+    float weight[4];          // The same.
     int repeats;              // A bit for each of the latest fields, set if it was a middle one.
+    int false_combs;          // COMBED_BUT_STILL of the latest middle field.
 } film_state;
 
 // Whether a field would show the teeth of a comb, well beyond the detail within either field.
@@ -56,7 +66,9 @@ INLINE void add_block(sample_plane own, sample_plane previous, sample_plane next
 
     const real own_slope = magnitude(above - below);
     const whole moves = magnitude(change) > 8.0f;
-    sums[COMBED_WITH_PREVIOUS] += moves ? is_combed(to_before, before, own_slope) : 0.0f;
+    const real combed = is_combed(to_before, before, own_slope);
+    sums[COMBED_BUT_STILL] += moves ? 0.0f : combed;
+    sums[COMBED_WITH_PREVIOUS] += moves ? combed : 0.0f;
     sums[COMBED_WITH_NEXT] += moves ? is_combed(to_after, after, own_slope) : 0.0f;
 }
 
@@ -109,10 +121,22 @@ INLINE float step_score(int from, int to, float entry_cost)
 // Film lies within about 0.1 of its partner, and video about 0.5 from either neighbour.
 INLINE float match_score(float distance) { return fmax(0.4f - 2.0f * fabs(distance), -0.6f); }
 
-// Captions that crawl over film comb in every field, so such a stream counts as video.
-INLINE float comb_score(int combed, float samples)
+// Captions that crawl over film comb in every field, so such a stream counts as video. The more
+// that moves, the more detail passes for a comb; the mismatch with the other neighbour shows that.
+INLINE float comb_score(int with_partner, int with_other, float allowed)
 {
-    return -fdim(combed / (0.002f * samples), 1.0f);
+    return -fdim(with_partner / (allowed + 0.06f * with_other), 1.0f);
+}
+
+// How a field's `sum` compares with those of earlier ones, which it then joins. Two of them are
+// used, since a cut may have inflated either.
+INLINE float share_of_earlier(global float* earlier, float sum, float noise)
+{
+    const float share = (sum + noise) / (fmin(earlier[0], earlier[3]) + 1.0f);
+    for (int age = 3; age > 0; --age)
+        earlier[age] = earlier[age - 1];
+    earlier[0] = sum;
+    return share;
 }
 
 // The role that the latest field has if 3:2 pulldown goes on. That is known from two middle fields
@@ -134,23 +158,31 @@ INLINE void score_roles(global film_state* state, float samples, float* scores)
     scores[FIRST_FIELD] = weight / (weight + 30.0f) * match_score(1.0f - position);
     scores[LAST_FIELD] = weight / (weight + 30.0f) * match_score(position);
 
-    // The neighbours of a middle field are the same field, but for noise. Two earlier fields are
-    // compared with it, since a cut may have inflated either.
+    // The neighbours of a middle field are the same field, but for noise. A codec leaves its noise
+    // where there is detail, so the weight then falls further than the motion.
     const float motion = state->sums[MOTION];
-    const float share = (motion + 1.0f) / (fmin(state->motion[0], state->motion[3]) + 1.0f);
+    const float share = fmin(share_of_earlier(state->motion, motion, 1.0f),
+                             share_of_earlier(state->weight, weight, 10.0f));
     scores[MIDDLE_FIELD] =
         -0.6f * motion / (motion + 0.003f * samples + 30.0f) * fmin(4.0f * share, 1.0f);
 
-    state->repeats = (state->repeats << 1 | (share < 0.15f)) & 0x3FF;
-    const int expected = role_in_pulldown(state->repeats);
-    for (int role = FIRST_FIELD; expected != VIDEO_FIELD && role < ROLE_COUNT; ++role)
-        scores[role] = role == expected ? 0.4f : fmin(scores[role], 0.0f);
-    scores[FIRST_FIELD] += comb_score(state->sums[COMBED_WITH_NEXT], samples);
-    scores[LAST_FIELD] += comb_score(state->sums[COMBED_WITH_PREVIOUS], samples);
+    const int with_previous = state->sums[COMBED_WITH_PREVIOUS];
+    const int with_next = state->sums[COMBED_WITH_NEXT];
+    float allowed_combs = 0.002f * samples;
+    const bool is_repeat = share < 0.25f && with_previous + with_next < allowed_combs;
+    state->repeats = (state->repeats << 1 | is_repeat) & 0x3FF;
+    if (is_repeat)
+        state->false_combs = state->sums[COMBED_BUT_STILL];
 
-    for (int age = 3; age > 0; --age)
-        state->motion[age] = state->motion[age - 1];
-    state->motion[0] = motion;
+    const int expected = role_in_pulldown(state->repeats);
+    if (expected != VIDEO_FIELD) {
+        for (int role = FIRST_FIELD; role < ROLE_COUNT; ++role)
+            scores[role] = role == expected ? 0.4f : fmin(scores[role], 0.0f);
+        allowed_combs += state->false_combs;
+    }
+    scores[FIRST_FIELD] += comb_score(with_next, with_previous, allowed_combs);
+    scores[LAST_FIELD] += comb_score(with_previous, with_next, allowed_combs);
+
     for (int sum = 0; sum < SUM_COUNT; ++sum)
         state->sums[sum] = 0;
 }

@@ -139,6 +139,18 @@ TEST(film_whose_frames_straddle_the_buffers_is_woven_back)
     check_same({made.begin() + 1, made.end() - 1}, {truth.begin() + 1, truth.end() - 1});
 }
 
+TEST(pulldown_is_found_in_fine_detail_that_moves_vertically)
+{
+    const Image detail = Image::noise(caps("GRAY8", 128, 128));
+    std::vector<Image> film;
+    for (int index = 0; index < 12; ++index)
+        film.push_back(
+            from_codes(grey, [&](int, int x, int y) { return detail.code(0, x, y + 3 * index); }));
+    const auto truth = pulled_down(film, "3:2");
+    const auto made = deinterlaced("fast", woven(truth));
+    check_same({made.begin() + 15, made.end()}, {truth.begin() + 15, truth.end()});
+}
+
 TEST(an_edit_from_film_to_video_and_back_weaves_only_the_film)
 {
     auto truth = pulled_down(pan(grey, 4, 5), "3:2");
