@@ -13,6 +13,7 @@ common_sources = files(
   'device/queues.cpp',
   'device/storage.cpp',
   'device/traits.cpp',
+  'element/build_progress.cpp',
   'element/c_api.cpp',
   'element/caps.cpp',
   'element/colorimetry.cpp',

@@ -52,7 +52,7 @@ int try_writing(const std::filesystem::path& folder)
 
 std::optional<CacheFault> find_pocl_cache_fault(const std::string& platform)
 {
-    if (platform != "Portable Computing Language")
+    if (platform != pocl_platform)
         return std::nullopt;
     const std::filesystem::path folder = pocl_folder();
     const int code = try_writing(folder);

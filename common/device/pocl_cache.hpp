@@ -8,6 +8,8 @@
 
 namespace ocl {
 
+constexpr std::string_view pocl_platform = "Portable Computing Language";
+
 struct CacheFault {
     Error error; // It names the folder, the system's reason and the remedy.
     bool is_read_only;

@@ -23,14 +23,17 @@ std::string digest(std::string_view bytes)
 }
 
 /// Empty where there is to be no disk cache.
-std::filesystem::path cache_folder(std::string_view driver)
+std::filesystem::path cache_folder(std::string_view platform, std::string_view driver)
 {
-    // Asked for a binary, PoCL compiles for work-groups of any size, and in version 6 that can
-    // abort the process (its issue 1608). It has a cache of its own.
+    // Asked for a binary, PoCL compiles each kernel a second time, for work-groups of any size, and
+    // in version 6 that can abort the process (its issue 1608). It has a cache of its own.
     if (driver.find("PoCL 6.") != std::string_view::npos)
         return {};
-    const char* chosen = g_getenv("GST_OCL_CACHE_DIR");
-    return chosen ? chosen : std::filesystem::path(g_get_user_cache_dir()) / "gst-opencl";
+    if (const char* chosen = g_getenv("GST_OCL_CACHE_DIR"))
+        return chosen;
+    if (platform == pocl_platform)
+        return {};
+    return std::filesystem::path(g_get_user_cache_dir()) / "gst-opencl";
 }
 
 /// A file is the binary's SHA-256 in hexadecimal, then the binary. Failure only costs time later.
@@ -67,7 +70,7 @@ cl::Program Programs::get(const std::string& source, const std::string& name)
     table_lock.unlock();
 
     const std::scoped_lock lock(entry.mutex);
-    const std::filesystem::path folder = cache_folder(driver_);
+    const std::filesystem::path folder = cache_folder(platform_, driver_);
     if (entry.program())
         return entry.program;
     const gint64 start = g_get_monotonic_time();

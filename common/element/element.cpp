@@ -227,8 +227,10 @@ void Element::abandon_output()
 {
     prepare_to_stop();
     const std::scoped_lock lock(session_mutex_);
-    if (session_)
-        session_->output_queue().abandon();
+    if (!session_)
+        return;
+    session_->builds().cancel();
+    session_->output_queue().abandon();
 }
 
 void Element::set_flushing(bool flushing)

@@ -66,9 +66,11 @@ bool propose_allocation(GstElement* element, const std::shared_ptr<Context>& con
 Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
     : element_(GST_PAD_PARENT(source_pad)),
       context_(std::move(context)), memory_user_{element_, context_, post}, routes_(element_),
+      builds_(element_),
       run_(context_, gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
       output_queue_(std::make_shared<OutputQueue>(source_pad, context_))
 {
+    run_.call_before_builds([this] { builds_.before_build(); });
 }
 
 void Session::set_output(GstCaps* caps)
@@ -311,18 +313,32 @@ std::shared_ptr<void> Session::timing_report(std::function<Durations()> timer)
             }};
 }
 
+void Session::abandon_batch() noexcept
+{
+    run_.abandon();
+    held_.clear();
+    last_copy_ = nullptr;
+}
+
 bool Session::attempt(const std::function<void()>& body) noexcept
 {
+    if (was_interrupted_)
+        return false;
     try {
         context_->check();
         body();
         send(nullptr);
+        builds_.finish(GST_PROGRESS_TYPE_COMPLETE);
         return true;
+    } catch (const BuildProgress::Cancelled&) {
+        was_interrupted_ = true;
+        abandon_batch();
+        builds_.finish(GST_PROGRESS_TYPE_CANCELED);
+        return false;
     } catch (...) {
         const Error error = current_error();
-        run_.abandon();
-        held_.clear();
-        last_copy_ = nullptr;
+        abandon_batch();
+        builds_.finish(GST_PROGRESS_TYPE_ERROR);
         if (error.kind == Error::Kind::bad_frame)
             post(element_, error);
         else

@@ -3,6 +3,7 @@
 // thread.
 #pragma once
 
+#include "element/build_progress.hpp"
 #include "element/output_queue.hpp"
 #include "element/route_log.hpp"
 #include "element/stream.hpp"
@@ -22,6 +23,7 @@ public:
 
     Recorder& run() { return run_; }
     OutputQueue& output_queue() { return *output_queue_; }
+    BuildProgress& builds() { return builds_; }
 
     /// New output caps. Until decide_allocation(), frames have GStreamer's default layout.
     void set_output(GstCaps* caps);
@@ -53,6 +55,7 @@ public:
 
     /// Runs `body`, submits what is left, and says whether that went well. A damaged frame gives a
     /// warning. Anything else gives one error, and from then on output_queue().take_flow() says so.
+    /// Once a build has been cancelled, it runs nothing.
     bool attempt(const std::function<void()>& body) noexcept;
 
     /// Runs `body` with nothing sent, and waits for the device. Called at negotiation on frames
@@ -72,6 +75,7 @@ private:
     };
 
     std::shared_ptr<Copy> copy_of(const GstBuffer* buffer) const;
+    void abandon_batch() noexcept;
     void use_layout(const GstVideoInfo& layout);
     void choose_export_pool(GstQuery* query);
     Owned<GstBuffer> spare_export_buffer();
@@ -84,6 +88,7 @@ private:
     std::shared_ptr<Context> context_;
     MemoryUser memory_user_;
     RouteLog routes_;
+    BuildProgress builds_;
     Recorder run_;
     GstVideoInfo info_{};
     GstVideoInfo layout_{};
@@ -94,6 +99,7 @@ private:
     bool takes_video_meta_ = false;
     bool takes_crop_meta_ = false;
     bool is_warming_up_ = false;
+    bool was_interrupted_ = false; // The effect was left in the middle of a frame.
     std::vector<std::shared_ptr<void>> held_;
     std::vector<std::weak_ptr<Copy>> copies_;
     std::shared_ptr<Copy> last_copy_; // Kept until the batch ends.

@@ -228,6 +228,9 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
             end_run();
         });
     });
+    // Upstream would report refused caps as an error, where the pipeline is only stopping.
+    if (session().builds().is_cancelled())
+        return true;
     refresh_settings(GST_CLOCK_TIME_NONE);
     return is_ready;
 }

@@ -30,6 +30,7 @@ Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
 
     Built& built = built_[key_];
     if (built.largest_group == 0) {
+        before_build();
         const cl::Program program = context_.programs().get(
             assemble(kernel, device_defines, formats), std::string(kernel.file));
         built.kernel = cl::Kernel(program, std::string(kernel.entry_point()).c_str());

@@ -6,6 +6,7 @@
 #include "device/opencl.hpp"
 #include "video/source.hpp"
 
+#include <functional>
 #include <unordered_map>
 
 namespace ocl {
@@ -21,6 +22,9 @@ public:
 
     /// Builds the program if need be.
     Built& get(const Kernel& kernel, std::span<const KernelFormat> formats, bool reads_images);
+
+    /// Called before a program is built or loaded. It may throw.
+    std::function<void()> before_build = [] {};
 
 private:
     Context& context_;

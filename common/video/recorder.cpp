@@ -98,6 +98,16 @@ Recorder::Recorder(std::shared_ptr<Context> context, bool timed)
 
 Recorder::~Recorder() { abandon(); }
 
+void Recorder::call_before_builds(std::function<void()> callback)
+{
+    state_->kernels.before_build = [this, callback = std::move(callback)] {
+        // PoCL finishes compiling a kernel when it runs, so earlier builds may still be under way.
+        if (traits().is_cpu)
+            state_->queues.after_launches().finish();
+        callback();
+    };
+}
+
 Range Recorder::blocks(int width, int rows) const
 {
     return {traits().is_cpu ? 1 : (width + traits().lanes - 1) / traits().lanes, rows};

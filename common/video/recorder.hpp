@@ -94,6 +94,10 @@ public:
     Access access() const { return access_; }
     void set_access(Access access) { access_ = access; }
 
+    /// Has `callback` called before each program is built or loaded. What it throws ends the
+    /// launch.
+    void call_before_builds(std::function<void()> callback);
+
     /// Fills `out` by a kernel that uses DRAW. `out` is the kernel's first argument.
     template <class... Rest> void draw(const Kernel& kernel, const Frame& out, const Rest&... rest)
     {

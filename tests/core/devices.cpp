@@ -39,6 +39,13 @@ std::string device_name(GstElement* element)
     return name ? name : "";
 }
 
+void start_with_empty_caches()
+{
+    g_setenv("GST_OCL_CACHE_DIR", "", TRUE);
+    g_setenv("POCL_CACHE_DIR", temporary_file("pocl").c_str(), TRUE);
+    g_setenv("CUDA_CACHE_DISABLE", "1", TRUE);
+}
+
 } // namespace
 
 TEST(a_device_is_chosen_by_index_name_or_kind)
@@ -209,11 +216,43 @@ TEST(the_cache_survives_cold_starts_at_once_and_damage)
     CHECK(start(0) && std::filesystem::file_size(files[0]) > half);
 }
 
+SLOW_TEST(a_build_posts_progress_and_stops_with_the_pipeline)
+{
+    start_with_empty_caches();
+    const std::string folder = temporary_file("programs");
+    g_setenv("GST_OCL_CACHE_DIR", folder.c_str(), TRUE);
+    const Owned<GstElement> pipeline(gst_parse_launch(
+        join("videotestsrc ! ", caps("NV12", 320, 240), " ! oclstabilize ! fakesink").c_str(),
+        nullptr));
+    const Owned<GstBus> bus(gst_element_get_bus(pipeline.get()));
+    const auto next_progress = [&] {
+        const Owned<GstMessage> message(gst_bus_timed_pop_filtered(
+            bus.get(), 60 * GST_SECOND, GstMessageType(GST_MESSAGE_PROGRESS | GST_MESSAGE_ERROR)));
+        CHECK(message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_PROGRESS);
+        GstProgressType type{};
+        gst_message_parse_progress(message.get(), &type, nullptr, nullptr);
+        return type;
+    };
+    const auto programs = [&] {
+        return std::distance(std::filesystem::directory_iterator(folder), {});
+    };
+
+    gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+    CHECK_EQUAL(next_progress(), GST_PROGRESS_TYPE_START);
+    gst_element_set_state(pipeline.get(), GST_STATE_READY);
+    CHECK_EQUAL(next_progress(), GST_PROGRESS_TYPE_CANCELED);
+    const auto before_the_stop = programs();
+
+    gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+    CHECK_EQUAL(next_progress(), GST_PROGRESS_TYPE_START);
+    CHECK_EQUAL(next_progress(), GST_PROGRESS_TYPE_COMPLETE);
+    CHECK(before_the_stop < programs(), "the stop waited for all ", programs(), " programs");
+    gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+}
+
 SLOW_TEST(a_live_source_loses_no_frame_to_a_cold_start)
 {
-    g_setenv("GST_OCL_CACHE_DIR", "", TRUE);
-    g_setenv("POCL_CACHE_DIR", temporary_file("pocl").c_str(), TRUE);
-    g_setenv("CUDA_CACHE_DISABLE", "1", TRUE);
+    start_with_empty_caches();
     // A frame may be 0.4 s late, and building these kernels takes far longer.
     const std::string file = temporary_file("frames");
     CHECK_EQUAL(
