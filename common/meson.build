@@ -32,6 +32,7 @@ common_sources = files(
   'filter/filter.cpp',
   'filter/frame_window.cpp',
   'filter/live.cpp',
+  'filter/replacement.cpp',
   'filter/rhythm.cpp',
   'filter/time_scaling.cpp',
   'filter/waiting_events.cpp',

@@ -87,6 +87,12 @@ bool Filter::pass_on(Owned<GstEvent> event)
 
 bool Filter::sink_event(GstEvent* event)
 {
+    // Upstream would take a refusal for an error, and never send its caps to the new element.
+    return handle_sink_event(event) || is_being_replaced_;
+}
+
+bool Filter::handle_sink_event(GstEvent* event)
+{
     Owned<GstEvent> owned(event);
     const GstEventType type = GST_EVENT_TYPE(event);
     std::optional<StreamingCall> call;

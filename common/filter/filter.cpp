@@ -36,6 +36,7 @@ Filter::Filter(GstElement* self, const ElementInfo& info, Changes changes, std::
     gst_base_transform_set_qos_enabled(base(), TRUE);
     // It would put downstream's own caps, colorimetry included, at the head of our answer.
     gst_base_transform_set_prefer_passthrough(base(), FALSE);
+    allow_for_replacement();
 }
 
 GstBaseTransformClass& Filter::base_class()
@@ -88,12 +89,6 @@ void Filter::prepare_to_stream()
     is_being_replaced_ = false;
 }
 
-void Filter::prepare_to_stop()
-{
-    is_being_replaced_ = GST_PAD_IS_BLOCKED(base()->srcpad) &&
-                         (OutputQueue::is_own_thread() || !GST_PAD_IS_LINKED(base()->sinkpad));
-}
-
 bool Filter::stop()
 {
     is_stop_due_ = call_depth_ > 0;
@@ -121,18 +116,6 @@ Filter::StreamingCall::~StreamingCall()
             filter_.prepare_to_stream();
         return true;
     });
-}
-
-/// An application that replaces the element from a probe on its source pad counts on upstream's
-/// thread being inside that probe. Where ours is instead, upstream's waits here until the new link
-/// is made. It lets go of the stream lock, which stopping the element needs.
-void Filter::wait_out_replacement()
-{
-    constexpr int most_milliseconds = 2000; // The probe may never be removed.
-    GST_PAD_STREAM_UNLOCK(base()->sinkpad);
-    for (int waited = 0; GST_PAD_IS_BLOCKED(base()->srcpad) && waited < most_milliseconds; ++waited)
-        g_usleep(1000);
-    GST_PAD_STREAM_LOCK(base()->sinkpad);
 }
 
 /// A crop need not have the size that the caps give. The output then follows the crop.
@@ -308,24 +291,20 @@ GstFlowReturn Filter::submit_input_buffer(gboolean is_discont, GstBuffer* input)
 GstFlowReturn Filter::generate_output(GstBuffer** output)
 {
     *output = nullptr;
-    GstFlowReturn flow = GST_FLOW_FLUSHING;
-    if (const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr)); effect_) {
-        const StreamingCall call(*this);
-        session().note_arrival(base()->sinkpad, input.get());
-        if (input)
-            session().attempt([&] { effect_->receive(*this, input.get()); });
-        release_events();
-        set_deadline();
-        resume_when_read();
-        // A probe that is about to run must find upstream's thread here: see below.
-        if (GST_PAD_IS_BLOCKED(base()->srcpad))
-            session().output_queue().drain();
-        flow = session().output_queue().take_flow();
-    }
-    if (!is_being_replaced_.exchange(false))
-        return flow;
-    wait_out_replacement();
-    return GST_FLOW_OK;
+    const Owned<GstBuffer> input(std::exchange(base()->queued_buf, nullptr));
+    if (!effect_)
+        return GST_FLOW_FLUSHING;
+    const StreamingCall call(*this);
+    session().note_arrival(base()->sinkpad, input.get());
+    if (input)
+        session().attempt([&] { effect_->receive(*this, input.get()); });
+    release_events();
+    set_deadline();
+    resume_when_read();
+    // A probe that is about to run expects upstream to wait for it: see replacement.cpp.
+    if (GST_PAD_IS_BLOCKED(base()->srcpad))
+        session().output_queue().drain();
+    return session().output_queue().take_flow();
 }
 
 void Filter::analyse_and_render(GstBuffer* input)

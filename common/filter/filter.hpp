@@ -52,8 +52,11 @@ private:
     void renegotiate() override { gst_base_transform_reconfigure_src(base()); }
 
     void prepare_to_stream() override;
+
+    // In replacement.cpp.
+    void allow_for_replacement();
+    void hold_during_probe(GstPad* upstream);
     void prepare_to_stop() override;
-    void wait_out_replacement();
 
     // GstBaseTransform's virtual methods.
     bool stop();
@@ -72,6 +75,7 @@ private:
     void follow_crop(GstBuffer* input);
     void refresh_settings(GstClockTime timestamp);
     void restart_after_gap(GstBuffer* input);
+    bool handle_sink_event(GstEvent* event);
     void release_frames();
     void release_events();
     void end_run();
@@ -128,6 +132,7 @@ private:
     bool is_stop_due_ = false;
     bool is_start_due_ = false;
     std::atomic<bool> is_being_replaced_ = false;
+    GstPadChainFunction base_chain_ = nullptr;
 };
 
 /// Spans a call that may push, under the stream lock. A pad probe can stop the element from inside

@@ -138,14 +138,15 @@ TEST(an_element_that_passes_buffers_on_asks_for_those_that_downstream_keeps)
 TEST_EACH(an_element_is_replaced_from_an_idle_probe_on_its_own_pad, element,
           {"oclsobel", "oclinterpolate"})
 {
-    Rig rig("videotestsrc num-buffers=200 ! " + nv12 + " ! queue name=before ! " + element +
-            " name=tested ! identity name=after sleep-time=3000");
+    Rig rig("videotestsrc num-buffers=200 ! " + nv12 + " ! queue ! identity name=before ! " +
+            element + " name=tested ! identity name=after sleep-time=3000");
     std::promise<void> replaced;
     std::function<void()> replace = [&] {
         const Owned<GstElement> old(GST_ELEMENT(gst_object_ref(rig.element("tested"))));
         gst_element_unlink_many(rig.element("before"), old.get(), rig.element("after"), nullptr);
         gst_element_set_state(old.get(), GST_STATE_NULL);
         gst_bin_remove(GST_BIN(rig.pipeline()), old.get());
+        g_usleep(20000);
         GstElement* fresh = gst_element_factory_make(element.c_str(), "tested");
         gst_bin_add(GST_BIN(rig.pipeline()), fresh);
         gst_element_link_many(rig.element("before"), fresh, rig.element("after"), nullptr);
@@ -160,11 +161,12 @@ TEST_EACH(an_element_is_replaced_from_an_idle_probe_on_its_own_pad, element,
         };
         gst_pad_add_probe(Owned<GstPad>(gst_pad_get_peer(pad)).get(), GST_PAD_PROBE_TYPE_IDLE,
                           on_idle, action, nullptr);
-        g_usleep(20000);
         return GST_PAD_PROBE_REMOVE;
     };
     const Owned<GstPad> after(gst_element_get_static_pad(rig.element("after"), "sink"));
-    for (int round = 0; round < 3; ++round) {
+    for (int round = 0; round < 4; ++round) {
+        // Upstream waits inside the element only while downstream is the slower one.
+        g_object_set(rig.element("before"), "sleep-time", round % 2 * 6000, nullptr);
         for (int frame = 0; frame < 10; ++frame)
             rig.pull();
         replaced = {};
@@ -172,5 +174,5 @@ TEST_EACH(an_element_is_replaced_from_an_idle_probe_on_its_own_pad, element,
         gst_pad_add_probe(after.get(), GST_PAD_PROBE_TYPE_BUFFER, add_probe, &replace, nullptr);
         done.wait();
     }
-    CHECK(rig.finish().size() >= 150);
+    CHECK(rig.finish().size() >= 140); // Of 160, less at most 5 under way in each round.
 }
