@@ -35,6 +35,7 @@ families = [
   'restoration',
   'upload',
   'user_kernel',
+  'vision',
 ]
 fs = import('fs')
 

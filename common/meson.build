@@ -37,6 +37,7 @@ common_sources = files(
   'filter/time_scaling.cpp',
   'filter/waiting_events.cpp',
   'memory/attached.cpp',
+  'memory/cuda_copier.cpp',
   'memory/cuda_library.cpp',
   'memory/cuda_memory.cpp',
   'memory/dma_buf_memory.cpp',
@@ -94,7 +95,7 @@ common = declare_dependency(
 
 
 # The C interface for applications, and what effect.hpp needs for elements outside this tree.
-install_headers('gst/ocl/gstocl.h', 'gst/ocl/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')
+install_headers('gst/ocl/gstocl.h', 'gst/ocl/gstoclcuda.h', 'gst/ocl/gstoclflow.h', subdir: 'gstocl-1.0/gst/ocl')
 foreach folder, names : {
   'base': ['handles'],
   'device': ['context', 'devices', 'error', 'fence', 'storage', 'traits'],

@@ -1,6 +1,8 @@
 #include "gst/ocl/gstocl.h"
 
 #include "element/sharing.hpp"
+#include "gst/ocl/gstoclcuda.h"
+#include "memory/cuda_copier.hpp"
 #include "memory/import.hpp"
 #include "memory/memory.hpp"
 #include "video/images.hpp"
@@ -110,3 +112,22 @@ void gst_ocl_frame_unmap(GstOclFrame* frame)
     delete static_cast<MappedFrame*>(frame->internal);
     *frame = {};
 }
+
+struct _GstOclCudaCopier : ocl::CudaCopier {};
+
+GstOclCudaCopier* gst_ocl_cuda_copier_new() { return new GstOclCudaCopier; }
+
+gboolean gst_ocl_cuda_copier_copy(GstOclCudaCopier* copier, GstBuffer* buffer, gpointer target,
+                                  gsize size, gpointer stream, GError** error)
+{
+    g_return_val_if_fail(copier && buffer, FALSE);
+    try {
+        copier->copy(buffer, target, size, stream);
+        return TRUE;
+    } catch (...) {
+        set_current_error(error);
+        return FALSE;
+    }
+}
+
+void gst_ocl_cuda_copier_free(GstOclCudaCopier* copier) { delete copier; }

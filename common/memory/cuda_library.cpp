@@ -27,13 +27,37 @@ template <class Function> bool resolve(void* module, const char* name, Function&
     return function != nullptr;
 }
 
+#define RESOLVE(module, name) resolve(module, #name, found.name)
+
+std::optional<Driver> load_driver()
+{
+    void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+    Driver found{};
+    const bool is_whole =
+        RESOLVE(driver, cuInit) && RESOLVE(driver, cuDeviceGetCount) &&
+        RESOLVE(driver, cuDeviceGetUuid) && RESOLVE(driver, cuDeviceGetAttribute) &&
+        RESOLVE(driver, cuMemcpyDtoDAsync_v2) && RESOLVE(driver, cuStreamSynchronize) &&
+        RESOLVE(driver, cuCtxSynchronize) && RESOLVE(driver, cuCtxPushCurrent_v2) &&
+        RESOLVE(driver, cuCtxPopCurrent_v2) && RESOLVE(driver, cuDevicePrimaryCtxRetain) &&
+        RESOLVE(driver, cuDevicePrimaryCtxRelease_v2) &&
+        RESOLVE(driver, cuMemGetAllocationGranularity) && RESOLVE(driver, cuMemCreate) &&
+        RESOLVE(driver, cuMemRelease) && RESOLVE(driver, cuMemExportToShareableHandle) &&
+        RESOLVE(driver, cuMemAddressReserve) && RESOLVE(driver, cuMemAddressFree) &&
+        RESOLVE(driver, cuMemMap) && RESOLVE(driver, cuMemUnmap) && RESOLVE(driver, cuMemSetAccess);
+    return is_whole && found.cuInit(0) == 0 ? std::optional(found) : std::nullopt;
+}
+
+const std::optional<Driver>& loaded_driver()
+{
+    static const std::optional<Driver> once = load_driver();
+    return once;
+}
+
 std::optional<Library> load()
 {
-    // Neither is ever closed, since GStreamer's registers types.
+    // It is never closed, since it registers types.
     void* gstreamer = dlopen("libgstcuda-1.0.so.0", RTLD_NOW);
-    void* driver = dlopen("libcuda.so.1", RTLD_NOW);
     Library found{};
-#define RESOLVE(module, name) resolve(module, #name, found.name)
     const bool is_whole =
         RESOLVE(gstreamer, gst_cuda_memory_export) && RESOLVE(gstreamer, gst_cuda_load_library) &&
         RESOLVE(gstreamer, gst_cuda_context_new) && RESOLVE(gstreamer, gst_cuda_context_push) &&
@@ -44,43 +68,19 @@ std::optional<Library> load()
         RESOLVE(gstreamer, gst_cuda_memory_sync) && RESOLVE(gstreamer, gst_cuda_buffer_pool_new) &&
         RESOLVE(gstreamer, gst_buffer_pool_config_get_cuda_stream) &&
         RESOLVE(gstreamer, gst_buffer_pool_config_set_cuda_stream) &&
-        RESOLVE(gstreamer, gst_buffer_pool_config_set_cuda_alloc_method) &&
-        RESOLVE(driver, cuInit) && RESOLVE(driver, cuDeviceGetCount) &&
-        RESOLVE(driver, cuDeviceGetUuid) && RESOLVE(driver, cuDeviceGetAttribute) &&
-        RESOLVE(driver, cuMemcpyDtoDAsync_v2) && RESOLVE(driver, cuStreamSynchronize) &&
-        RESOLVE(driver, cuCtxSynchronize);
-#undef RESOLVE
-    if (is_whole && found.gst_cuda_load_library() && found.cuInit(0) == 0)
-        return found;
-    return std::nullopt;
+        RESOLVE(gstreamer, gst_buffer_pool_config_set_cuda_alloc_method);
+    if (!is_whole || !found.gst_cuda_load_library() || !loaded_driver())
+        return std::nullopt;
+    static_cast<Driver&>(found) = driver();
+    return found;
 }
+
+#undef RESOLVE
 
 const std::optional<Library>& loaded()
 {
     static const std::optional<Library> once = load();
     return once;
-}
-
-std::optional<Device> match_device(const Context& context)
-{
-    Uuid own{};
-    int count = 0;
-    if (!can_import(context, HandleType::opaque_fd) ||
-        clGetDeviceInfo(context.device().id, device_uuid, own.size(), own.data(), nullptr) !=
-            CL_SUCCESS ||
-        !loaded() || library().cuDeviceGetCount(&count) != 0)
-        return std::nullopt;
-    for (int index = 0; index < count; ++index) {
-        Uuid other{};
-        int can_export = 0;
-        library().cuDeviceGetUuid(other.data(), index);
-        library().cuDeviceGetAttribute(&can_export, exports_descriptors, index);
-        if (other == own && can_export)
-            return Device{guint(index), count == 1};
-    }
-    GST_INFO("CUDA memory is off, since %s is no CUDA device that can export memory.",
-             context.device().name.c_str());
-    return std::nullopt;
 }
 
 Owned<GstObject> context_in(const Owned<GstContext>& shared)
@@ -95,7 +95,30 @@ Owned<GstObject> context_in(const Owned<GstContext>& shared)
 
 } // namespace
 
+const Driver& driver() { return *loaded_driver(); }
 const Library& library() { return *loaded(); }
+
+std::optional<Device> driver_device_of(const Context& context)
+{
+    Uuid own{};
+    int count = 0;
+    if (!can_import(context, HandleType::opaque_fd) ||
+        clGetDeviceInfo(context.device().id, device_uuid, own.size(), own.data(), nullptr) !=
+            CL_SUCCESS ||
+        !loaded_driver() || driver().cuDeviceGetCount(&count) != 0)
+        return std::nullopt;
+    for (int index = 0; index < count; ++index) {
+        Uuid other{};
+        int can_export = 0;
+        driver().cuDeviceGetUuid(other.data(), index);
+        driver().cuDeviceGetAttribute(&can_export, exports_descriptors, index);
+        if (other == own && can_export)
+            return Device{guint(index), count == 1};
+    }
+    GST_INFO("CUDA memory is off, since %s is no CUDA device that can export memory.",
+             context.device().name.c_str());
+    return std::nullopt;
+}
 
 std::optional<Device> device_of(const Context& context)
 {
@@ -103,8 +126,8 @@ std::optional<Device> device_of(const Context& context)
     static std::map<DeviceId, std::optional<Device>> known;
     const std::scoped_lock lock(mutex);
     const auto [entry, is_new] = known.try_emplace(context.device().id);
-    if (is_new)
-        entry->second = match_device(context);
+    if (is_new && can_import(context, HandleType::opaque_fd) && loaded())
+        entry->second = driver_device_of(context);
     return entry->second;
 }
 

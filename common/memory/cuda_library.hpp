@@ -22,8 +22,54 @@ struct Stream : GstMiniObject {
     GstObject* context;
 };
 
-/// Each has the name of its symbol. The driver's functions return 0 for success.
-struct Library {
+/// CUmemLocation, CUmemAllocationProp and CUmemAccessDesc, for memory that can be exported.
+struct Location {
+    int type = 1; // CU_MEM_LOCATION_TYPE_DEVICE
+    int id;
+};
+struct AllocationProperties {
+    int type = 1;        // CU_MEM_ALLOCATION_TYPE_PINNED
+    int handle_type = 1; // CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+    Location location;
+    void* for_windows = nullptr;
+    std::uint64_t flags = 0;
+};
+struct MemoryAccess {
+    Location location;
+    int flags = 3; // CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+};
+
+/// Each has the name of its symbol, and returns 0 for success.
+struct Driver {
+    int (*cuInit)(unsigned flags);
+    int (*cuDeviceGetCount)(int* count);
+    int (*cuDeviceGetUuid)(void* uuid, int device);
+    int (*cuDeviceGetAttribute)(int* value, int attribute, int device);
+    int (*cuMemcpyDtoDAsync_v2)(void* target, const void* source, std::size_t size, void* stream);
+    int (*cuStreamSynchronize)(void* stream);
+    int (*cuCtxSynchronize)();
+    int (*cuCtxPushCurrent_v2)(void* context);
+    int (*cuCtxPopCurrent_v2)(void** popped);
+    int (*cuDevicePrimaryCtxRetain)(void** context, int device);
+    int (*cuDevicePrimaryCtxRelease_v2)(int device);
+    int (*cuMemGetAllocationGranularity)(std::size_t* bytes, const AllocationProperties*,
+                                         int option);
+    int (*cuMemCreate)(std::uint64_t* handle, std::size_t size, const AllocationProperties*,
+                       std::uint64_t flags);
+    int (*cuMemRelease)(std::uint64_t handle);
+    int (*cuMemExportToShareableHandle)(int* descriptor, std::uint64_t handle, int type,
+                                        std::uint64_t flags);
+    int (*cuMemAddressReserve)(void** address, std::size_t size, std::size_t alignment,
+                               void* wanted, std::uint64_t flags);
+    int (*cuMemAddressFree)(void* address, std::size_t size);
+    int (*cuMemMap)(void* address, std::size_t size, std::size_t offset, std::uint64_t handle,
+                    std::uint64_t flags);
+    int (*cuMemUnmap)(void* address, std::size_t size);
+    int (*cuMemSetAccess)(void* address, std::size_t size, const MemoryAccess*, std::size_t count);
+};
+
+/// The driver, and GStreamer's functions under their own names.
+struct Library : Driver {
     gboolean (*gst_cuda_load_library)();
     GstObject* (*gst_cuda_context_new)(guint device);
     gboolean (*gst_cuda_context_push)(GstObject* context);
@@ -38,14 +84,6 @@ struct Library {
     Stream* (*gst_buffer_pool_config_get_cuda_stream)(GstStructure* config);
     void (*gst_buffer_pool_config_set_cuda_stream)(GstStructure* config, Stream* stream);
     void (*gst_buffer_pool_config_set_cuda_alloc_method)(GstStructure* config, int method);
-
-    int (*cuInit)(unsigned flags);
-    int (*cuDeviceGetCount)(int* count);
-    int (*cuDeviceGetUuid)(void* uuid, int device);
-    int (*cuDeviceGetAttribute)(int* value, int attribute, int device);
-    int (*cuMemcpyDtoDAsync_v2)(void* target, const void* source, std::size_t size, void* stream);
-    int (*cuStreamSynchronize)(void* stream);
-    int (*cuCtxSynchronize)();
 };
 
 /// Only for use once device_of() has found a device.
@@ -59,6 +97,10 @@ struct Device {
 /// The CUDA device that is this OpenCL device, if the two can share memory. The libraries are
 /// loaded only for a device that could.
 std::optional<Device> device_of(const Context& context);
+
+/// The same for those who need only the driver, which is for use once this has found a device.
+std::optional<Device> driver_device_of(const Context& context);
+const Driver& driver();
 
 /// The index of a GstCudaContext's device.
 guint device_index(GstObject* context);

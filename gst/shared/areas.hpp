@@ -13,6 +13,7 @@ struct Area {
     std::vector<Point> corners; // In fractions of the frame's width and height.
 
     static Area rectangle(double x, double y, double width, double height);
+    bool operator==(const Area&) const = default;
 };
 
 /// Reads areas such as "door:0.1,0.2,0.3,0.5; 0,1,0.5,0.5,1,1". Four numbers are a rectangle's x,

@@ -2,6 +2,7 @@
 // feeds the blur, and read_blurred gives the result. gst/shared/gaussian.hpp describes the method.
 #include "lib/draw.cl"
 #include "lib/filtering.cl"
+#include "shared/prefetch.cl"
 
 // Matches Blurred::Grid. Each channel is a plane of floats, with a sample for each 2^level pixels
 // in both directions. Above level 0, sample i lies just before pixel (i - 1) * 2^level.
@@ -111,15 +112,11 @@ enum { BLUR_ROWS_AT_ONCE = IS_CPU ? 1 : 2 };
     }
 
 // Filtering down reads many rows at once, which a CPU's own prefetcher does not always follow. This
-// asks for the pixels further along a row. PoCL's prefetch() had no effect, and drivers that
-// compile to SPIR may lack the compiler's own function.
+// asks for the pixels further along a row.
 INLINE void prefetch_ahead(FRAME(frame), place at)
 {
-#if IS_CPU && !READ_IMAGES && defined(__x86_64__)
-    const long row = row_start(frame, 0, clamp(at.y, 0, frame.height - 1));
-    __builtin_prefetch(
-        (const void*)((size_t)frame_0 + row + (at.x + 64) * PIXEL_BYTES(frame_format, 0)));
-#endif
+    PREFETCH(frame_0, row_start(frame, 0, clamp(at.y, 0, frame.height - 1)) +
+                          (at.x + 64) * PIXEL_BYTES(frame_format, 0));
 }
 
 // This is BLUR_DOWN for an `effect` that reads `frame`.

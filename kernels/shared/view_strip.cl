@@ -1,6 +1,7 @@
 // Works out the same means as view.cl, for a strip of blocks at once. Gathering from a frame costs
 // a CPU far more than loading from it, so this first sums the source rows of each output row into a
 // line, and gathers from that.
+#include "shared/prefetch.cl"
 #include "shared/view.cl"
 
 // A work-item keeps the running result of a strip, which is STRIP_BLOCKS blocks side by side. A
@@ -40,27 +41,79 @@ INLINE real weighed_codes(FRAME(frame), int component, int x, int y, bool inside
                : codes;
 }
 
-// Sums the source rows of output row y into `line`. It takes two rows at a time, so that more loads
-// are under way at once.
+// A strip reads a short piece of many rows, which a CPU's own prefetcher does not follow.
+INLINE void prefetch_run(FRAME(frame), int component, int x, int y)
+{
+    const int plane = PLANE_OF(frame_format, component);
+    const long offset =
+        component_row(WITH_SHAPE(frame), component, y) + x * PIXEL_BYTES(frame_format, plane);
+#define ASK(bytes) PREFETCH(bytes, offset)
+    if (component == 0 || plane != PLANE_OF(frame_format, component - 1))
+        ON_PLANE(frame, plane, ASK);
+#undef ASK
+}
+
+// Sums the source rows of output row y into `line`. It takes three rows at a time, so that
+// more loads are under way at once.
 INLINE void sum_down(FRAME(frame), int component, footprints down, int x, int y, int runs,
                      real* line)
 {
     const float top = down.start + down.step * y;
     const int upper = floored(top).s0;
-    const int last = component_width(WITH_SHAPE(frame), component) - LANES;
+    const int ahead = (int)(2 * down.step + 0.5f); // The rows of the next work-item.
+    // The runs from `from` to `to` lie in the frame.
+    const int from = min(max(LANES - 1 - x, 0) / LANES, runs);
+    const int to =
+        max(min((component_width(WITH_SHAPE(frame), component) - x) / LANES, runs), from);
     NOT_UNROLLED
-    for (int j = 0; j < down.taps; j += 2) {
-        const real weights[] = {box_weight(top - upper, down.size, j),
-                                box_weight(top - upper, down.size, j + 1)};
-        NOT_UNROLLED
-        for (int run = 0, column = x; run < runs; ++run, column += LANES) {
+    for (int j = 0; j < down.taps; j += 3) {
+        real weights[3];
+        UNROLLED_FOR (n, 3)
+            weights[n] = box_weight(top - upper, down.size, j + n);
 #define TAP(n, inside)                                                                             \
-    weights[n] * weighed_codes(WITH_FRAME(frame), component, column, upper + j + n, inside)
-            line[run] = (j ? line[run] : 0.0f) + (column >= 0 && column <= last
-                                                      ? TAP(0, true) + TAP(1, true)
-                                                      : TAP(0, false) + TAP(1, false));
+    (prefetch_run(WITH_FRAME(frame), component, x + run * LANES, upper + j + n + ahead),           \
+     weights[n] *                                                                                  \
+         weighed_codes(WITH_FRAME(frame), component, x + run * LANES, upper + j + n, inside))
+#define ADD_RUNS(first, end, taps)                                                                 \
+    NOT_UNROLLED                                                                                   \
+    for (int run = (first); run < (end); ++run)                                                    \
+        line[run] = (j ? line[run] : 0.0f) + taps;
+        if (weights[2].s0 > 0.0f)
+            ADD_RUNS(from, to, TAP(0, true) + TAP(1, true) + TAP(2, true))
+        else
+            ADD_RUNS(from, to, TAP(0, true) + TAP(1, true))
+        NOT_UNROLLED
+        for (int side = 0; side < 2; ++side)
+            ADD_RUNS(side ? to : 0, side ? runs : from,
+                     TAP(0, false) + TAP(1, false) + TAP(2, false))
+#undef ADD_RUNS
 #undef TAP
-        }
+    }
+}
+
+// Sets taps[i] to line[index + i], for four taps. It loads each lane's four at once and transposes
+// them, which takes under half the instructions of loading them one by one.
+INLINE void gather_four_taps(const float* line, bits index, real* taps)
+{
+    union {
+        float4 of_lane[LANES];
+        real quarter[4];
+    } loaded;
+#define FETCH(digit)                                                                               \
+    loaded.of_lane[0x##digit] =                                                                    \
+        ((const struct __attribute__((packed, aligned(4))) { float4 v; }*)(line + index.s##digit)) \
+            ->v
+    EACH_LANE(FETCH);
+#undef FETCH
+    const real* quarter = loaded.quarter;
+    UNROLLED_FOR (tap, 2) {
+#define EVERY_OTHER(first, second, is_odd)                                                         \
+    ((is_odd) ? (real)((first).odd, (second).odd) : (real)((first).even, (second).even))
+        const real front = EVERY_OTHER(quarter[0], quarter[1], tap);
+        const real back = EVERY_OTHER(quarter[2], quarter[3], tap);
+        taps[tap] = EVERY_OTHER(front, back, 0);
+        taps[tap + 2] = EVERY_OTHER(front, back, 1);
+#undef EVERY_OTHER
     }
 }
 
@@ -73,7 +126,8 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, fo
     const int count = (blocks + spacing - 1) / spacing;
 #define START(n) (across.start + across.step * to_real(x + spacing * ((n)*LANES + LANE_INDEX)))
     const int first = floored(START(0)).s0;
-    const int runs = (floored(START(count)).s0 - first + across.taps + LANES - 1) / LANES;
+    const int runs =
+        (floored(START(count)).s0 - first + ((across.taps + 3) & -4) + LANES - 1) / LANES;
     real lines[2][LINE_RUNS];
     NOT_UNROLLED
     for (int row = 0; row < rows; ++row)
@@ -86,14 +140,15 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, fo
         const bits index = as_bits(left - first);
         real sums[2] = {0.0f, 0.0f};
         NOT_UNROLLED
-        for (size_t i = 0; i < across.taps; ++i) {
-            const real width = box_weight(from, across.size, (int)i);
-#define FETCH(digit) ((const float*)lines[row] + index.s##digit)[i]
-            EACH_ROW (row)
-                if (row < rows)
-                    sums[row] += width * (real)(EACH_LANE(FETCH));
-#undef FETCH
-        }
+        for (int i = 0; i < across.taps; i += 4)
+            EACH_ROW (row) {
+                if (row >= rows)
+                    continue;
+                real taps[4];
+                gather_four_taps((const float*)lines[row] + i, index, taps);
+                UNROLLED_FOR (tap, 4)
+                    sums[row] += box_weight(from, across.size, i + tap) * taps[tap];
+            }
         EACH_ROW (row) {
             const real mean = sums[row < rows ? row : 0] * (1 / (across.size * down.size));
             means[spacing * n][row] = paired ? interleave(mean.lo, mean.lo) : mean;

@@ -1,5 +1,6 @@
 // Frames in CUDA memory. These run on nvcodec's own elements where GStreamer 1.24 or later has
 // them, and otherwise on the mock in support/cuda.
+#include "gst/ocl/gstoclcuda.h"
 #include "support/cuda/mock.hpp"
 #include "support/element_log.hpp"
 #include "support/elements.hpp"
@@ -328,4 +329,44 @@ TEST_EACH(an_output_that_cannot_be_had_gives_one_clear_error, fault, {"refused",
     CHECK_EQUAL(rig.push(Image::noise(nv12)), GST_FLOW_ERROR);
     const std::vector<std::string> errors = rig.messages(GST_MESSAGE_ERROR);
     CHECK(errors.size() == 1 && contains(errors[0], "in CUDA memory. Free some"), errors.size());
+}
+
+TEST(a_copier_takes_buffers_of_any_size_to_a_cuda_address_with_no_download)
+{
+    const cuda::Gpu& gpu = install_mock_driver();
+    GstOclCudaCopier* copier = gst_ocl_cuda_copier_new();
+    Rig rig("oclupload ! video/x-raw(memory:OpenCL)");
+    for (const int width : {16, 400, 20}) {
+        const Image picture = Image::noise(caps("RGBA", width, 9));
+        rig.push(picture);
+        const Owned<GstSample> sample = rig.pull_sample();
+        GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+        std::vector<char> target(gst_buffer_get_size(buffer));
+        CHECK(gst_ocl_cuda_copier_copy(copier, buffer, target.data(), target.size(), nullptr,
+                                       nullptr));
+        CHECK(gst_buffer_memcmp(picture.buffer().get(), 0, target.data(), target.size()) == 0);
+    }
+    CHECK(rig.context().counters().downloads == 0 && rig.context().counters().imports == 2);
+    gst_ocl_cuda_copier_free(copier);
+    CHECK_EQUAL(gpu.allocations.load(), 0);
+}
+
+TEST(a_copier_says_why_it_cannot_copy)
+{
+    install_mock_driver().opencl_device = 1;
+    Rig rig("oclupload ! video/x-raw(memory:OpenCL)");
+    const Image picture = Image::noise(caps("RGBA", 16, 1));
+    rig.push(picture);
+    const auto refusal = [](GstBuffer* buffer, std::size_t size) {
+        GstOclCudaCopier* copier = gst_ocl_cuda_copier_new();
+        std::vector<char> target(size);
+        g_autoptr(GError) error = nullptr;
+        CHECK(!gst_ocl_cuda_copier_copy(copier, buffer, target.data(), size, nullptr, &error));
+        gst_ocl_cuda_copier_free(copier);
+        return std::string(error->message);
+    };
+    CHECK(contains(refusal(picture.buffer().get(), 60), "has 64 bytes"));
+    CHECK(contains(refusal(picture.buffer().get(), 64), "not one block of OpenCL memory"));
+    CHECK(contains(refusal(gst_sample_get_buffer(rig.pull_sample().get()), 64),
+                   "cannot share memory with CUDA"));
 }

@@ -120,10 +120,12 @@ TEST_EACH(every_includable_file_fits_in_one_program, shape, {"cpu", "gpu", "imag
         const bool is_includable = (path.starts_with("lib/") || path.starts_with("shared/")) &&
                                    !contains(text, "kernel void") &&
                                    !contains(text, "#pragma repeatable");
-        // Patches are compared at 8 lanes, and a GPU reads frames only at 4.
-        const bool needs_8_lanes =
-            contains(source_of("one", include_line(path)), "\"shared/flow/compare.cl\"");
-        if (is_includable && (shape != "gpu" || !needs_8_lanes))
+        const auto needs = [source = source_of("one", include_line(path))](const char* file) {
+            return contains(source, join('"', file, '"'));
+        };
+        // Patches are compared at 8 lanes, and a GPU reads frames only at 4. Views read no images.
+        if (is_includable && !(shape == "gpu" && needs("shared/flow/compare.cl")) &&
+            !(shape == "images" && needs("shared/view.cl")))
             includes.push_back(include_line(path));
     }
     CHECK(std::ranges::count(includes, include_line("shared/gaussian.cl")) == 1);

@@ -14,6 +14,7 @@ RECIPES = {
     "oclconvolve": '@ matrix="1 2 1; 2 4 2; 1 2 1"',
     "oclkernel": f"@ location={TOP}/examples/kernels/vignette.cl args=strength=1,tint=0,0,0",
     "oclwarp": "oclflow preset=fast view=none ! @",
+    "oclredact": "@ areas=0.2,0.2,0.3,0.3",
     "oclinterpolate": "@ rate=0.5",
     "ocldeinterlace": "@ mode=force",
 }

@@ -1,6 +1,7 @@
 // What the passes of tone mapping share. The other half is gst/shared/tone_mapper.hpp.
 #include "lib/read.cl"
 #include "lib/transfer.cl"
+#include "shared/gather_pixel.cl"
 
 // A float's bits are a rough logarithm. These number the steps of 2^-precision of a stop from
 // 2^first on, and give the middle of a step.
@@ -35,12 +36,7 @@ typedef struct {
 
 INLINE pixel gather_rgb(FRAME(in), whole x, whole y)
 {
-    pixel p = {gather_component(in, 0, x, y), 0.0f, 0.0f, 1.0f};
-    if (MODEL_OF(in_format) != GREY) {
-        p.b = gather_component(in, 1, x >> HALVED_X(in_format), y >> HALVED_Y(in_format));
-        p.c = gather_component(in, 2, x >> HALVED_X(in_format), y >> HALVED_Y(in_format));
-    }
-    return to_rgb(in, p);
+    return to_rgb(in, gather_pixel(WITH_FRAME(in), x, y));
 }
 
 // Points of an even lattice over the frame: LANES of them, from (column, row) on.

@@ -177,6 +177,63 @@ int cuDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/)
     return 0;
 }
 
+int cuCtxPushCurrent_v2(void* context) { return context == &gpu ? 0 : 1; }
+int cuCtxPopCurrent_v2(void** /*popped*/) { return 0; }
+int cuDevicePrimaryCtxRelease_v2(int /*device*/) { return 0; }
+
+int cuDevicePrimaryCtxRetain(void** context, int /*device*/)
+{
+    *context = &gpu;
+    return 0;
+}
+
+int cuMemGetAllocationGranularity(size_t* bytes, const void* /*properties*/, int /*option*/)
+{
+    *bytes = 4096;
+    return 0;
+}
+
+// A handle is the descriptor of a file in memory.
+int cuMemCreate(uint64_t* handle, size_t size, const void* /*properties*/, uint64_t /*flags*/)
+{
+    ++gpu.allocations;
+    *handle = memfd_create("mock-cuda", MFD_CLOEXEC);
+    return ftruncate(int(*handle), off_t(size));
+}
+
+int cuMemRelease(uint64_t handle)
+{
+    --gpu.allocations;
+    return close(int(handle));
+}
+
+int cuMemExportToShareableHandle(int* descriptor, uint64_t handle, int /*type*/, uint64_t /*flags*/)
+{
+    *descriptor = dup(int(handle));
+    return 0;
+}
+
+int cuMemAddressReserve(void** address, size_t size, size_t /*alignment*/, void* wanted,
+                        uint64_t /*flags*/)
+{
+    *address = mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return 0;
+}
+
+int cuMemMap(void* address, size_t size, size_t offset, uint64_t handle, uint64_t /*flags*/)
+{
+    return int(mmap(address, size, PROT_NONE, MAP_SHARED | MAP_FIXED, int(handle), off_t(offset)) !=
+               address);
+}
+
+int cuMemSetAccess(void* address, size_t size, const void* /*access*/, size_t /*count*/)
+{
+    return mprotect(address, size, PROT_READ | PROT_WRITE);
+}
+
+int cuMemUnmap(void* address, size_t size) { return mprotect(address, size, PROT_NONE); }
+int cuMemAddressFree(void* address, size_t size) { return munmap(address, size); }
+
 } // extern "C"
 
 void test::install_hooks()

@@ -1,0 +1,9 @@
+// Asks a CPU for bytes that will be needed soon. PoCL's prefetch() had no effect, and drivers that
+// compile to SPIR may lack the compiler's own function.
+#include "lib/lanes.cl"
+
+#if IS_CPU && !READ_IMAGES && defined(__x86_64__)
+#define PREFETCH(bytes, offset) __builtin_prefetch((const void*)((size_t)(bytes) + (offset)))
+#else
+#define PREFETCH(bytes, offset) (void)0
+#endif

@@ -1,0 +1,4 @@
+plugin_kernels += files(
+  'redact.cl',
+  'tensor.cl',
+)

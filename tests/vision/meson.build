@@ -1,0 +1,5 @@
+test_sources += files(
+  'redact.cpp',
+  'tensor.cpp',
+  'watch.cpp',
+)
