@@ -18,7 +18,8 @@ enum { STRIP_BLOCKS = IS_CPU ? 32 : 1 };
 #define EACH_OF_STRIP(n, from, to) for (int n = 0, once = (from) < (to); once; once = 0)
 #endif
 
-enum { LONGEST_STEP = 6, LINE_RUNS = (STRIP_BLOCKS + 2) * LONGEST_STEP };
+// A line holds a whole strip that is shrunk up to 6 times, and one block that is shrunk 128 times.
+enum { LINE_RUNS = (STRIP_BLOCKS + 2) * 6, LONGEST_STEP = 128 };
 
 INLINE bool fits_in_lines(int format, global const view* seen)
 {
@@ -125,16 +126,20 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, fo
     const int spacing = paired ? 2 : 1;
     const int count = (blocks + spacing - 1) / spacing;
 #define START(n) (across.start + across.step * to_real(x + spacing * ((n)*LANES + LANE_INDEX)))
-    const int first = floored(START(0)).s0;
-    const int runs =
-        (floored(START(count)).s0 - first + ((across.taps + 3) & -4) + LANES - 1) / LANES;
+    const float room = LINE_RUNS - 3 - across.taps / LANES;
+    const int per_line = (int)fmin(room / (spacing * across.step), (float)count);
     real lines[2][LINE_RUNS];
     NOT_UNROLLED
-    for (int row = 0; row < rows; ++row)
-        sum_down(WITH_FRAME(frame), component, down, first, y + row, runs, lines[row]);
-
-    NOT_UNROLLED
-    for (int n = 0; n < count; ++n) {
+    for (int n = 0, line_end = 0, first = 0; n < count; ++n) {
+        if (n == line_end) {
+            line_end = min(n + per_line, count);
+            first = floored(START(n)).s0;
+            const int end = floored(START(line_end)).s0 + ((across.taps + 3) & -4);
+            NOT_UNROLLED
+            for (int row = 0; row < rows; ++row)
+                sum_down(WITH_FRAME(frame), component, down, first, y + row,
+                         (end - first + LANES - 1) / LANES, lines[row]);
+        }
         const whole left = floored(START(n));
         const real from = START(n) - to_real(left);
         const bits index = as_bits(left - first);

@@ -2,6 +2,7 @@
 #include "shared/view_strip.cl"
 
 enum { FLOAT32, FLOAT16, UINT8 };
+enum { VALUE_BYTES = TYPE == FLOAT32 ? 4 : TYPE == FLOAT16 ? 2 : 1 };
 
 typedef struct {
     float scale[3], bias[3];
@@ -13,39 +14,48 @@ typedef struct {
     view picture;
 } item;
 
-INLINE void store_value(global uchar* tensor, size_t index, float value)
+// Rounds to the nearest half-precision float. PoCL's vstore_half is many times slower.
+INLINE bits half_precision(real value)
 {
-    if (TYPE == FLOAT32)
-        ((global float*)tensor)[index] = value;
-    else if (TYPE == FLOAT16)
-        vstore_half(value, index, (global half*)tensor);
-    else
-        tensor[index] = (uchar)value;
+    const real size = magnitude(value);
+    const bits own = as_bits(size);
+    const bits normal = (own - ((127u - 15u) << 23) + 0xFFFu + (own >> 13 & 1u)) >> 13;
+    // The last bit of a float near 0.5 is worth as much as that of a subnormal half.
+    const bits subnormal = as_bits(size + 0.5f) - as_uint(0.5f);
+    const bits infinite = 0x7C00u;
+    return (as_bits(value) >> 16 & 0x8000u) | (size < 0x1p-14f   ? subnormal
+                                               : size < 65520.0f ? normal
+                                                                 : infinite);
 }
 
-// Stores the first `count` lanes, `step` values apart.
-INLINE void store_values(global uchar* tensor, size_t index, int step, int count, real values)
+INLINE bits stored_value(real signal, float scale, float bias)
 {
-    if (TYPE == FLOAT32 && step == 1 && count >= LANES && (IS_CPU || index % LANES == 0)) {
-        VECTOR_AT(real, tensor + 4 * index) = values;
-        return;
-    }
-#define STORE_LANE(digit)                                                                          \
-    (0x##digit < count ? store_value(tensor, index + 0x##digit * step, values.s##digit) : (void)0)
-    EACH_LANE(STORE_LANE);
-#undef STORE_LANE
+    if (TYPE == UINT8)
+        return as_bits(nearest(255.0f * signal));
+    const real value = signal * scale + bias;
+    return TYPE == FLOAT16 ? half_precision(value) : as_bits(value);
 }
 
-INLINE void store_pixels(global uchar* tensor, size_t start, int2 size, int x, int y, pixel rgb,
-                         normalisation how, bool is_bgr)
+// `start` is where the item starts in the tensor.
+INLINE void store_pixels(global uchar* start, int2 size, int x, int y, pixel rgb, normalisation how,
+                         bool is_bgr)
 {
+    const bool inside = x + LANES <= size.x && (IS_CPU || size.x % LANES == 0);
     UNROLLED_FOR (channel, 3) {
         const real signal = unit(is_bgr ? channel_of(rgb, 2 - channel) : channel_of(rgb, channel));
-        const size_t index = IS_PLANAR ? ((size_t)channel * size.y + y) * size.x + x
-                                       : ((size_t)y * size.x + x) * 3 + channel;
-        store_values(tensor, start + index, IS_PLANAR ? 1 : 3, size.x - x,
-                     TYPE == UINT8 ? 255.0f * signal + 0.5f
-                                   : signal * how.scale[channel] + how.bias[channel]);
+        const bits words = stored_value(signal, how.scale[channel], how.bias[channel]);
+        if (IS_PLANAR) {
+            global uchar* row = start + (size_t)(channel * size.y + y) * size.x * VALUE_BYTES;
+            LANED(store_words)(row, x, size.x, VALUE_BYTES, inside, words, 0);
+            continue;
+        }
+        global uchar* first = start + ((size_t)(y * size.x + x) * 3 + channel) * VALUE_BYTES;
+#define STORE(digit)                                                                               \
+    (x + 0x##digit < size.x                                                                        \
+         ? put_pixel(first + 0x##digit * 3 * VALUE_BYTES, VALUE_BYTES, words.s##digit, 0)          \
+         : (void)0)
+        EACH_LANE(STORE);
+#undef STORE
     }
 }
 
@@ -61,7 +71,7 @@ kernel void tensor(global uchar* restrict values, int2 size, global const item* 
     global const item* own = items + number;
     global const view* seen = &own->picture;
     const plane_bytes bytes = {first, second, third, fourth};
-    const size_t start = (size_t)number * 3 * size.x * size.y;
+    global uchar* start = values + (size_t)number * 3 * size.x * size.y * VALUE_BYTES;
 
     EACH_STRIP (x, size.x) {
         const int blocks = min((size.x - x + LANES - 1) / LANES, (int)STRIP_BLOCKS);
@@ -90,7 +100,7 @@ kernel void tensor(global uchar* restrict values, int2 size, global const item* 
                 const pixel shown =
                     mix_pixels(uniform_pixel(pad_color), rgb, is_picture ? rgb.alpha : 0.0f);
                 if (y + row < size.y)
-                    store_pixels(values, start, size, column, y + row, shown, how, is_bgr);
+                    store_pixels(start, size, column, y + row, shown, how, is_bgr);
             }
         }
     }

@@ -114,7 +114,8 @@ TEST_EACH(shrinking_takes_the_mean_of_each_area, format, {"RGB", "NV12"})
 {
     const std::string shape = caps(format, 1110, 45);
     const Image in = format == "RGB" ? Image::noise(shape) : Image::scene(shape);
-    for (const auto& [width, height] : {std::pair{555, 15}, {701, 31}, {203, 7}, {37, 4}}) {
+    for (const auto& [width, height] :
+         {std::pair{555, 15}, {701, 31}, {203, 7}, {37, 4}, {9, 2}, {5, 1}}) {
         const Tensor tensor = tensor_of(join("fit=stretch width=", width, " height=", height), in);
         const double across = 1110.0 / width;
         const double down = 45.0 / height;
@@ -138,6 +139,19 @@ TEST_EACH(layout_order_type_mean_and_std_are_applied, type,
         const int code = in.code(2 - index % 3, index / 3 % 13, index / 39);
         CHECK_NEAR(tensor.values[index],
                    type == "uint8" ? code : (code / 255.0 - 0.1 * (1 + index % 3)) / 0.5, 0.001);
+    }
+}
+
+SLOW_TEST(float16_is_the_nearest_to_float32_over_its_whole_range)
+{
+    const Image in = Image::noise(caps("RGB", 36, 8));
+    const std::string settings = "width=36 height=8 mean=0.5 std=5000,1,0.00001";
+    const Tensor exact = tensor_of(settings, in);
+    const Tensor rounded = tensor_of(settings + " type=float16", in);
+    for (std::size_t index = 0; index < exact.values.size(); ++index) {
+        const double value = exact.values[index];
+        CHECK_NEAR(rounded.values[index], value,
+                   std::ldexp(1.001, std::max(std::ilogb(value), -14) - 11));
     }
 }
 
