@@ -33,3 +33,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         for method in ("pixelate", "blur"):
             line = f"oclredact method={method} areas={area}"
             yield Row(f"oclredact method={method}, {share} of 1080p NV12{where}", ours(line))
+    if not bench.on_gpu:
+        yield Row(
+            "oclredact, 1% of a 1080p NV12 frame that must be copied first",
+            bench.pipeline("oclredact areas=0.4,0.4,0.1,0.1", caps("NV12", HD), memory="foreign"),
+        )
