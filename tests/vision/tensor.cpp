@@ -96,7 +96,7 @@ ELEMENT(ocltensor, .shape = Shape::analyser, .recipe = "@ width=32 height=32",
             {.properties = "pad-color labels",
              .tested_by = "tensor/labels_choose_regions_and_pad_color_surrounds_them"},
             {.properties = "source max-regions",
-             .tested_by = "tensor/regions_become_items_in_one_launch_and_stay_on_the_device"}});
+             .tested_by = "tensor/the_largest_regions_become_items_that_stay_on_the_device"}});
 
 TEST(the_defaults_are_those_of_yolo)
 {
@@ -166,7 +166,7 @@ TEST(each_fit_says_where_the_picture_went)
     CHECK_NEAR(cropped.at(0, 1, 3, 7), in.value(1, 13, 7), 1e-5);
 }
 
-TEST(regions_become_items_in_one_launch_and_stay_on_the_device)
+TEST(the_largest_regions_become_items_that_stay_on_the_device)
 {
     const Image in = Image::noise(caps("RGB", 96, 64));
     Rig rig("ocltensor source=regions max-regions=3 width=9 height=9");
@@ -179,11 +179,10 @@ TEST(regions_become_items_in_one_launch_and_stay_on_the_device)
                                                      9 * id)
             ->id = id;
     const ocl::Counters& counters = rig.context().counters();
-    const std::uint64_t launches = counters.launches;
     const std::uint64_t downloads = counters.downloads;
     rig.push(in.caps(), std::move(buffer));
     const Owned<GstSample> sample = rig.pull_sample();
-    CHECK(counters.launches == launches + 1 && counters.downloads == downloads);
+    CHECK(counters.downloads == downloads);
 
     const Tensor tensor = tensor_on(sample.get());
     CHECK(tensor.ids == (Numbers{4, 3, 2}));
@@ -192,6 +191,22 @@ TEST(regions_become_items_in_one_launch_and_stay_on_the_device)
         CHECK_NEAR(tensor.at(item, 2, 8, 5), mean_of(in, 2, 10 * id + 8 * id, id + 5 * id, id, id),
                    1e-5);
     }
+}
+
+TEST(sixteen_regions_take_one_launch)
+{
+    const Image in = Image::noise(caps("RGB", 96, 64));
+    Rig rig("ocltensor source=regions width=4 height=4");
+    rig.set_caps(in.caps());
+    Owned<GstBuffer> buffer = in.buffer();
+    for (int index = 0; index < 16; ++index)
+        gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", 5 * index, index, 8, 8);
+    const std::uint64_t launches = rig.context().counters().launches;
+    rig.push(in.caps(), std::move(buffer));
+    const Tensor tensor = tensor_on(rig.pull_sample().get());
+    CHECK(rig.context().counters().launches == launches + 1);
+    for (int item = 0; item < 16; ++item)
+        CHECK_NEAR(tensor.at(item, 1, 0, 0), mean_of(in, 1, 5 * item, item, 2, 2), 1e-5);
 }
 
 TEST(labels_choose_regions_and_pad_color_surrounds_them)

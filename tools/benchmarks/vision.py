@@ -29,6 +29,16 @@ def rows(bench: Bench) -> Iterator[Row]:
         f"ocltensor, 1080p P010 with PQ to 640x640{where}",
         bench.pipeline("ocltensor", caps("P010_10LE", HD, "colorimetry=bt2100-pq"), memory=memory),
     )
+    for element in ("ocltensor source=regions width=224 height=224", "oclredact"):
+        for count in (1, 16):
+            options = (f"--memory={memory}", f"--regions={count}")
+            timing = bench.timing(element, [caps("NV12", HD)], *options)
+            regions = f"{count} moving region{'s' * (count > 1)} of 240x270"
+            yield Row(
+                f"{element}, {regions}{where}; launches: {timing.launches:.0f}",
+                timing.microseconds,
+                goal="the launches of one" if count > 1 else "",
+            )
     for share, area in (("1%", "0.4,0.4,0.1,0.1"), ("25%", "0.2,0.2,0.5,0.5")):
         for method in ("pixelate", "blur"):
             line = f"oclredact method={method} areas={area}"

@@ -97,6 +97,12 @@ void Source::run(Together& all)
         GST_BUFFER_PTS(buffer) = index * step;
         GST_BUFFER_DURATION(buffer) = step;
         GST_BUFFER_OFFSET(buffer) = std::chrono::nanoseconds(due.time_since_epoch()).count() + step;
+        // Each region is an eighth of the frame wide, and they lie along its diagonal.
+        for (int region = 0; region < options_.regions; ++region)
+            gst_buffer_add_video_region_of_interest_meta(
+                buffer, "face", region * info_.width * 3 / 4 / options_.regions + index % 16,
+                region * info_.height * 3 / 4 / options_.regions, info_.width / 8,
+                info_.height / 4);
         flow = push(buffer);
     }
     if (options_.uses("app"))

@@ -22,6 +22,7 @@ struct Options {
     char* pixels = nullptr;
     double seconds = 0.5;
     int copies = 1;
+    int regions = 0;
     gboolean pans = FALSE;
     gboolean live = FALSE;
     gboolean maps_flow = FALSE;

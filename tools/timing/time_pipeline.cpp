@@ -160,6 +160,7 @@ void run_job(int count, char** words)
         {"pan", 0, 0, G_OPTION_ARG_NONE, &options.pans, "Moving tiles, in place of noise", nullptr},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "How long to run", "S"},
         {"copies", 0, 0, G_OPTION_ARG_INT, &options.copies, "Run this many at once", "N"},
+        {"regions", 0, 0, G_OPTION_ARG_INT, &options.regions, "Mark this many moving regions", "N"},
         {"live", 0, 0, G_OPTION_ARG_NONE, &options.live, "Feed frames at their own rate", nullptr},
         {"map-flow", 0, 0, G_OPTION_ARG_NONE, &options.maps_flow, "Map each frame's flow meta",
          nullptr},
