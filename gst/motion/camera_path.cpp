@@ -153,8 +153,9 @@ Move CameraPath::next_view(const Style& style)
     if (!style.is_locked)
         view = view + (trend.position - view) * std::min(3.0 / style.radius, 1.0);
 
-    // Measured from the camera itself, these limits would let the shake back in whenever they
-    // applied. Parallax passes for perspective, so the picture may bend less than it may move.
+    // The view may trail a lightly smoothed camera by only so much. Measured from the raw camera,
+    // the limit would let the shake back in. Parallax can pass for perspective, so the limit on
+    // bending is lower than that on moving.
     const Pose camera = fit_line(sightings, std::min(style.radius, 6), 4).position;
     const Pose rigid = rigid_part(view - camera);
     const Pose lag = rigid + limited(view - camera - rigid, 0.4 * style.reach, style.right_edge);

@@ -24,7 +24,7 @@ struct InputFrame {
     double time = 0;         // The moment that it shows, which a cadence may move.
     double last_arrival = 0; // Of its last repeat, or its own.
     double interval = 0; // Since the moment of the frame before, or 0 if no motion leads from that.
-    bool is_repeat = false; // But kept, since the picture has stood for long.
+    bool is_repeat = false; // It repeats the frame before, but is kept as part of a still.
 
     std::optional<Flow> flow = {};                   // From the frame before, if it came with that.
     std::optional<Interpolator::Motion> motion = {}; // Likewise, once it has been measured.

@@ -35,7 +35,7 @@ Interpolator::Motion Interpolator::measure(Recorder& run, const End& first, cons
     run.submit();
     Motion motion{forward.get(), backward, {}};
 
-    // It settles which period of a repeating pattern is meant, so a poor fit is worse than none.
+    // The camera's move picks the period of a repeating pattern, so a poor fit is worse than none.
     const GlobalMotion fit = GlobalMotionFitter(GlobalMotionFitter::Model::similarity)
                                  .next(motion.forward.samples, first.pyramid.shape());
     if (fit.support > 0.25)

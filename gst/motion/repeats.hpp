@@ -11,12 +11,13 @@ namespace ocl {
 bool is_repeat(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
 
 /// Film in a faster stream shows its pictures for uneven times, such as three frames and two in
-/// turn, though they were taken at even ones. This finds those. Plain host code.
+/// turn, though they were taken at even intervals. This finds when they were taken. Plain host
+/// code.
 class Cadence {
 public:
-    /// When a new picture was taken, by when it is first shown, `interval` after the last one, and
-    /// by the `flow` that leads to it. The result is the correction. `frame` is the time between
-    /// the stream's frames, and all three have one unit.
+    /// Takes a new picture, which is first shown `interval` after the last one, and the `flow` that
+    /// leads to it. Returns what to add to its time. `frame` is the time between the stream's
+    /// frames, and all three times have the same unit.
     double next(double interval, double frame, const Flow& flow);
 
 private:

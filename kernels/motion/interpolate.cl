@@ -16,7 +16,8 @@ INLINE mask_bytes mask_at(frame_plan plan, int x, int y)
                    clamp(x, 0, width - LANES));
 }
 
-// How far the pixels from (x, y) on belong to an overlay, or with `rim` touch one.
+// Gives how surely the pixels from (x, y) on belong to an overlay, from 0 to 1. With `rim`, the
+// pixels next to an overlay count too.
 INLINE real overlay_at(frame_plan plan, int x, int y, bool rim)
 {
     x = clamp(x, 0, TILE * plan.columns - LANES);
@@ -62,6 +63,7 @@ INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), frame_plan plan, p
         // What lies under an overlay in one frame is taken from the other.
         real weight = across_tile(layer.weights, right, down) + 1e-6f;
         const real shared = across_tile(layer.shares, right, down) + 1e-6f * phase;
+        // Adding 1.5 * 2^23 leaves the nearest whole number in the low bits.
         const int4 ends = as_int4(layer.ends + 0x1.8p23f) - as_int(0x1.8p23f);
         const real of_first =
             (1.001f * weight - shared) * (1.01f - overlay_at(plan, x + ends.x, y + ends.y, true));

@@ -2,19 +2,23 @@
 #include "lib/draw.cl"
 #include "motion/plan.cl"
 
-#define LUMA(frame, at, dx, dy) (read_luma_code(frame, at, dx, dy) * frame.luma.scale)
+INLINE real luma_at(FRAME(frame), place at, int2 offset)
+{
+    return read_luma_code(frame, at, offset.x, offset.y) * frame.luma.scale;
+}
 
-// From 0 to 1: whether each pixel is the same in both frames, either on an edge that is in both, or
-// with all its neighbours. `evidence` counts those on an edge that `passing` does not explain.
+// Gives how still each pixel is, from 0 to 1. A pixel is still if it is unchanged and lies on an
+// edge that both frames have, or if its neighbours are unchanged too. `evidence` counts the still
+// pixels on edges that the motion `passing` cannot explain.
 INLINE real stillness(FRAME(first), FRAME(second), place at, int2 passing, real* evidence)
 {
-    const real before = LUMA(first, at, 0, 0), after = LUMA(second, at, 0, 0);
+    const real before = luma_at(WITH_FRAME(first), at, 0),
+               after = luma_at(WITH_FRAME(second), at, 0);
     real contrast = 0.0f, unrest = 0.0f;
-    UNROLLED
-    for (int n = 0; n < 8; ++n) {
+    UNROLLED_FOR (n, 8) {
         const int2 ring[] = {{2, 0}, {-2, 0}, {0, 2}, {0, -2}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
-        const real one = LUMA(first, at, ring[n].x, ring[n].y);
-        const real other = LUMA(second, at, ring[n].x, ring[n].y);
+        const real one = luma_at(WITH_FRAME(first), at, ring[n]);
+        const real other = luma_at(WITH_FRAME(second), at, ring[n]);
         contrast = most(
             contrast, most(least(before - one, after - other), least(one - before, other - after)));
         unrest += magnitude(one - other);
@@ -22,8 +26,8 @@ INLINE real stillness(FRAME(first), FRAME(second), place at, int2 passing, real*
     const real change = magnitude(after - before);
     const place anywhere = {at.x, at.y, 0, false};
     const real unexplained =
-        least(magnitude(LUMA(second, anywhere, passing.x, passing.y) - before),
-              magnitude(LUMA(first, anywhere, -passing.x, -passing.y) - after));
+        least(magnitude(luma_at(WITH_FRAME(second), anywhere, passing) - before),
+              magnitude(luma_at(WITH_FRAME(first), anywhere, -passing) - after));
     *evidence += unit(10.0f * (least(unexplained, contrast) - 0.12f - 4.0f * change));
     return unit(most(60.0f * (0.3f * contrast - change), 80.0f * (0.03f - change - unrest / 8)));
 }
@@ -37,8 +41,7 @@ kernel void interpolate_overlay(global uchar* restrict mask, global float* restr
     EACH_BLOCK (x, j < rows ? TILE * columns : 0) {
         bool is_in_doubt = false;
         float2 passing = 0.0f;
-        UNROLLED
-        for (int corner = 0; corner < 4; ++corner) {
+        UNROLLED_FOR (corner, 4) {
             const plan_node node = nodes[(j + corner / 2) * (columns + 1) + x / TILE + corner % 2];
             is_in_doubt |= node.layers > 1 || node.mismatch > 0.015f;
             passing =

@@ -10,7 +10,7 @@ typedef struct {
     global const float* vectors;
     grid cells;
     float density; // Cells in a pixel.
-    float scale;   // Makes its vectors ours.
+    float scale;   // Turns its vectors into pixels, from the first frame to the second.
 } vector_field;
 
 INLINE vector_field field_of(flow_layout flow, global const float* vectors, float scale)
@@ -70,7 +70,8 @@ INLINE surroundings surroundings_of(vector_field forward, vector_field backward,
 // The first two candidates are the flows' own vector, and the background's.
 enum { OWN, BACKGROUND, MOST_CANDIDATES = 7 };
 
-// Adds the flows' other vectors, and none at all, as far as they are new. Gives the count.
+// Adds the flows' other vectors and the zero vector, where they differ from the candidates so far.
+// Returns the number of candidates.
 INLINE int add_candidates(float2* vectors, const surroundings* s)
 {
     const float2 singles[] = {s->ahead, s->behind, (float2)0.0f};
@@ -88,7 +89,8 @@ INLINE int add_candidates(float2* vectors, const surroundings* s)
     return count;
 }
 
-// The base-2 logarithm of a candidate's weight. The factors were fitted to dropped frames.
+// The base-2 logarithm of a candidate's weight. The factors were tuned by dropping frames from real
+// clips and rebuilding them.
 INLINE float score_of(two_way_match match, int rank, float2 background, const surroundings* s,
                       luma_pair lumas)
 {
@@ -125,8 +127,8 @@ INLINE float score_of(two_way_match match, int rank, float2 background, const su
            match.mismatch * (0.77f + 1.0f / (match.slope + 0.065f));
 }
 
-// Falls from 1 as a point leaves the frame, or where the frame's own flow shows something else
-// there, which hides what we follow.
+// How well a frame shows the thing that moves by `vector`, at `point`. It falls from 1 as the point
+// leaves the frame, or where the frame's own flow differs, since another thing then covers it.
 INLINE float visibility(vector_field field, float2 size, float2 point, float2 vector)
 {
     const float2 inside = 0.25f * (0.5f * size - fabs(point - 0.5f * size)) + 0.5f;
@@ -135,8 +137,9 @@ INLINE float visibility(vector_field field, float2 size, float2 point, float2 ve
            (0.043f + 1.0f / (1.0f + 0.01f * difference * difference));
 }
 
-// How far the straight line lies ahead of a Catmull-Rom spline through four frames, given how much
-// the motion grows at the first frame and at the second. What is still between the two stays still.
+// How far a straight path lies ahead of a Catmull-Rom spline through four frames. `early` and
+// `late` are the accelerations at the first frame and at the second. The result is limited by the
+// length of `vector`, so that what is still between the two frames stays still.
 INLINE float2 bend_of(float2 vector, float2 early, float2 late, float phase)
 {
     const float rest = 1.0f - phase;
@@ -220,7 +223,7 @@ kernel void interpolate_plan(global plan_node* restrict nodes, global node_layer
             scores[best] = -MAXFLOAT;
         }
 
-        // Bold lettering draws the flow to itself, and then only the camera's motion is left.
+        // Around bold text the flow is zero, so there the camera gives the motion behind it.
         const float2 at_node = motion_at(forward, here);
         nodes[j * columns + i] =
             (plan_node){size_of(at_node) > 1.5f ? at_node : background, least_mismatch, kept};

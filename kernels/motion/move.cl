@@ -12,12 +12,12 @@ typedef struct {
 // How far it takes the points (x, y), measured from the frame's centre.
 INLINE motion moved_by(const camera_move* move, real x, float y)
 {
-    // A sum of ramps, since an index that varies would make a GPU copy the rows to memory.
+    // The row's shift is a sum of ramps, since a varying index would make a GPU copy `rows` to
+    // memory.
     const float position = y * move->bands_per_row + 0.5f * BANDS;
 #define ROW(band) (float3)(move->rows[band][0], move->rows[band][1], move->rows[band][2])
     float3 row = ROW(0);
-    UNROLLED
-    for (int band = 0; band < BANDS; ++band)
+    UNROLLED_FOR (band, BANDS)
         row += (ROW(band + 1) - ROW(band)) *
                bounded(position - band, band == 0 ? -1.0f : 0.0f, band == BANDS - 1 ? 2.0f : 1.0f);
 #undef ROW

@@ -6,7 +6,7 @@
 enum { TILE = 8, NODE_LAYERS = 3, TILE_LAYERS = 4 };
 
 typedef struct {
-    float2 passing; // The motion, in pixels, against which something still would stand out here.
+    float2 passing; // The motion, in pixels, of the picture behind any still overlay here.
     float mismatch; // The least mean difference in luma that any motion leaves.
     int layers;
 } plan_node;
@@ -22,7 +22,8 @@ typedef struct {
     int layers;
 } plan_tile;
 
-// The weights and shares are those of the four corners, row by row. The shares are weighted.
+// `weights` and `shares` have a value for each corner, in reading order. Each share is multiplied
+// by its weight.
 typedef struct {
     float4 ends, weights, shares;
 } tile_layer;

@@ -14,8 +14,7 @@ kernel void repeat_change(global float* restrict changes, global const float* fi
     real largest = 0.0f;
     for (int x = 0; x < cells.width; x += LANES) {
         real sum = 0.0f;
-        UNROLLED
-        for (int row = 0; row < BAND; ++row) {
+        UNROLLED_FOR (row, BAND) {
             const int index = index_of(cells, x, BAND * band + row);
             sum += squared(load_reals(second, index) - load_reals(first, index));
         }

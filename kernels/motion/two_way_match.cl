@@ -11,7 +11,7 @@ typedef struct {
     global const float* second;
     grid cells;
     float density; // Cells in a pixel.
-    float phase;   // Now, from 0 at the first frame to 1 at the second.
+    float phase;   // The moment to be drawn, from 0 at the first frame to 1 at the second.
 } luma_pair;
 
 // The windows around two points, and the weights of the columns and rows that both frames show.
@@ -29,8 +29,7 @@ INLINE float load_windows(window_pair* w, luma_pair lumas, float2 from, float2 t
     w->columns = taper * w->from.seen_columns * w->to.seen_columns;
     w->rows = taper * w->from.seen_rows * w->to.seen_rows;
     real sum = 0.0f;
-    UNROLLED
-    for (int row = 0; row < PATCH; ++row)
+    UNROLLED_FOR (row, PATCH)
         sum += lane_of(w->rows, row) * magnitude(w->to.rows[row] - w->from.rows[row]);
     return (total(sum * w->columns) + 0.02f) / (total(w->columns) * total(w->rows) + 1.0f);
 }
@@ -49,8 +48,8 @@ typedef struct {
     float slope;    // The typical step in luma from one cell to the next.
 } two_way_match;
 
-// Takes up to `steps` Gauss-Newton steps with a vector through `here`. They are damped where the
-// windows differ much, since what has changed should not be bent into place.
+// Refines a vector through `here` by up to `steps` Gauss-Newton steps. The steps are damped where
+// the windows differ much, so that a thing that has changed is not warped to fit.
 NOT_INLINED two_way_match match_through(luma_pair lumas, float2 here, float2 vector, int steps)
 {
     two_way_match match = {vector, 0.0f, 0.0f};
@@ -60,11 +59,13 @@ NOT_INLINED two_way_match match_through(luma_pair lumas, float2 here, float2 vec
         const float2 from = here - lumas.phase * match.vector;
         match.mismatch = load_windows(&w, lumas, from, from + match.vector);
         real xx = 0.0f, xy = 0.0f, yy = 0.0f, xt = 0.0f, yt = 0.0f;
-#define BOTH(row) (w.from.rows[row] + w.to.rows[row])
+        real both[PATCH];
+        UNROLLED_FOR (row, PATCH)
+            both[row] = w.from.rows[row] + w.to.rows[row];
         UNROLLED
         for (int row = 1; row < PATCH - 1; ++row) {
-            const real gx = BOTH(row).s02345677 - BOTH(row).s00123457;
-            const real gy = BOTH(row + 1) - BOTH(row - 1);
+            const real gx = both[row].s02345677 - both[row].s00123457;
+            const real gy = both[row + 1] - both[row - 1];
             const real change = w.to.rows[row] - w.from.rows[row];
             const real along_x = lane_of(w.rows, row) * gx, along_y = lane_of(w.rows, row) * gy;
             xx += along_x * gx;
@@ -73,15 +74,14 @@ NOT_INLINED two_way_match match_through(luma_pair lumas, float2 here, float2 vec
             xt += along_x * change;
             yt += along_y * change;
         }
-#undef BOTH
         const float along_u = total(xx * w.columns), along_v = total(yy * w.columns);
         match.slope = sqrt((along_u + along_v) * (1.0f / 400));
         if (steps == 0)
             break;
 
         // The differences are four times the gradients, so a gain of 4 would give Newton's step.
-        const float gain = 2.3f, hold = 0.054f + 86.0f * match.mismatch * match.mismatch;
-        const float uu = along_u + hold, uv = total(xy * w.columns), vv = along_v + hold;
+        const float gain = 2.3f, damping = 0.054f + 86.0f * match.mismatch * match.mismatch;
+        const float uu = along_u + damping, uv = total(xy * w.columns), vv = along_v + damping;
         const float ut = total(xt * w.columns), vt = total(yt * w.columns);
         const float2 move =
             gain / (uu * vv - uv * uv) * (float2)(uv * vt - vv * ut, uv * ut - uu * vt);

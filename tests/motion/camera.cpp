@@ -179,6 +179,29 @@ TEST(the_wobble_of_a_rolling_shutter_goes)
     check_steady(frames, {{192, 20}, {192, 108}, {192, 196}}, 0.5);
 }
 
+TEST(a_vibration_that_bends_each_frame_goes)
+{
+    std::vector<Image> frames;
+    for (int index = 0; index < 24; ++index)
+        frames.push_back(view([&](double x, double y) {
+            const double time = index + 0.8 * (y / height + 0.5);
+            return Vector{x + 6 * std::sin(3.7 * time), y + 3 * std::sin(4.3 * time)};
+        }));
+    check_steady(frames, {{192, 30}, {192, 108}, {192, 186}}, 0.5);
+}
+
+TEST(rows_do_not_follow_a_wide_object)
+{
+    const std::array paths{jolts(20, 7), jolts(20, 8)};
+    std::vector<Image> frames;
+    for (int index = 0; index < 20; ++index)
+        frames.push_back(view([&](double x, double y) {
+            const double own_motion = x < 60 && y > 30 ? 999 + 3 * std::sin(0.9 * index) : 0;
+            return Vector{x + 2 * paths[0][index] + own_motion, y + 2 * paths[1][index]};
+        }));
+    check_steady(frames, {{192, 40}, {335, 190}}, 0.3);
+}
+
 TEST(burned_in_text_does_not_hold_the_picture)
 {
     const std::array paths{jolts(16, 5), jolts(16, 6)};

@@ -1,5 +1,6 @@
-// Coarse to fine. At each level patches are matched and vote on each other. At the finest, and for
-// `best` at all, they are spread into a dense field, which is then refined.
+// Estimates flow from the coarsest level to the finest. At each level, patches are matched and then
+// vote on each other's vectors. At the finest level, or with `best` at every level, the patches are
+// spread into a dense field, which is then refined.
 #include "shared/flow/passes.hpp"
 
 #include <cmath>
@@ -46,13 +47,12 @@ struct Candidates {
 OCL_MIRROR(Candidates, "shared/flow/match", candidates, patches, vectors, vector_pitch,
            level_shift);
 
-/// What flow_match and flow_survey need, beside the lumas, to tell moire from a picture.
+/// What the kernels need to tell moire from real detail. moire.cl explains the members.
 struct Finer {
-    std::array<Grid, 2> cells;  // Of the two levels below.
-    std::array<float, 2> leaks; // Less than these shares of their contrast is all leakage.
-    float least_ratio;          // Of the steps over two cells to those over one.
+    std::array<Grid, 2> cells;
+    std::array<float, 2> leaks;
+    float least_ratio;
 };
-
 OCL_MIRROR(Finer, "shared/flow/moire", finer_levels, cells, leaks, least_ratio);
 
 using Samples = std::vector<FlowSample>;
@@ -136,7 +136,8 @@ private:
         return level;
     }
 
-    /// Halving keeps about 0.45 of the contrast of noise, but only 0.3 where it is still white.
+    /// Halving keeps about 0.45 of the contrast of noise that has been filtered, but only 0.3 of
+    /// that of white noise. So the limits are lower at the first levels.
     Finer finer(int level) const
     {
         const int scale = level + first_.shift;
@@ -187,7 +188,8 @@ private:
         const Blanks blanks = scale > 2 || level == top() ? Blanks::start
                               : scale == 2                ? Blanks::grow
                                                           : Blanks::inherit;
-        // What the search finds must spread, and on the finest level no later one does that.
+        // The search needs further passes to spread what it finds, and one more if no level
+        // follows.
         const int matches = std::max(effort(level).matches, !searches ? 1 : level > 0 ? 3 : 4);
         // Far motion is found at the coarse levels, and the last fraction of a pixel at the finest.
         const int steps = level >= overview() ? 4 : 3;
@@ -233,8 +235,8 @@ private:
             run_.sweep(dense_kernel(entry), grid.width, grid.height, arguments...);
         };
 
-        // The passes take turns at the two fields, and the very last one writes the result. A level
-        // that is not refined is too large for those, and borrows the idle terms.
+        // The passes write to the two fields in turn, and the very last one writes the result. A
+        // level that is not refined is too large for them, and uses the idle memory of the terms.
         const auto spare = [&] {
             return work.relaxations == 0 ? memory_.terms
                                          : memory_.fields[vectors_ == memory_.fields[0] ? 1 : 0];

@@ -72,8 +72,8 @@ struct FlowPyramid {
 
     FrameShape shape() const { return {width, height, pixel_aspect}; }
 
-    /// A level by its index in `levels`. Negative ones are finer, and may lack a texture. Past the
-    /// finest of those there is no luma either.
+    /// Gives a level by its index in `levels`. Negative indices reach the finer levels in
+    /// `unmatched`, which may lack a texture. Past the finest of those, the level is empty.
     Level level(int index) const;
 
     FlowPreset preset;
@@ -81,9 +81,9 @@ struct FlowPyramid {
     int height;
     double pixel_aspect;
     int shift;
-    std::vector<Level> levels;   // Finest first.
-    std::vector<Level> unmatched; // Those that are finer still, likewise.
-    StorageRef light;            // Mean luma and slope.
+    std::vector<Level> levels;    // Finest first.
+    std::vector<Level> unmatched; // The finer levels that flow is not worked out on, finest first.
+    StorageRef light;             // Mean luma and slope.
 };
 
 /// Holds working memory and nothing else: a result depends on its two frames alone. For one thread

@@ -9,7 +9,8 @@
 namespace ocl {
 namespace {
 
-/// Of the similarities that pairs of votes spread over the frame imply, the best supported.
+/// RANSAC with a fixed sequence: each pair of votes implies a shift, turn and zoom, and the one
+/// that most votes agree with wins.
 Move best_guess(const Votes& votes)
 {
     struct Placed {
@@ -54,7 +55,7 @@ Move best_guess(const Votes& votes)
     return best;
 }
 
-/// The share of `sums` that reach half of the usual one. Lesser ones count in part.
+/// The share of `sums` that reach half of their typical size. Smaller ones count in part.
 double share_filled(std::span<const float> sums)
 {
     const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
@@ -65,9 +66,9 @@ double share_filled(std::span<const float> sums)
     return filled / double(sums.size());
 }
 
-/// A move, and its claim to be the background's: its support, times the shares of the frame's width
-/// and height over which that is spread. Lettering has much detail, but in few rows, and those
-/// are mostly near the top or the bottom, which count less.
+/// A move, and its claim to be the background's. The claim is its support, times the shares of the
+/// frame's width and height that the support covers. That keeps text from winning: text has much
+/// detail, but in few rows. Rows near the top and the bottom, where text usually lies, count less.
 struct Candidate {
     Candidate(const Votes& votes, const Move& move) : move(move)
     {
@@ -110,7 +111,8 @@ GlobalMotion GlobalMotion::of(const Move& move, const FrameShape& shape)
             std::abs(factor), move};
 }
 
-// One frame is not enough to go by, since a rolling shutter can leave some of its rows at rest.
+// An overlay is a place that has moved far less than most others over the last few frames. One
+// frame is not enough to go by, since a rolling shutter can leave some of its rows at rest.
 std::vector<bool> GlobalMotionFitter::find_overlays(std::span<const FlowSample> samples)
 {
     const auto is_sure = [](const FlowSample& sample) { return sample.confidence > 0.3F; };
@@ -177,7 +179,8 @@ GlobalMotion GlobalMotionFitter::next(std::span<const FlowSample> samples, const
     std::optional<Candidate> best;
     if (in_motion > 0.15 * votes.weight && !free_votes.all.empty())
         best.emplace(votes, fit(free_votes, best_guess(free_votes)));
-    // Blank places side with rest: enough to outvote one object on a wall, but not a skyline.
+    // Blank places count a little for a resting camera. That is enough to outvote one object before
+    // a plain wall, but not a skyline under a clear sky.
     const double blank_claim = 0.015 * blanks;
     if (!best || best->claim < at_rest + blank_claim) {
         Candidate resting(votes, fit_similarity(votes, {}));

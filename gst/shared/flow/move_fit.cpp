@@ -1,5 +1,5 @@
-// Gauss-Newton steps with weights from the last step's errors. A move is near the identity, so the
-// derivatives are taken there.
+// Iteratively reweighted least squares: each Gauss-Newton step weighs the votes by the errors that
+// the last step left. A move is near the identity, so the derivatives are taken there.
 #include "shared/flow/move_fit.hpp"
 
 #include <algorithm>
@@ -145,7 +145,8 @@ public:
                 double rest = row[m];
                 for (int k = 0; k < m; ++k)
                     rest -= row[k] * matrix_[m][k];
-                // The diagonal holds its reciprocal. Its floor keeps unknowns where they are.
+                // The diagonal is stored as its reciprocal. The lower limit leaves a parameter
+                // unchanged when no vote bears on it.
                 row[m] = m < n ? rest * matrix_[m][m] : 1 / std::sqrt(std::max(rest, 1e-4));
             }
             for (int k = 0; k < n; ++k)
@@ -216,20 +217,39 @@ Fit similarity_from(const Votes& votes, const Move& guess)
 }
 
 /// A sharp jolt can bend the rows faster than the fit grows along them. So where many votes lie
-/// just out of its reach, it starts again with a wide tolerance.
+/// out of its reach, it starts again with a wide tolerance, and narrows that step by step.
 Fit rows_from(const Votes& votes, const Fit& planar)
 {
     Fit near = grown(votes, planar, rolling_size);
-    Fit wide(votes, near.parameters, 8);
+    float leniency = near.support < 0.3 * votes.weight ? 27 : 9;
+    Fit wide(votes, near.parameters, leniency);
     if (near.support > 0.8 * wide.support)
         return near;
-    for (const float leniency : {8.0F, 3.0F, 1.0F}) {
+    for (; leniency >= 1; leniency /= 3) {
         wide = stepped(votes, wide, rolling_size, leniency);
         if (wide.support < 0.3 * votes.weight)
             return near;
     }
     wide = grown(votes, wide, rolling_size);
     return wide.support > 1.04 * near.support ? wide : near;
+}
+
+/// Whether a model with more parameters has over `margin` times the support of a plainer one, and
+/// explains much of the picture. A truer model keeps the plainer one's votes, while one that bends
+/// to follow a large object gives up the background beside it, so lost votes count against it.
+bool is_better(const Votes& votes, const Fit& rich, const Fit& plain, double margin)
+{
+    // A scene with depth, or with many moving things, fits no model well. Nor does a violent
+    // wobble, but there the plainer model fits next to nothing.
+    const double least_share = rich.support > 2.5 * plain.support ? 0.25 : 0.38;
+    if (rich.support <= std::max(margin * plain.support, least_share * votes.weight))
+        return false;
+    const std::vector<float> before = support_of(votes, move_of(plain.parameters));
+    const std::vector<float> after = support_of(votes, move_of(rich.parameters));
+    double lost = 0;
+    for (std::size_t index = 0; index < before.size(); ++index)
+        lost += std::max(before[index] - 2 * after[index], 0.0F);
+    return rich.support - 4 * lost > margin * plain.support;
 }
 
 } // namespace
@@ -266,14 +286,9 @@ Move fit_move(const Votes& votes, const Move& guess)
     const Fit planar = grown(votes, rigid, homography_size);
     const Fit rolling = rows_from(votes, planar);
 
-    // More parameters always fit noise a little better, and a scene with depth or with many moving
-    // things a good deal better, though it then fits no model well.
-    const auto is_better = [&](const Fit& rich, const Fit& plain) {
-        return rich.support > 1.035 * plain.support && rich.support > 0.38 * votes.weight;
-    };
-    if (is_better(rolling, planar))
-        return move_of(rolling.parameters);
-    return move_of((is_better(planar, rigid) ? planar : rigid).parameters);
+    // More parameters always fit noise a little better, and the margins allow for that.
+    const Fit& flat = is_better(votes, planar, rigid, 1.035) ? planar : rigid;
+    return move_of((is_better(votes, rolling, flat, 1.08) ? rolling : flat).parameters);
 }
 
 } // namespace ocl

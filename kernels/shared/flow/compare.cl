@@ -9,15 +9,14 @@
 typedef struct {
     real rows[PATCH];
     float2 corner;
-    float strength; // The mean size of its texture.
+    float strength; // The mean magnitude of its texture.
     float chance;   // The mean difference to expect from an unrelated patch.
 } patch;
 
 INLINE void load_patch(patch* p, global const float* texture, grid cells, int x, int y)
 {
     real sum = 0.0f;
-    UNROLLED
-    for (int row = 0; row < PATCH; ++row) {
+    UNROLLED_FOR (row, PATCH) {
         p->rows[row] = load_unaligned_reals(texture, index_of(cells, x, y + row));
         sum += magnitude(p->rows[row]);
     }
@@ -32,6 +31,7 @@ typedef struct {
     real seen_columns, seen_rows;
 } window;
 
+// Gives 1 for each of the 8 positions from `first` on that lies among `count` cells, and else 0.
 INLINE real seen(float first, int count)
 {
     const real position = first + to_real(LANE_INDEX);
@@ -40,15 +40,14 @@ INLINE real seen(float first, int count)
 
 INLINE void load_window(window* w, global const float* texture, grid cells, float2 corner)
 {
-    // Counted from one patch outside, so that truncating rounds down.
+    // Adding PATCH keeps the position positive, so that truncating it rounds down.
     const float x = bounded(corner.x, -PATCH, cells.width) + PATCH;
     const float y = bounded(corner.y, -PATCH, cells.height) + PATCH;
     const float across = BLEND_FOR(x - (int)x), down = BLEND_FOR(y - (int)y);
     texture += index_of(cells, (int)x - PATCH, (int)y - PATCH);
 #define ACROSS lerp(load_unaligned_reals(texture, 0), load_unaligned_reals(texture, 1), across)
     real above = ACROSS;
-    UNROLLED
-    for (int row = 0; row < PATCH; ++row) {
+    UNROLLED_FOR (row, PATCH) {
         texture += cells.stride;
         const real below = ACROSS;
         w->rows[row] = lerp(above, below, down);
@@ -77,11 +76,10 @@ INLINE match compare(const patch* p, global const float* second, grid cells, flo
     window w;
     load_window(&w, second, cells, p->corner + vector);
     real sum = 0.0f;
-    UNROLLED
-    for (int row = 0; row < PATCH; ++row)
+    UNROLLED_FOR (row, PATCH)
         sum += lane_of(w.seen_rows, row) * magnitude(w.rows[row] - p->rows[row]);
 
-    // What leaves the frame counts a little, as a middling match.
+    // The part that leaves the frame gets a small weight, and half the error of a chance match.
     const float share = total(w.seen_columns) * total(w.seen_rows) * (1.0f / (PATCH * PATCH));
     const float unseen = 0.3f * (1.0f - share);
     const float error = total(sum * w.seen_columns) * (1.0f / (PATCH * PATCH));

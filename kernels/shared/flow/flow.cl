@@ -9,7 +9,7 @@
         global const float *restrict name##_patches
 #define WITH_FLOW(name) name, name##_vectors, name##_patches
 
-// At the pixels of a place, and at one pixel.
+// These give the vectors at the pixels of a place, and the vector at one pixel.
 #define read_flow(flow, at) read_motion(WITH_FLOW(flow), at)
 #define flow_of_pixel(flow, x, y) motion_of_pixel(WITH_FLOW(flow), x, y)
 // From 0, where the pictures give no evidence for the vector, to 1.
@@ -26,7 +26,7 @@ INLINE real gather_cells(global const float* plane, grid cells, real x, real y)
                            x - to_real(column), y - to_real(row));
 }
 
-// LANES cells from column x on, held inside the grid.
+// Reads LANES cells from column x on, with each column clamped to the grid.
 RARELY real read_held_cells(global const float* row, int x, int width)
 {
     return gather_reals(row, whole_within(x + LANE_INDEX, 0, width - 1));

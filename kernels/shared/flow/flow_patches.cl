@@ -1,6 +1,6 @@
 // The passes of optical flow that work on patches, after Dense Inverse Search (Kroeger, Timofte,
-// Dai and Van Gool, 2016). gst/shared/flow/estimator.cpp runs them.
-// Vectors are in cells of the level.
+// Dai and Van Gool, 2016). gst/shared/flow/estimator.cpp runs them. Vectors are in cells of the
+// level.
 #include "shared/flow/match.cl"
 #include "shared/flow/moire.cl"
 
@@ -11,8 +11,9 @@ INLINE int corner_of(int patch, int cells)
 
 // ---- Matching ----
 
-// Blank areas start where a patch is too large for a real surface to show nothing in it. One level
-// down they may grow towards the edges of things, and below that they are only inherited.
+// What a level may do with blank areas. They start only at coarse levels, where a patch is so large
+// that a real surface would show something in it. One level down they may grow towards the edges of
+// things, and below that they are only inherited.
 enum { INHERIT, GROW, START };
 
 // Gives each patch the best of its own earlier vector, its neighbours' and the wide search's, then
@@ -40,11 +41,12 @@ kernel void flow_match(global float* restrict out, grid patches, global const fl
         if (best.error > 1.4f * start.error)
             best = start;
 
-        // Full where the error is a fifth of chance, and none from four fifths.
+        // Confidence falls from 1 to 0 as the error rises from 0.2 to 0.8 of a chance match's.
         float confidence = bounded((0.8f - best.error / p.chance) * (1.0f / 0.6f), 0.0f, 1.0f) *
                            best.seen * p.strength / (p.strength + 0.05f);
 
-        // Noise matches something a little by luck, so leaving the blank takes a better match.
+        // Noise always matches a little by luck, so a blank patch needs a clear match to stop being
+        // blank.
         const int index = index_of(cells, x, y);
         const bool is_unmatched =
             best.error + 0.005f > (earlier.is_blank ? 0.78f : 0.99f) * p.strength;
@@ -92,14 +94,13 @@ kernel void flow_search(global float2* restrict found, global const float* match
             real errors[BLOCKS] = {0.0f};
             NOT_UNROLLED
             for (int row = 0; row < PATCH; ++row)
-                UNROLLED
-            for (int column = 0; column < PATCH; ++column)
-                UNROLLED
-            for (int n = 0; n < BLOCKS; ++n)
-                errors[n] += magnitude(
-                    load_unaligned_reals(
-                        second, index_of(cells, x - SEARCH_X + n * LANES + column, to_y + row)) -
-                    first[index_of(cells, x + column, y + row)]);
+                UNROLLED_FOR (column, PATCH)
+                    UNROLLED_FOR (n, BLOCKS)
+                        errors[n] +=
+                            magnitude(load_unaligned_reals(
+                                          second, index_of(cells, x - SEARCH_X + n * LANES + column,
+                                                           to_y + row)) -
+                                      first[index_of(cells, x + column, y + row)]);
             UNROLLED
             for (int n = 0; n < 2 * SEARCH_X; ++n) {
                 const int u = n - SEARCH_X;
@@ -125,31 +126,27 @@ kernel void flow_densify(global float* restrict field, grid cells, global const 
     EACH_PATCH (i, j < patches.height - 1 ? patches.width - 1 : 0) {
         const int x = PATCH_PITCH * i;
         float2 vectors[4];
-        UNROLLED
-        for (int n = 0; n < 4; ++n)
+        UNROLLED_FOR (n, 4)
             vectors[n] = vector_at(matched, patches, index_of(patches, i + n % 2, j + n / 2));
         const real spread = (real)(vectors[0] - vectors[3], vectors[1] - vectors[2],
                                    vectors[0] - vectors[1], vectors[0] - vectors[2]);
         const bool agree = total(magnitude(spread)) < 0.5f;
 
         real sum_u[2] = {0.0f}, sum_v[2] = {0.0f}, sum[2] = {0.0f};
-        UNROLLED
-        for (int n = 0; n < 4; ++n) {
+        UNROLLED_FOR (n, 4) {
             real fit[2] = {(real)1.0f, (real)1.0f};
             if (!agree) {
                 window w;
                 load_window(&w, second, cells, (float2)(x - 1, y - 1) + vectors[n]);
                 const float unseen = 0.4f;
                 real errors[6];
-                UNROLLED
-                for (int row = 0; row < 6; ++row)
+                UNROLLED_FOR (row, 6)
                     errors[row] = lerp(
                         unseen,
                         magnitude(w.rows[row] -
                                   load_unaligned_reals(first, index_of(cells, x - 1, y - 1 + row))),
                         lane_of(w.seen_rows, row) * w.seen_columns);
-                UNROLLED
-                for (int pair = 0; pair < 2; ++pair) {
+                UNROLLED_FOR (pair, 2) {
                     const real shared = errors[2 * pair + 1] + errors[2 * pair + 2];
                     const real upper = errors[2 * pair] + shared,
                                lower = shared + errors[2 * pair + 3];
@@ -161,8 +158,7 @@ kernel void flow_densify(global float* restrict field, grid cells, global const 
             }
             const float confidence =
                 matched[index_of(patches, i + n % 2, j + n / 2) + CONFIDENCE * patches.plane];
-            UNROLLED
-            for (int pair = 0; pair < 2; ++pair) {
+            UNROLLED_FOR (pair, 2) {
                 const real right = (to_real(LANE_INDEX % 4) + 0.5f) * 0.25f;
                 const real down = (to_real(LANE_INDEX / 4 + 2 * pair) + 0.5f) * 0.25f;
                 const real nearness = (n % 2 ? right : 1.0f - right) * (n / 2 ? down : 1.0f - down);
@@ -172,8 +168,7 @@ kernel void flow_densify(global float* restrict field, grid cells, global const 
                 sum[pair] += weight;
             }
         }
-        UNROLLED
-        for (int pair = 0; pair < 2; ++pair) {
+        UNROLLED_FOR (pair, 2) {
             const real scale = quotient(1.0f, sum[pair]);
             const real u = sum_u[pair] * scale, v = sum_v[pair] * scale;
             global float* upper = field + index_of(cells, x, y + 2 * pair);
@@ -196,8 +191,8 @@ INLINE float slope_at(global const float* luma, grid cells, int index)
            fabs(luma[index + cells.stride] - luma[index - cells.stride]);
 }
 
-// A lattice of samples for the host. `step` is the pixels in a cell of the finest level, and the
-// coarse level lies `levels` above that.
+// Writes a lattice of samples for the host. A cell of the finest level is `step` pixels wide, and
+// the coarse level lies `levels` levels above that one.
 kernel void flow_survey(global sample* samples, int columns, int rows, global const float* matched,
                         grid patches, grid cells, float step, global const float* coarse_matched,
                         grid coarse_patches, global const float* first_luma,

@@ -5,9 +5,9 @@
 enum { MARGIN_X = 16, MARGIN_Y = 10 };
 typedef struct {
     int width, height;
-    int stride; // From one row to the next,
-    int origin; // from the start of the buffer to (0, 0),
-    int plane;  // and from one plane to the next.
+    int stride; // From one row to the next.
+    int origin; // From the start of the buffer to the cell (0, 0).
+    int plane;  // From one plane to the next.
 } grid;
 
 INLINE float bounded(float x, float low, float high)
@@ -47,6 +47,7 @@ INLINE whole on_grid(grid cells, int x, int y)
                     extended(value, margin_column - MARGIN_X, cells.width));                       \
     }
 
+// Replaces the lanes of the block at column x that lie off the grid with the nearest one on it.
 INLINE real extended(real values, int x, int width)
 {
     if (x < 0)

@@ -19,8 +19,9 @@ INLINE real distances(neighbours around, float2 vector)
     return magnitude(around.u - vector.x) + magnitude(around.v - vector.y);
 }
 
-// A vector pays for each neighbour that it differs from: the price of an edge in the flow, and a
-// little for each further cell, since the further it looks the likelier it is to match by luck.
+// The match's error, plus a penalty for each neighbour that its vector differs from. The first term
+// is the cost of an edge in the flow. The second grows with the distance, because a distant match
+// is more often a chance one.
 INLINE float cost_of(match m, neighbours around)
 {
     const real gaps = distances(around, m.vector);
@@ -28,8 +29,9 @@ INLINE float cost_of(match m, neighbours around)
            total(around.weight * (0.04f * least(gaps, 1.5f) + 0.017f * least(gaps, 20.0f)));
 }
 
-// Interpolation blurs the second frame but not the first, and at an edge the difference passes for
-// motion. This is the false slope for each unit of the blur's variance: across in .lo, down in .hi.
+// Interpolation blurs the second frame but not the first, and at an edge the difference looks like
+// motion. This gives the bias in the error's gradient for each unit of the blur's variance: .lo for
+// a horizontal blur, and .hi for a vertical one.
 INLINE float4 blur_slopes(global const float* first, grid cells)
 {
     real sums[4] = {0.0f};
@@ -47,23 +49,23 @@ INLINE float4 blur_slopes(global const float* first, grid cells)
     return 0.6f * (float4)(total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3]));
 }
 
-// Gauss-Newton steps with the first frame's gradients, held towards the neighbours that agree. The
-// hold decides what the patch cannot, such as motion along an edge.
+// Refines a vector by Gauss-Newton steps, with the first frame's gradients. A spring pulls it
+// towards the neighbours that agree with it, and settles what the patch alone cannot, such as
+// motion along an edge. With `is_precise`, the bias from interpolation is taken out.
 INLINE float2 descend(const patch* p, global const float* first, global const float* second,
                       grid cells, match start, neighbours around, int steps, bool is_precise)
 {
     first += index_of(cells, (int)p->corner.x, (int)p->corner.y);
     const float4 blur = is_precise ? blur_slopes(first, cells) : (float4)0.0f;
     real gx[PATCH], gy[PATCH], xx = 0.0f, xy = 0.0f, yy = 0.0f;
-    UNROLLED
-    for (int row = 0; row < PATCH; ++row) {
-#define BESIDE(offset) load_unaligned_reals(first + (long)row * cells.stride, offset)
-        gx[row] = BESIDE(1) - BESIDE(-1);
-        gy[row] = BESIDE(cells.stride) - BESIDE(-cells.stride);
+    UNROLLED_FOR (row, PATCH) {
+        global const float* line = first + (long)row * cells.stride;
+        gx[row] = load_unaligned_reals(line, 1) - load_unaligned_reals(line, -1);
+        gy[row] =
+            load_unaligned_reals(line, cells.stride) - load_unaligned_reals(line, -cells.stride);
         xx += gx[row] * gx[row];
         xy += gx[row] * gy[row];
         yy += gy[row] * gy[row];
-#undef BESIDE
     }
 
     const real du = around.u - start.vector.x, dv = around.v - start.vector.y;
@@ -72,14 +74,14 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
     const float agreed = total(agreement) + 0.001f;
     const float2 anchor =
         start.vector + (float2)(total(agreement * du), total(agreement * dv)) / agreed;
-    const float hold = 7.0f * agreed * (start.error + 0.05f);
+    const float spring = 7.0f * agreed * (start.error + 0.05f);
 
-    // The differences are twice the gradients, so 0.5 would give Newton's step. Less goes further,
-    // which makes up for the hold.
+    // The differences are twice the gradients, so 0.5 would give Newton's step. A lower value takes
+    // longer steps, which makes up for the spring.
     const float stiffness = 0.375f;
-    const float uu = stiffness * total(xx) + hold + 0.02f;
+    const float uu = stiffness * total(xx) + spring + 0.02f;
     const float uv = stiffness * total(xy);
-    const float vv = stiffness * total(yy) + hold + 0.02f;
+    const float vv = stiffness * total(yy) + spring + 0.02f;
     const float scale = 1.0f / (uu * vv - uv * uv);
 
     float2 vector = start.vector;
@@ -88,17 +90,17 @@ INLINE float2 descend(const patch* p, global const float* first, global const fl
         window w;
         load_window(&w, second, cells, p->corner + vector);
         real along_x = 0.0f, along_y = 0.0f;
-        UNROLLED
-        for (int row = 0; row < PATCH; ++row) {
+        UNROLLED_FOR (row, PATCH) {
             const real error = lane_of(w.seen_rows, row) * (w.rows[row] - p->rows[row]);
             along_x += error * gx[row];
             along_y += error * gy[row];
         }
+        // Adding and subtracting 1.5 * 2^23 rounds to the nearest whole number.
         const float2 fraction = fabs(vector - ((vector + 0x1.8p23f) - 0x1.8p23f));
         const float2 variance = fraction - fraction * fraction;
         const float2 slope =
             (float2)(total(along_x * w.seen_columns), total(along_y * w.seen_columns)) +
-            hold * (vector - anchor) - variance.x * blur.lo - variance.y * blur.hi;
+            spring * (vector - anchor) - variance.x * blur.lo - variance.y * blur.hi;
         const float2 move =
             scale * (float2)(vv * slope.x - uv * slope.y, uu * slope.y - uv * slope.x);
         vector -= (float2)(bounded(move.x, -1.0f, 1.0f), bounded(move.y, -1.0f, 1.0f));
@@ -152,14 +154,13 @@ INLINE whole ring_around(grid cells, int2 centre, int reach, int2 between)
            whole_within(x, 0, cells.width - 1);
 }
 
-// The mean by confidence of the patches that a finer patch lies between. Taking the first of them
-// would shift the field towards the top left at each level.
+// The mean, weighted by confidence, of the coarser patches that a patch lies between. Taking only
+// the first of them would shift the field at each level, and always in the same direction.
 INLINE float2 mean_of_parents(global const float* patches, grid cells, int2 first, int2 between)
 {
     float2 sum = 0.0f;
     float weights = 0.0f;
-    UNROLLED
-    for (int n = 0; n < 4; ++n) {
+    UNROLLED_FOR (n, 4) {
         const int index =
             nearest_index(cells, first.x + (n & between.x), first.y + (n >> 1 & between.y));
         const float weight = fabs(patches[index + CONFIDENCE * cells.plane]) + 0.05f;
@@ -182,7 +183,6 @@ INLINE prior prior_of(candidates from, global const float* patches, global const
     const whole ring = ring_around(from.vectors, cell, from.vector_pitch, between);
     const float scale = 1 << from.level_shift;
 
-    // Neighbours with little confidence between them leave part of the vote uncast.
     prior earlier;
     earlier.own =
         scale * (between.x | between.y ? mean_of_parents(patches, from.patches, parent, between)
@@ -190,14 +190,15 @@ INLINE prior prior_of(candidates from, global const float* patches, global const
                                                    nearest_index(from.vectors, cell.x, cell.y)));
     earlier.around.u = scale * gather_reals(vectors, ring);
     earlier.around.v = scale * gather_reals(vectors + from.vectors.plane, ring);
+    // The weights add up to less than 1, and to much less where the neighbours are doubtful.
     earlier.around.weight = votes * (1.0f / (total(votes) + 1.8f));
     earlier.is_blank = confidences[nearest_index(from.patches, parent.x, parent.y)] < 0.0f;
     earlier.borders_blank = !all_lanes(nearby >= 0.0f);
     return earlier;
 }
 
-// The best vector that flow_search found for a patch. Its error is endless if another row is as
-// good, as in a repeating pattern.
+// The best vector that flow_search found for a patch, with its error in .z. The error is MAXFLOAT
+// if a distant row of the search matched as well, as it does on a repeating pattern.
 INLINE float3 best_found(global const float2* found, int patch)
 {
     float3 best = (float3)(0.0f, 0.0f, MAXFLOAT);
@@ -226,8 +227,7 @@ INLINE match best_candidate(const patch* p, global const float* second, grid cel
     int count = 1;
     real gap = distances(around, own);
     if (total(most(gap, apart)) > LANES * apart + 0.001f) {
-        UNROLLED
-        for (int n = 0; n < LANES; ++n) {
+        UNROLLED_FOR (n, LANES) {
             vectors[count] = (float2)(lane_of(around.u, n), lane_of(around.v, n));
             const bool is_new = lane_of(gap, n) > apart;
             gap = least(gap, distances(around, vectors[count]) + (is_new ? 0.0f : 2 * apart));

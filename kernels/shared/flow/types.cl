@@ -1,4 +1,5 @@
-// The types of lib/flow.cl, apart from it since a GPU cannot read frames at 8 lanes.
+// The types of flow.cl. Kernels that need 8 lanes include this file alone, since flow.cl includes
+// the frame reader, which works at 4 lanes on a GPU.
 #include "shared/flow/grid.cl"
 
 // Matches Flow::Layout.
