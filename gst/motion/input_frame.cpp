@@ -4,6 +4,15 @@
 
 namespace ocl {
 
+void InputFrame::pass_until(double now, CaptionQueue& due)
+{
+    due.take_from(captions);
+    for (; !repeats.empty() && repeats.front().arrival <= now; repeats.pop_front()) {
+        due.take_from(repeats.front().captions);
+        held.place_in_line = std::move(repeats.front().place_in_line);
+    }
+}
+
 const Interpolator::End& InputFrame::end(Stream& stream)
 {
     return prepared ? *prepared : prepared.emplace(stream.run(), stream.import(held.buffer.get()));

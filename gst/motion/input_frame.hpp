@@ -8,6 +8,17 @@
 namespace ocl {
 
 struct InputFrame {
+    /// What is kept of a later frame that only repeated this one.
+    struct Repeat {
+        double arrival;
+        CaptionQueue captions;
+        std::shared_ptr<void> place_in_line;
+    };
+
+    /// Moves the captions that are due by the time `now` into `due`, and lets the events before
+    /// them go on.
+    void pass_until(double now, CaptionQueue& due);
+
     /// Its pixels, made ready for matching when they are first asked for.
     const Interpolator::End& end(Stream& stream);
 
@@ -28,8 +39,8 @@ struct InputFrame {
 
     std::optional<Flow> flow = {};                   // From the frame before, if it came with that.
     std::optional<Interpolator::Motion> motion = {}; // Likewise, once it has been measured.
-    CaptionQueue captions = {};                      // Its own, and those of its repeats.
-    std::vector<std::shared_ptr<void>> repeats = {}; // Their places among the events.
+    CaptionQueue captions = {};
+    std::deque<Repeat> repeats = {};
     std::optional<Interpolator::End> prepared = {};
     bool has_given_metas = false;
 };

@@ -126,8 +126,6 @@ class Interpolate : public Effect<InterpolateSettings> {
         while (held_.size() > 1)
             send_interval(stream, *clock_);
         InputFrame& last = held_.front();
-        const auto places_in_line =
-            std::pair(std::move(last.held.place_in_line), std::exchange(last.repeats, {}));
         const GstBuffer* buffer = last.held.buffer.get();
         const GstClockTime duration =
             has_duration(buffer) ? GST_BUFFER_DURATION(buffer) : stream.frame_interval();
@@ -136,6 +134,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         // The last inputs may lie between two ticks, and their captions need a frame.
         if (!captions_.is_empty())
             send_until(stream, *clock_, clock_->next_tick() + clock_->period());
+        last.held.place_in_line = nullptr;
     }
 
     void observe(Stream& stream, GstEvent* event) override
@@ -216,8 +215,8 @@ class Interpolate : public Effect<InterpolateSettings> {
             is_repeat(stream.run(), last.end(stream).pyramid, next.end(stream).pyramid);
         if (next.is_repeat && !last.is_repeat && shown * stream.speed() < longest_repetition) {
             last.last_arrival = next.arrival;
-            last.captions.take_from(next.captions);
-            last.repeats.push_back(std::move(next.held.place_in_line));
+            last.repeats.push_back(
+                {next.arrival, std::move(next.captions), std::move(next.held.place_in_line)});
             return true;
         }
         if (next.is_repeat) {
@@ -243,12 +242,12 @@ class Interpolate : public Effect<InterpolateSettings> {
     void send_until(Stream& stream, OutputClock& clock, double end)
     {
         InputFrame& from = held_.front();
-        captions_.take_from(from.captions);
         // Containers round timestamps, most to a millisecond.
         const double length = end - from.time;
         const double slack =
             std::min({GST_MSECOND / stream.speed(), std::abs(length) / 8, clock.period() / 4});
         while (clock.next_tick() < end - slack && stream.is_flowing()) {
+            from.pass_until(clock.next_tick() + slack, captions_);
             if (stream.skips_as_late(clock.next_input_timestamp())) {
                 clock.skip();
                 continue;
@@ -267,6 +266,7 @@ class Interpolate : public Effect<InterpolateSettings> {
             clock.stamp(output.get());
             stream.send(std::move(output));
         }
+        from.pass_until(from.last_arrival, captions_);
     }
 
     const Interpolator::Motion& motion_into(Stream& stream, InputFrame& from, InputFrame& to)

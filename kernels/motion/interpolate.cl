@@ -38,6 +38,19 @@ INLINE real across_tile(float4 corners, real right, float down)
     return lerp(sides.x, sides.y, right);
 }
 
+// Mixes pixels of a frame's format. Colour is weighted by alpha, so what is transparent leaves no
+// fringe.
+INLINE pixel crossfade(SHAPE(frame), pixel from, pixel to, real amount)
+{
+    if (!HAS_ALPHA(frame_format))
+        return mix_pixels(from, to, amount);
+    const real of_from = (1.0f - amount) * nonzero_alpha(unit(from.alpha));
+    const real of_to = amount * nonzero_alpha(unit(to.alpha));
+    pixel mixed = mix_pixels(from, to, of_to * per_alpha(of_from + of_to));
+    mixed.alpha = of_from + of_to;
+    return mixed;
+}
+
 // The frame's row y is the plan's row `first_row + row_step * y`: a field has every second one.
 INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), frame_plan plan, place at,
                      float phase, int first_row, int row_step)
@@ -69,7 +82,8 @@ INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), frame_plan plan, p
             (1.001f * weight - shared) * (1.01f - overlay_at(plan, x + ends.x, y + ends.y, true));
         const real of_second =
             (0.001f * weight + shared) * (1.01f - overlay_at(plan, x + ends.z, y + ends.w, true));
-        const pixel both = mix_pixels(from, to, quotient(of_second, of_first + of_second));
+        const pixel both =
+            crossfade(WITH_SHAPE(first), from, to, quotient(of_second, of_first + of_second));
         if (tile.layers == 1) {
             result = both;
             break;
@@ -79,12 +93,12 @@ INLINE pixel between(SHAPE(out), FRAME(first), FRAME(second), frame_plan plan, p
         weight *= 0.71f +
                   rough_inverse(1.0f + squared(8.1f * (to_luma(first, from) - to_luma(first, to))));
         sum += weight;
-        result = mix_pixels(result, both, quotient(weight, sum));
+        result = crossfade(WITH_SHAPE(first), result, both, quotient(weight, sum));
     }
     if (tile.overlay > 0.0f) {
-        const pixel still =
-            mix_pixels(read_pixel(first, at, 0, 0), read_pixel(second, at, 0, 0), phase);
-        result = mix_pixels(result, still, overlay_at(plan, x, y, false));
+        const pixel still = crossfade(WITH_SHAPE(first), read_pixel(first, at, 0, 0),
+                                      read_pixel(second, at, 0, 0), phase);
+        result = crossfade(WITH_SHAPE(first), result, still, overlay_at(plan, x, y, false));
     }
     return recode(first, out, result);
 }

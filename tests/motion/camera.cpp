@@ -202,6 +202,18 @@ TEST(rows_do_not_follow_a_wide_object)
     check_steady(frames, {{192, 40}, {335, 190}}, 0.3);
 }
 
+TEST(a_large_fast_object_is_not_the_background)
+{
+    const std::array paths{jolts(16, 9), jolts(16, 10)};
+    std::vector<Image> frames;
+    for (int index = 0; index < 16; ++index)
+        frames.push_back(view([&](double x, double y) {
+            const double own_motion = x < -50 ? 999 + 18 * index : 0;
+            return Vector{x + 2 * paths[0][index] + own_motion, y + 2 * paths[1][index]};
+        }));
+    check_steady(frames, {{290, 108}}, 0.3);
+}
+
 TEST(burned_in_text_does_not_hold_the_picture)
 {
     const std::array paths{jolts(16, 5), jolts(16, 6)};

@@ -20,9 +20,11 @@ Flow Flow::still(Recorder& run, int width, int height, int shift)
     return flow;
 }
 
-Flow Flow::from_pairs(Recorder& run, int width, int height, std::span<const float> pairs)
+Flow Flow::from_pairs(Recorder& run, int width, int height, std::span<const float> pairs,
+                      double pixel_aspect)
 {
     Flow flow = blank_flow(width, height, 0);
+    flow.pixel_aspect = pixel_aspect;
     flow.layout.patches = {1, 1};
     flow.patches = run.table(std::vector<float>(flow.layout.patches.plane * patch_planes, 1));
     const Grid& cells = flow.layout.vectors;
@@ -39,7 +41,7 @@ Flow Flow::from_pairs(Recorder& run, int width, int height, std::span<const floa
             if (is_known && y % spacing == 0 && x % spacing == 0)
                 flow.samples.push_back({float(x), float(y), pair[0], pair[1], 1, 1, 0});
         }
-    return flow;
+    return with_global_motion(std::move(flow));
 }
 
 StorageRef Flow::enlarged_vectors(Recorder& run) const

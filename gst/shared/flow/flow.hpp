@@ -23,8 +23,10 @@ struct Flow {
     /// Every vector zero, with no confidence.
     static Flow still(Recorder& run, int width, int height, int shift = 2);
 
-    /// From (u, v) pairs, one for each pixel, with full confidence. Unknown ones become zero.
-    static Flow from_pairs(Recorder& run, int width, int height, std::span<const float> pairs);
+    /// From (u, v) pairs, one for each pixel, with full confidence. Unknown ones become zero. The
+    /// global motion is fitted to them.
+    static Flow from_pairs(Recorder& run, int width, int height, std::span<const float> pairs,
+                           double pixel_aspect = 1);
 
     /// One (u, v) pair of floats for each pixel, and one confidence, with no padding.
     StorageRef enlarged_vectors(Recorder& run) const;

@@ -151,6 +151,7 @@ GlobalMotion GlobalMotionFitter::next(std::span<const FlowSample> samples, const
     Votes votes{.tolerance = float(tolerance * std::max(scale[0], scale[4])),
                 .right_edge = shape.right_edge()};
     Votes free_votes = votes;
+    Votes slow_votes = votes;
     votes.all.reserve(samples.size());
     free_votes.all.reserve(samples.size());
     int blanks = 0;
@@ -165,8 +166,7 @@ GlobalMotion GlobalMotionFitter::next(std::span<const FlowSample> samples, const
         const Votes::Vote vote{float(scale[0] * sample.x + scale[2]), float(scale[0] * sample.u),
                                float(scale[4] * sample.v), sample.confidence};
         votes.add(y, vote);
-        if (!is_overlay[index])
-            free_votes.add(y, vote);
+        (is_overlay[index] ? slow_votes : free_votes).add(y, vote);
         const float speed = std::abs(sample.u) + std::abs(sample.v);
         in_motion += speed > tolerance / 6 ? vote.weight : 0;
         at_rest += speed < tolerance / 2 ? vote.weight : 0;
@@ -179,6 +179,11 @@ GlobalMotion GlobalMotionFitter::next(std::span<const FlowSample> samples, const
     std::optional<Candidate> best;
     if (in_motion > 0.15 * votes.weight && !free_votes.all.empty())
         best.emplace(votes, fit(free_votes, best_guess(free_votes)));
+    // Beside a large, fast object, a slow background looks like an overlay too.
+    if (best && best->claim < slow_votes.weight) {
+        const Candidate slow(votes, fit(slow_votes, best_guess(slow_votes)));
+        best = slow.claim > best->claim ? slow : *best;
+    }
     // Blank places count a little for a resting camera. That is enough to outvote one object before
     // a plain wall, but not a skyline under a clear sky.
     const double blank_claim = 0.015 * blanks;

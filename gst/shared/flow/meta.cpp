@@ -69,9 +69,7 @@ Flow through_host(Recorder& run, GstBuffer* vectors, int width, int height, doub
     if (gst_buffer_extract(vectors, 0, pairs.data(), count * sizeof(float)) !=
         count * sizeof(float))
         throw malformed();
-    Flow flow = Flow::from_pairs(run, width, height, pairs);
-    flow.pixel_aspect = pixel_aspect;
-    return with_global_motion(std::move(flow));
+    return Flow::from_pairs(run, width, height, pairs, pixel_aspect);
 }
 
 void put_homography(GstStructure* fields, const Matrix& homography)

@@ -38,6 +38,11 @@ INLINE real seen(float first, int count)
     return ((position >= -0.5f) & (position <= count - 0.5f)) ? (real)1.0f : 0.0f;
 }
 
+INLINE real load_shifted_row(global const float* row, float fraction)
+{
+    return lerp(load_unaligned_reals(row, 0), load_unaligned_reals(row, 1), fraction);
+}
+
 INLINE void load_window(window* w, global const float* texture, grid cells, float2 corner)
 {
     // Adding PATCH keeps the position positive, so that truncating it rounds down.
@@ -45,15 +50,13 @@ INLINE void load_window(window* w, global const float* texture, grid cells, floa
     const float y = bounded(corner.y, -PATCH, cells.height) + PATCH;
     const float across = BLEND_FOR(x - (int)x), down = BLEND_FOR(y - (int)y);
     texture += index_of(cells, (int)x - PATCH, (int)y - PATCH);
-#define ACROSS lerp(load_unaligned_reals(texture, 0), load_unaligned_reals(texture, 1), across)
-    real above = ACROSS;
+    real above = load_shifted_row(texture, across);
     UNROLLED_FOR (row, PATCH) {
         texture += cells.stride;
-        const real below = ACROSS;
+        const real below = load_shifted_row(texture, across);
         w->rows[row] = lerp(above, below, down);
         above = below;
     }
-#undef ACROSS
     w->seen_columns = seen(corner.x, cells.width);
     w->seen_rows = seen(corner.y, cells.height);
 }
