@@ -29,12 +29,15 @@ Properties denoise_properties()
                {{"fast", "Averages what stands still, and smooths along edges"},
                 {"best", "Averages along the motion, and filters by frequency"}}),
         number(&S::strength, "strength", "Scales the noise that is measured; 0 is off", 0, 10),
-        reading(&S::luma_noise, "luma-noise", "Read-only: the standard deviation of the input's noise in luma, in 8-bit levels", 255),
+        reading(&S::luma_noise, "luma-noise",
+                "Read-only: the standard deviation of the input's noise in luma, in 8-bit levels",
+                255),
         reading(&S::chroma_noise, "chroma-noise", "Read-only: the same in chroma", 255),
     };
 }
 
-/// A read-back costs a GPU's driver as much as two launches, so the readings follow at this interval.
+/// A read-back costs a GPU's driver as much as two launches, so the readings follow at this
+/// interval.
 constexpr int frames_between_readings = 12;
 
 class Denoise : public Effect<DenoiseSettings> {
@@ -65,8 +68,10 @@ class Denoise : public Effect<DenoiseSettings> {
         // A flow meta describes whole frames.
         const bool follows_meta = preset_ == DenoisePreset::best && !frame.pixels().interlaced;
         const std::optional<Flow> carried =
-            follows_meta ? carried_.next(frame.run(), frame.buffer(), stream.input_info()) : std::nullopt;
-        frame.send(frame.draw([&](const FieldPair& field) { denoise(frame.run(), field.in, field.out, carried); }));
+            follows_meta ? carried_.next(frame.run(), frame.buffer(), stream.input_info())
+                         : std::nullopt;
+        frame.send(frame.draw(
+            [&](const FieldPair& field) { denoise(frame.run(), field.in, field.out, carried); }));
         if (!stream.is_warming_up())
             update_readings(frame);
     }
@@ -88,13 +93,17 @@ class Denoise : public Effect<DenoiseSettings> {
     }
 
     /// The kernels write the input's format, which spares them a variant for each pair of formats.
-    void denoise(Recorder& run, const Frame& in, const Frame& out, const std::optional<Flow>& carried)
+    void denoise(Recorder& run, const Frame& in, const Frame& out,
+                 const std::optional<Flow>& carried)
     {
         // Whole frames and fields may take turns in one stream, and neither follows from the other.
-        std::erase_if(denoisers_, [&](const auto& entry) { return (entry.first == Field::both) != (in.field == Field::both); });
+        std::erase_if(denoisers_, [&](const auto& entry) {
+            return (entry.first == Field::both) != (in.field == Field::both);
+        });
         std::unique_ptr<Denoiser>& denoiser = denoisers_[in.field];
         if (!denoiser)
-            denoiser = settings.preset == DenoisePreset::best ? make_best_denoiser(run, in) : make_fast_denoiser(run, in);
+            denoiser = settings.preset == DenoisePreset::best ? make_best_denoiser(run, in)
+                                                              : make_fast_denoiser(run, in);
 
         const bool converts = !same_pixels(in.info, out.info);
         const Frame target = converts ? scratch_like(run, in) : out;
@@ -108,7 +117,8 @@ class Denoise : public Effect<DenoiseSettings> {
     {
         GstVideoInfo info = field.info;
         info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-        Frame frame = run.scratch(with_format(info, GST_VIDEO_INFO_FORMAT(&info), field.width, field.height));
+        Frame frame =
+            run.scratch(with_format(info, GST_VIDEO_INFO_FORMAT(&info), field.width, field.height));
         frame.field = field.field;
         frame.chroma_height = std::min(frame.chroma_height, field.chroma_height);
         return frame;
@@ -126,7 +136,9 @@ class Denoise : public Effect<DenoiseSettings> {
     void start_reading(Recorder& run)
     {
         reading_ = read_back<float>(run, deviations_, [](std::span<const float> channels) {
-            return Reading{channels[0], channels.size() > 1 ? std::hypot(channels[1], channels[2]) / std::sqrt(2.0) : 0};
+            return Reading{channels[0], channels.size() > 1
+                                            ? std::hypot(channels[1], channels[2]) / std::sqrt(2.0)
+                                            : 0};
         });
     }
 
@@ -151,10 +163,11 @@ class Denoise : public Effect<DenoiseSettings> {
 
 bool register_denoise(GstPlugin* plugin)
 {
-    return register_filter<Denoise>(plugin, {.name = "ocldenoise",
-                                             .title = "OpenCL denoiser",
-                                             .description = "Measures the noise, and removes it along the motion",
-                                             .properties = denoise_properties()});
+    return register_filter<Denoise>(
+        plugin, {.name = "ocldenoise",
+                 .title = "OpenCL denoiser",
+                 .description = "Measures the noise, and removes it along the motion",
+                 .properties = denoise_properties()});
 }
 
 const Registration registration(register_denoise);

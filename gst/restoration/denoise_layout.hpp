@@ -35,7 +35,8 @@ struct DenoiseLayout {
 };
 
 /// A kernel whose vectors hold one row of a block, on any device.
-Kernel block_kernel(std::string_view file, std::string_view entry = {}, std::vector<Define> defines = {});
+Kernel block_kernel(std::string_view file, std::string_view entry = {},
+                    std::vector<Define> defines = {});
 
 /// The range of a kernel that uses EACH_COLUMN.
 Range each_column(const Recorder& run, int columns, int rows);

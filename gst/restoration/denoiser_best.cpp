@@ -20,7 +20,7 @@ struct BlockMatch {
 };
 OCL_MIRROR(BlockMatch, "restoration/denoise_match", block_match, vector, xx, xy, yy, is_repeated);
 
-/// A larger tile repeats less work at its edges. These take 90, 25 and 8 KiB of local memory.
+/// A larger tile repeats less work at its edges. These take 88, 24 and 7 KiB of local memory.
 int blocks_across_tile(const Traits& traits)
 {
     const std::size_t kibibytes = traits.local_memory / 1024;
@@ -84,9 +84,9 @@ private:
         const StorageRef prediction = layout_.new_samples(run);
         const StorageRef innovation = layout_.new_samples(run);
         const StorageRef earlier_variance = std::exchange(variance_, layout_.new_cells(run));
-        run.launch({.file = "restoration/denoise_warp", .most_lanes = DenoiseLayout::cell},
-                   each_column(run, layout_.luma.width / DenoiseLayout::cell,
-                               layout_.strips(DenoiseLayout::cell)),
+        run.launch(block_kernel("restoration/denoise_warp"),
+                   each_column(run, layout_.luma.width / DenoiseLayout::block,
+                               layout_.strips(DenoiseLayout::block)),
                    into(prediction), into(innovation), into(variance_), layout_, current_, previous,
                    average_, earlier_variance, vectors_);
         const StorageRef merged_variance = layout_.new_cells(run);
@@ -102,13 +102,11 @@ private:
         const int tile =
             DenoiseLayout::block * (span - 1) * (pass == FilterPass::half_size ? 2 : 1);
         StorageRef out = layout_.new_samples(run);
-        run.launch(
-            block_kernel(
-                "restoration/denoise_filter", {},
-                {{"PASS", pass}, {"SPAN", span}, {"GRIDS", grids_of_pass.at(std::size_t(pass))}}),
-            each_group(run, (layout_.luma.width + tile - 1) / tile, layout_.strips(tile)),
-            into(out), into(out_variance), layout_, in, other, variance_, current_, meter_.models(),
-            vectors_, strength_ * strength_);
+        run.launch(block_kernel("restoration/denoise_filter", {}, {{"SPAN", span}}),
+                   each_group(run, (layout_.luma.width + tile - 1) / tile, layout_.strips(tile)),
+                   into(out), into(out_variance), pass, grids_of_pass.at(std::size_t(pass)),
+                   layout_, in, other, variance_, current_, meter_.models(), vectors_,
+                   strength_ * strength_);
         return out;
     }
 
@@ -118,9 +116,8 @@ private:
     StorageRef current_; // The latest input.
     StorageRef vectors_; // Where each of its blocks was in the input before it.
     StorageRef average_;
-    StorageRef
-        variance_;     // The average's in each cell, as a share of the input's. Null stands for 1.
-    StorageRef clean_; // The latest output.
+    StorageRef variance_; // The average's in each cell, as a share of the input's. Null means 1.
+    StorageRef clean_;    // The latest output.
 };
 
 } // namespace

@@ -5,7 +5,8 @@
 namespace ocl {
 namespace {
 
-/// A measurement costs about as much as a frame, so after the first few it is made at this interval.
+/// A measurement costs about as much as a frame, so after the first few it is made at this
+/// interval.
 constexpr int frames_between_measurements = 12;
 constexpr int frames_measured_at_first = 4;
 
@@ -22,7 +23,8 @@ public:
                  const std::optional<Flow>& /*carried*/) override
     {
         const bool is_needed = is_measured(index_) || is_measured(index_ + 1);
-        const StorageRef previous = std::exchange(current_, is_needed ? layout_.unpack(run, in) : nullptr);
+        const StorageRef previous =
+            std::exchange(current_, is_needed ? layout_.unpack(run, in) : nullptr);
         if (is_measured(index_))
             meter_.measure(run, layout_, current_, previous);
 
@@ -32,9 +34,9 @@ public:
             shares_ = layout_.new_cells(run);
             precisions_ = layout_.new_cells(run);
         }
-        run.sweep({"restoration/denoise_temporal"}, layout_.luma.width, layout_.strips(DenoiseLayout::cell),
-                  into(average_), into(shares_), into(precisions_), layout_, in, meter_.models(),
-                  strength * strength, is_first);
+        run.sweep({"restoration/denoise_temporal"}, layout_.luma.width,
+                  layout_.strips(DenoiseLayout::cell), into(average_), into(shares_),
+                  into(precisions_), layout_, in, meter_.models(), strength * strength, is_first);
         run.draw({"restoration/denoise_spatial"}, out, in, layout_, average_, precisions_);
     }
 

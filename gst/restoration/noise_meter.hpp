@@ -1,5 +1,5 @@
 // Measures the noise of a stream on the device, and keeps the result there for the kernels that
-// remove it. They read it through kernels/restoration/denoise_model.cl.
+// remove it. They read it through kernels/restoration/noise_model.cl.
 #pragma once
 
 #include "restoration/denoise_layout.hpp"

@@ -1,4 +1,4 @@
-// The orthonormal DCT-II of an 8x8 block, held as eight rows of eight lanes.
+// Blocks of 8x8 samples, held as eight rows of eight lanes, and their orthonormal DCT-II.
 #include "restoration/denoise_planes.cl"
 
 #define EACH_BLOCK_ROW(row) UNROLLED_FOR (row, 8)
@@ -91,12 +91,22 @@ INLINE void inverse_dct(real* rows)
 // The block lies inside the plane, and x is even.
 INLINE void load_block(SAMPLES samples, sample_plane plane, int x, int y, real* rows)
 {
-    EACH_BLOCK_ROW(row)
-    rows[row] = load_samples(samples, sample_index(plane, x, y + row));
+    EACH_BLOCK_ROW (row)
+        rows[row] = load_samples(samples, sample_index(plane, x, y + row));
 }
 
 INLINE float block_mean(const real* rows)
 {
     return total(rows[0] + rows[1] + rows[2] + rows[3] + rows[4] + rows[5] + rows[6] + rows[7]) /
            64;
+}
+
+INLINE bool is_same_block(SAMPLES current, SAMPLES previous, sample_plane plane, int x, int y)
+{
+    real change = 0;
+    EACH_BLOCK_ROW (row) {
+        const int index = sample_index(plane, x, y + row);
+        change += magnitude(load_samples(current, index) - load_samples(previous, index));
+    }
+    return total(change) == 0;
 }

@@ -16,8 +16,10 @@ INLINE real read_channel(FRAME(in), int channel, int x, int y, bool inside)
         return WHITE * channel_of(rgb_to_model(AS_YUV(in), read_pixel(in, at, 0, 0)), channel);
     if (channel == 0 || !HALVED_X(in_format))
         return WHITE * read_component(WITH_FRAME(in), channel, at, 0, 0);
-#define HALF_FROM(column) read_chroma_row(WITH_FRAME(in), channel, (place){column, y, 0, inside}, 0, y)
-    return WHITE * decode(WITH_SHAPE(in), channel, (real)(HALF_FROM(2 * x), HALF_FROM(2 * x + LANES)));
+#define HALF_FROM(column)                                                                          \
+    read_chroma_row(WITH_FRAME(in), channel, (place){column, y, 0, inside}, 0, y)
+    return WHITE *
+           decode(WITH_SHAPE(in), channel, (real)(HALF_FROM(2 * x), HALF_FROM(2 * x + LANES)));
 #undef HALF_FROM
 }
 
@@ -61,6 +63,7 @@ INLINE pixel with_samples(FRAME(in), place at, real y, real u, real v)
         u = interleave(u.lo, u.lo);
         v = interleave(v.lo, v.lo);
     }
-    const pixel p = {y * (1 / WHITE), u * (1 / WHITE), v * (1 / WHITE), read_pixel(in, at, 0, 0).alpha};
+    const pixel p = {y * (1 / WHITE), u * (1 / WHITE), v * (1 / WHITE),
+                     read_pixel(in, at, 0, 0).alpha};
     return MODEL_OF(in_format) == RGB ? model_to_rgb(AS_YUV(in), p) : p;
 }

@@ -15,9 +15,10 @@ INLINE real rough_root(real x) { return x * rough_inverse_root(x + 1e-20f); }
 // How much of a frequency's energy is misplaced by a move of half a pixel: (frequency / Nyquist)^6.
 constant float aliasing[8] = {0, 0.00004f, 0.0009f, 0.007f, 0.032f, 0.106f, 0.288f, 0.679f};
 
-// A Kalman update of each coefficient of the innovation, whose powers are `surprise`. What the noise
-// does not explain, in a coefficient, its neighbours or the whole block, is error of the prediction,
-// and raises the gain. `detail` holds the prediction's powers, and `variance` is its noise's.
+// A Kalman update of each coefficient of the innovation, whose powers are `surprise`. What the
+// noise does not explain, in a coefficient, its neighbours or the whole block, is error of the
+// prediction, and raises the gain. `detail` holds the prediction's powers, and `variance` is its
+// noise's.
 INLINE block_result merge(real* rows, real* surprise, real* detail, global const float* spectrum,
                           float variance, float2 vector)
 {
@@ -34,12 +35,15 @@ INLINE block_result merge(real* rows, real* surprise, real* detail, global const
     real noise = 0;
     EACH_BLOCK_ROW (row) {
         real own = surprise[row];
-        own.s0 = row == 0 ? 4 * of_mean : own.s0; // The eye sees a late change of brightness soonest.
-        const real prior = variance + block_error + 0.11f * excess(nearby(surprise, row), 1.8f * expected) +
+        own.s0 =
+            row == 0 ? 4 * of_mean : own.s0; // The eye sees a late change of brightness soonest.
+        const real prior = variance + block_error +
+                           0.11f * excess(nearby(surprise, row), 1.8f * expected) +
                            0.022f * excess(own, 7 * expected);
         // Fine detail does not survive being moved between pixels, so it is averaged for less long.
         const real misplaced = between.x * aliasing[row] + between.y * vload8(0, aliasing);
-        const real drift = 0.9f * rough_root(misplaced * excess(nearby(detail, row), 0.5f * variance));
+        const real drift =
+            0.9f * rough_root(misplaced * excess(nearby(detail, row), 0.5f * variance));
         rows[row] *= 1.0f - quotient(1.0f, 1.0f + prior + drift);
         const real weight = load_unaligned_reals(spectrum, BLOCK * row);
         noise_left += weight - quotient(weight, 1.0f + prior);
@@ -99,7 +103,8 @@ INLINE block_result find_blotches(real* rows, float variance)
 {
     EACH_BLOCK_ROW (row) {
         const real noise = 1.3f * variance * left_by_wiener[row] * vload8(0, left_by_wiener);
-        real share = quotient(1.0f, 1.0f + squared(least(quotient(squared(rows[row]), noise + 1e-3f), 1e4f)));
+        real share = quotient(
+            1.0f, 1.0f + squared(least(quotient(squared(rows[row]), noise + 1e-3f), 1e4f)));
         share.s0 = row == 0 ? 0 : share.s0;
         rows[row] *= share;
     }

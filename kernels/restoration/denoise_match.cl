@@ -2,7 +2,7 @@
 // at a quarter of the size, gives candidates, and a Lucas-Kanade step refines the best at full
 // size.
 #include "restoration/denoise_dct.cl"
-#include "restoration/denoise_model.cl"
+#include "restoration/noise_model.cl"
 #include "shared/flow/types.cl"
 
 enum { WINDOW = 16 };
@@ -143,17 +143,6 @@ INLINE float2 way_back(flow_layout flow, global const float* vectors, bool is_fo
     return is_forward ? -flow_at(flow, vectors, position - vector) : vector;
 }
 
-INLINE bool is_repeated(SAMPLES current, SAMPLES previous, sample_plane plane, int x, int y)
-{
-    real change = 0;
-    EACH_BLOCK_ROW(row)
-    {
-        const int index = sample_index(plane, x, y + row);
-        change += magnitude(load_samples(current, index) - load_samples(previous, index));
-    }
-    return total(change) == 0;
-}
-
 // The best of the block's own flow, no motion, and the flow on four sides, for the edges of things.
 INLINE float2 best_candidate(block_window window, float variance, flow_layout flow,
                              global const float* vectors, bool is_forward)
@@ -187,11 +176,10 @@ kernel void denoise_match(global block_match* restrict matches, denoise_layout p
     const sample_plane plane = planes.luma;
     const int columns = plane.width / BLOCK;
     const int y = get_global_id(1) * BLOCK;
-    EACH_COLUMN(column, y < plane.height ? columns : 0)
-    {
+    EACH_COLUMN (column, y < plane.height ? columns : 0) {
         const int x = column * BLOCK;
         block_match match = {.is_repeated = 1};
-        if (!is_repeated(current, previous, plane, x, y)) {
+        if (!is_same_block(current, previous, plane, x, y)) {
             const block_window window = {current, reference, plane,
                                          clamp(x - 4, 0, plane.width - WINDOW),
                                          clamp(y - 4, 0, plane.height - WINDOW)};
@@ -212,10 +200,10 @@ kernel void denoise_vectors(global float4* restrict vectors,
                             global const block_match* restrict matches, int columns, int rows)
 {
     const int y = get_global_id(1);
-    EACH_COLUMN(x, y < rows ? columns : 0)
-    {
+    EACH_COLUMN (x, y < rows ? columns : 0) {
         const block_match own = matches[y * columns + x];
         block_match sum = {0};
+        NOT_UNROLLED
         for (int down = -2; down <= 2; ++down)
             for (int across = -2; across <= 2; ++across) {
                 const block_match other =

@@ -29,19 +29,15 @@ INLINE sample_plane plane_of(denoise_layout planes, int channel)
     return plane;
 }
 
-// For launches that number their rows through all the planes. Past the last, the channel is 3.
-INLINE int2 channel_and_row(int row, int luma_rows, int chroma_rows)
+// The channel and the strip within it, where strips of this height are numbered through all the
+// planes, as by DenoiseLayout::strips(). Past the last, the channel is 3.
+INLINE int2 channel_and_strip(denoise_layout planes, int strip, int height)
 {
-    const int channel = (row >= luma_rows) + (row >= luma_rows + chroma_rows) +
-                        (row >= luma_rows + 2 * chroma_rows);
-    return (int2)(channel, channel == 0 ? row : row - luma_rows - (channel - 1) * chroma_rows);
-}
-
-// The same for a launch with one row for each row of cells.
-INLINE int2 channel_and_cell_row(denoise_layout planes)
-{
-    return channel_and_row(get_global_id(1), planes.luma.height / CELL,
-                           planes.chroma.height / CELL);
+    const int of_luma = (planes.luma.height + height - 1) / height;
+    const int of_chroma = (planes.chroma.height + height - 1) / height;
+    const int channel =
+        (strip >= of_luma) + (strip >= of_luma + of_chroma) + (strip >= of_luma + 2 * of_chroma);
+    return (int2)(channel, channel == 0 ? strip : strip - of_luma - (channel - 1) * of_chroma);
 }
 
 #define EACH_CELL_ROW(row) UNROLLED_FOR (row, 4)
@@ -65,6 +61,14 @@ INLINE float4 vector_at(global const float4* vectors, sample_plane luma, sample_
 #define EACH_ITEM(item, count)                                                                     \
     for (int item = IS_CPU ? 0 : get_local_id(0); item < (count);                                  \
          item += IS_CPU ? 1 : get_local_size(0))
+
+// A CPU's work-group is one work-item, which has nobody to wait for.
+INLINE void wait_for_group(void)
+{
+#if !IS_CPU
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
+}
 
 INLINE int sample_index(sample_plane plane, int x, int y)
 {
@@ -91,17 +95,30 @@ INLINE real load_samples(SAMPLES samples, int index)
 #endif
 }
 
+#if IS_CPU
+
+// A CPU keeps rare paths out of line and long loops rolled up, which halves the time to compile.
+#define UNROLLED_ON_GPU NOT_UNROLLED
+
+// The nearest whole vector of a row, slid between copies of its first and last lanes.
+static __attribute__((noinline)) real load_at_edge(SAMPLES row, int width, int x)
+{
+    const int start = clamp(x, 0, width - LANES);
+    const real padded[3] = {(real)row[0], load_samples(row, start), (real)row[width - 1]};
+    return LANED(vload)(0, (const float*)padded + LANES + clamp(x - start, -LANES, LANES));
+}
+
+#else
+#define UNROLLED_ON_GPU UNROLLED
+#endif
+
 // LANES samples from any place. Those outside the plane repeat the nearest one inside it.
 INLINE real load_clamped_samples(SAMPLES samples, sample_plane plane, int x, int y)
 {
     SAMPLES row = samples + sample_index(plane, 0, clamp(y, 0, plane.height - 1));
 #if IS_CPU
-    if (x >= 0 && x + LANES <= plane.width)
-        return load_samples(row, x);
-    // The nearest whole vector, slid between copies of its first and last lanes.
-    const int start = clamp(x, 0, plane.width - LANES);
-    const real padded[3] = {(real)row[0], load_samples(row, start), (real)row[plane.width - 1]};
-    return LANED(vload)(0, (const float*)padded + LANES + clamp(x - start, -LANES, LANES));
+    return x >= 0 && x + LANES <= plane.width ? load_samples(row, x)
+                                              : load_at_edge(row, plane.width, x);
 #else
     const whole columns = whole_within(x + LANE_INDEX, 0, plane.width - 1);
 #define FETCH(digit) row[columns.s##digit]
@@ -110,15 +127,11 @@ INLINE real load_clamped_samples(SAMPLES samples, sample_plane plane, int x, int
 #endif
 }
 
-INLINE LANED(short) as_samples(real values)
-{
-    return LANED(convert_short)(whole_within(nearest(values), SHRT_MIN, SHRT_MAX));
-}
-
 // `index` is a multiple of LANES.
 INLINE void store_samples(global short* samples, int index, real values)
 {
-    *(global LANED(short)*)(samples + index) = as_samples(values);
+    *(global LANED(short)*)(samples + index) =
+        LANED(convert_short)(whole_within(nearest(values), SHRT_MIN, SHRT_MAX));
 }
 
 INLINE real excess(real value, float limit) { return most(value - limit, 0.0f); }

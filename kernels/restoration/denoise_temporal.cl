@@ -1,7 +1,7 @@
 // The first pass of the fast preset: a running average of each sample, in place. Each 4x4 cell has
 // a Kalman gain, which rises where the frame differs from the average by more than its noise.
 #include "restoration/denoise_frames.cl"
-#include "restoration/denoise_model.cl"
+#include "restoration/noise_model.cl"
 
 // Gives each lane the mean of its cell, from the sums of the cell's columns.
 INLINE real cell_mean(real sums)
@@ -46,7 +46,7 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
                              global float* restrict precisions, denoise_layout planes, SOURCE(in),
                              NOISE models, float strength, int is_first)
 {
-    const int2 position = channel_and_cell_row(planes);
+    const int2 position = channel_and_strip(planes, get_global_id(1), CELL);
     const sample_plane plane = plane_of(planes, position.x);
     const int y = position.y * CELL;
     NOISE noise = models + position.x;
@@ -56,8 +56,7 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
         real sum = 0;
         real squares = 0;
         read_cell_rows(WITH_FRAME(in), position.x, x, y, rows);
-        EACH_CELL_ROW(row)
-        {
+        EACH_CELL_ROW (row) {
             changes[row] =
                 is_first ? 0 : rows[row] - load_samples(average, sample_index(plane, x, y + row));
             sum += changes[row];
@@ -80,8 +79,7 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
         const real mean_kept = quotient(1.0f, 1.05f + prior + 0.34f * excess(mean_surprise, 6));
         // No sample is held back by more than three deviations, however small the thing that moved.
         const real limit = 3 * variance * rough_inverse_root(variance);
-        EACH_CELL_ROW(row)
-        {
+        EACH_CELL_ROW (row) {
             const real held_back = kept * changes[row] + (mean_kept - kept) * mean;
             store_samples(average, sample_index(plane, x, y + row),
                           rows[row] - within(held_back, -limit, limit));

@@ -1,9 +1,9 @@
 // Filters a picture in overlapping 8x8 blocks, and averages their results. A work-group owns a tile
-// and covers it with GRIDS grids of blocks, each at another offset, one after the other.
+// and covers it with several grids of blocks, each at another offset, one after the other.
 #include "restoration/denoise_dct.cl"
 
 // The host gives SPAN, the number of blocks across a grid. They reach beyond the tile.
-enum { TILE = BLOCK * (SPAN - 1), PITCH = BLOCK * (SPAN + 1) };
+enum { TILE = BLOCK * (SPAN - 1), PITCH = BLOCK * (SPAN + 1), MOST_GRIDS = 8 };
 
 // What a filtered block adds to the average, beside its samples.
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     float sums[PITCH * PITCH + SPAN + 1];
-    block_result blocks[GRIDS][SPAN * SPAN];
+    block_result blocks[MOST_GRIDS][SPAN * SPAN];
 } tile_memory;
 
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
 } tile;
 
 // The first two, four or eight offsets are each evenly spread. A GPU needs even columns.
-constant int2 grid_offsets[8] = {{0, 0}, {4, 4}, {2, 6}, {6, 2}, {0, 5}, {4, 1}, {2, 3}, {6, 7}};
+constant int2 grid_offsets[MOST_GRIDS] = {{0, 0}, {4, 4}, {2, 6}, {6, 2},
+                                          {0, 5}, {4, 1}, {2, 3}, {6, 7}};
 
 // A block counts less towards its edges, where its errors are largest. The table is padded with
 // zeros, so that a row of it can be read at any offset.
@@ -33,9 +34,7 @@ constant float block_taper[24] = {0,    0,     0,    0, 0, 0,    0,     0,
 // The rows of tiles are numbered through all the planes, which `shift` may halve.
 INLINE tile own_tile(denoise_layout planes, int shift)
 {
-    const int luma_rows = ((planes.luma.height >> shift) + TILE - 1) / TILE;
-    const int chroma_rows = ((planes.chroma.height >> shift) + TILE - 1) / TILE;
-    const int2 position = channel_and_row(get_group_id(1), luma_rows, chroma_rows);
+    const int2 position = channel_and_strip(planes, get_group_id(1), TILE << shift);
     const sample_plane plane = plane_of(planes, position.x);
     return (tile){position.x, TILE * (int2)(get_group_id(0), position.y),
                   (int2)(plane.width, plane.height) >> shift};
@@ -57,18 +56,10 @@ INLINE local float* sums_at(local tile_memory* memory, int x, int y)
 #define store_sums(values, address) vstore8(values, 0, address)
 #endif
 
-// A CPU's work-group is one work-item, which has nobody to wait for.
-INLINE void wait_for_group(void)
-{
-#if !IS_CPU
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-}
-
 INLINE void clear_tile(local tile_memory* memory)
 {
-    EACH_ITEM(index, PITCH * PITCH + SPAN + 1)
-    memory->sums[index] = 0;
+    EACH_ITEM (index, PITCH * PITCH + SPAN + 1)
+        memory->sums[index] = 0;
     wait_for_group();
 }
 
@@ -97,8 +88,7 @@ INLINE local block_result* result_at(local tile_memory* memory, int grid, int x,
 INLINE void add_block(local tile_memory* memory, int2 corner, const real* rows, float weight)
 {
     const real across = weight * vload8(1, block_taper);
-    EACH_BLOCK_ROW(row)
-    {
+    EACH_BLOCK_ROW (row) {
         local float* sums = sums_at(memory, corner.x, corner.y + row);
         store_sums(load_sums(sums) + rows[row] * (across * block_taper[BLOCK + row]), sums);
     }
@@ -111,11 +101,11 @@ typedef struct {
 } row_mean;
 
 // (x, y) counts from the tile's corner, and x is a multiple of 8.
-INLINE row_mean mean_of_row(local tile_memory* memory, int x, int y)
+INLINE row_mean mean_of_row(local tile_memory* memory, int grids, int x, int y)
 {
     real weights = 0;
     real variances = 0;
-    UNROLLED_FOR (grid, GRIDS) {
+    UNROLLED_UP_TO (grid, grids, MOST_GRIDS) {
         const int2 offset = grid_offsets[grid];
         const int down = y + BLOCK - offset.y;
         local const block_result* pair = result_at(memory, grid, x, down);

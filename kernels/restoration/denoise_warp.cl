@@ -1,47 +1,46 @@
-// Moves the running average onto the current frame, a 4x4 cell at a time. It has four lanes.
-#include "restoration/denoise_planes.cl"
-
-enum { TAPS = 8 };
+// Moves the running average onto the current frame, a block at a time.
+#include "restoration/denoise_dct.cl"
 
 // A Lanczos filter's weights for the samples from -3 to 4. The average is resampled at every frame,
 // so a shorter filter would soon blur it.
-INLINE void lanczos_weights(float share, float* weights)
+INLINE real lanczos_weights(float share)
 {
     // At these distances sin(pi x) only changes its sign, and the sum divides it out.
-    const float8 x = (float8)(-3, -2, -1, 0, 1, 2, 3, 4) - clamp(share, 1e-6f, 1 - 1e-6f);
-    const float8 s = x * x;
+    const real x = (real)(-3, -2, -1, 0, 1, 2, 3, 4) - within(share, 1e-6f, 1 - 1e-6f);
+    const real s = x * x;
     // sinc(x / 4), as its zeros at 4 times a polynomial.
-    const float8 window = (1 - s / 16) * (1 + s * (-0.04017f + s * 0.000565f));
-    const float8 raw = (float8)(-1, 1, -1, 1, -1, 1, -1, 1) * window / x;
-    vstore8(raw / dot(raw.lo + raw.hi, (float4)1), 0, weights);
+    const real window = (1 - s / 16) * (1 + s * (-0.04017f + s * 0.000565f));
+    const real weights = quotient((real)(-1, 1, -1, 1, -1, 1, -1, 1) * window, x);
+    return weights / total(weights);
 }
 
-INLINE void resample_cell(SAMPLES samples, sample_plane plane, float2 position, real* rows)
+INLINE real resample_row(SAMPLES samples, sample_plane plane, int x, int y, real weights)
+{
+    const float16 line = (float16)(load_clamped_samples(samples, plane, x, y),
+                                   load_clamped_samples(samples, plane, x + 8, y));
+    return weights.s0 * line.s01234567 + weights.s1 * line.s12345678 + weights.s2 * line.s23456789 +
+           weights.s3 * line.s3456789a + weights.s4 * line.s456789ab + weights.s5 * line.s56789abc +
+           weights.s6 * line.s6789abcd + weights.s7 * line.s789abcde;
+}
+
+INLINE void resample_block(SAMPLES samples, sample_plane plane, float2 position, real* rows)
 {
     const float2 corner = floor(position);
-    float across[TAPS];
-    float down[TAPS];
-    lanczos_weights(position.x - corner.x, across);
-    lanczos_weights(position.y - corner.y, down);
-    const int2 first = convert_int2(corner) - 3;
-    float16 lines[11];
-    UNROLLED_FOR (line, 11) {
-#define FOUR_FROM(column) load_clamped_samples(samples, plane, first.x + column, first.y + line)
-        lines[line] = (float16)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), (real)0);
-#undef FOUR_FROM
-    }
-    EACH_CELL_ROW(row)
-    {
-        float16 line = 0;
-        UNROLLED_FOR (tap, 8)
-            line += down[tap] * lines[row + tap];
-        rows[row] = across[0] * line.s0123 + across[1] * line.s1234 + across[2] * line.s2345 +
-                    across[3] * line.s3456 + across[4] * line.s4567 + across[5] * line.s5678 +
-                    across[6] * line.s6789 + across[7] * line.s789a;
+    const real across = lanczos_weights(position.x - corner.x);
+    const real down = lanczos_weights(position.y - corner.y);
+    real lines[15];
+    UNROLLED_ON_GPU
+    for (int line = 0; line < 15; ++line)
+        lines[line] =
+            resample_row(samples, plane, (int)corner.x - 3, (int)corner.y - 3 + line, across);
+    EACH_BLOCK_ROW (row) {
+        const real* line = lines + row;
+        rows[row] = down.s0 * line[0] + down.s1 * line[1] + down.s2 * line[2] + down.s3 * line[3] +
+                    down.s4 * line[4] + down.s5 * line[5] + down.s6 * line[6] + down.s7 * line[7];
     }
 }
 
-// The variance of the moved average, as a share of the input's.
+// The variance of the moved average at a cell, as a share of the input's.
 INLINE float moved_variance(global const float* cells, sample_plane plane, float2 from,
                             bool is_still, bool is_repeated)
 {
@@ -65,37 +64,34 @@ kernel void denoise_warp(global short* restrict prediction, global short* restri
                          global const float* restrict variance,
                          global const float4* restrict vectors)
 {
-    const int2 position = channel_and_cell_row(planes);
+    const int2 position = channel_and_strip(planes, get_global_id(1), BLOCK);
     const sample_plane plane = plane_of(planes, position.x);
-    const int y = position.y * CELL;
-    EACH_COLUMN(column, position.x < planes.channels ? plane.width / CELL : 0)
-    {
-        const int x = column * CELL;
-        const float4 vector = vector_at(vectors, planes.luma, plane, (int2)(x, y));
+    const int y = position.y * BLOCK;
+    EACH_COLUMN (column, position.x < planes.channels ? plane.width / BLOCK : 0) {
+        const int x = column * BLOCK;
+        const float4 vector = vector_at(vectors, planes.luma, plane, (int2)(x, y) + BLOCK / 2);
         const float2 from = (float2)(x, y) + vector.xy;
         const bool is_still = vector.x == 0 && vector.y == 0;
-        real moved[CELL];
-        real change = 0;
-        if (is_still) {
-            EACH_CELL_ROW(row)
-            {
-                const int index = sample_index(plane, x, y + row);
-                moved[row] = load_samples(average, index);
-                change += magnitude(load_samples(current, index) - load_samples(previous, index));
-            }
-        } else {
-            resample_cell(average, plane, from, moved);
-        }
-        // The flag is luma's, and chroma may have changed all the same.
-        const bool is_repeated = vector.z != 0 && total(change) == 0;
-        EACH_CELL_ROW(row)
-        {
+        // The flag is that of one block of luma, and chroma may have changed all the same.
+        const bool is_repeated = vector.z != 0 && is_same_block(current, previous, plane, x, y);
+        real moved[BLOCK];
+        if (is_still)
+            load_block(average, plane, x, y, moved);
+        else
+            resample_block(average, plane, from, moved);
+
+        UNROLLED_ON_GPU
+        for (int row = 0; row < BLOCK; ++row) {
             const int index = sample_index(plane, x, y + row);
             store_samples(prediction, index, moved[row]);
             store_samples(innovation, index,
                           is_repeated ? 0 : load_samples(current, index) - moved[row]);
         }
-        predicted_variance[cell_index(plane, x, y)] =
-            moved_variance(variance, plane, from, is_still, is_repeated);
+        NOT_UNROLLED
+        for (int cell = 0; cell < 4; ++cell) {
+            const int2 offset = CELL * (int2)(cell & 1, cell >> 1);
+            predicted_variance[cell_index(plane, x + offset.x, y + offset.y)] = moved_variance(
+                variance, plane, from + convert_float2(offset), is_still, is_repeated);
+        }
     }
 }

@@ -1,5 +1,5 @@
 // Turns the histogram of one frame's blocks into a model of its noise.
-#include "restoration/denoise_histogram.cl"
+#include "restoration/noise_histogram.cl"
 
 // A level below any that 8-bit video can have, which keeps logarithms finite.
 #define NO_NOISE (0.1f * LEAST_VARIANCE)
@@ -16,7 +16,7 @@ INLINE void sum_flattest(global const histogram_bin* bins, int band, local range
     // Detail passes for noise within a frame, so far fewer of those blocks are trusted.
     float wanted = 4;
     for (int grade = 0; grade < GRADES; ++grade)
-        wanted += 0.15f * bins[grade].count - 0.13f * bins[grade].spatial_count;
+        wanted += 0.07f * bins[grade].count - 0.05f * bins[grade].spatial_count;
 
     float3 sums = 0;
     float count_below = 0;
@@ -84,8 +84,8 @@ INLINE measurement combine_ranges(local const range_noise* ranges)
     found.spatial_share /= count;
 
     const float usual =
-        level_of_lowest(ranges, levels, count * mix(0.4f, 0.25f, found.spatial_share));
-    const float allowance = mix(3.0f, 1.0f, found.spatial_share);
+        level_of_lowest(ranges, levels, count * mix(0.3f, 0.25f, found.spatial_share));
+    const float allowance = mix(2.0f, 1.0f, found.spatial_share);
     float moments[5] = {1e-3f};
     float3 targets = 0;
     for (int range = 0; range < RANGES; ++range) {
@@ -131,73 +131,9 @@ INLINE float interpolated_band(const float* bands, int row, int lane)
 }
 
 // A codec drops the highest frequencies of its blocks, so what is found there across their edges is
-// its own error. That is about a twentieth of its error at the frequencies that it keeps.
+// its own error. That is about a 25th of its error at the frequencies that it keeps.
 INLINE float codec_variance(global const noise_histogram* histogram)
 {
-    const float added = fmax(histogram->finest_off_grid - 3.0f * histogram->finest_on_grid, 0.0f);
-    return 20 * LEAST_VARIANCE * added / (histogram->noisy_count + 1);
-}
-
-INLINE float octaves_above(float variance, float reference)
-{
-    return log2((variance + LEAST_VARIANCE) / (reference + LEAST_VARIANCE));
-}
-
-// The model is a running mean, which follows at once when the level jumps by `octaves`. The first
-// measurement had no previous frame, so the second replaces it.
-INLINE float share_of_newest(NOISE model, float octaves)
-{
-    return clamp(fmax(1 / fmax(model->measurements, 1.0f), fabs(octaves) - 0.5f), 0.15f, 1.0f);
-}
-
-// One work-group for each channel. It leaves the histogram empty for the next frame, and gives the
-// noise's standard deviation in 8-bit levels.
-kernel void denoise_fit(global noise_model* models, global noise_histogram* histograms,
-                        global float* deviations)
-{
-    local range_noise ranges[RANGES];
-    const int channel = get_group_id(1);
-    global noise_histogram* histogram = histograms + channel;
-    global noise_model* model = models + channel;
-    EACH_ITEM(item, RANGES * BANDS)
-    sum_flattest(histogram->bins[item / BANDS], item % BANDS, ranges + item / BANDS);
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    measurement found = combine_ranges(ranges);
-    limit_coarseness(&found, channel > 0);
-    // Where nearly all is graphics, the rest is more likely their detail than noise.
-    const float blocks = histogram->noisy_count + histogram->graphic_count + 1e-3f;
-    const float scale = fmax(smoothstep(0.2f, 0.4f, histogram->noisy_count / blocks), 1e-9f);
-    float variance = 0;
-    for (int band = 0; band < BANDS; ++band)
-        variance += scale * exp2(found.bands[band]) / BANDS;
-    // Compressed video with no noise to speak of is left as it is.
-    const float of_codec =
-        codec_variance(histogram) * smoothstep(1.5f, 2.5f, sqrt(variance) / LEVEL);
-    const float low_variance = scale * interpolated_band(found.bands, 1, 1);
-    const float octaves = octaves_above(variance, model->variance);
-    // At a cut the frames' difference is all picture, so a rise counts only when it is seen twice.
-    const bool is_rise = model->measurements > 0 &&
-                         fmax(octaves, octaves_above(low_variance, model->low_variance)) > 0.6f;
-    const float share = is_rise && !model->saw_rise ? 0 : share_of_newest(model, octaves);
-    barrier(CLK_GLOBAL_MEM_FENCE);
-
-#define UPDATE(field, value) model->field = mix(model->field, value, share)
-    EACH_ITEM(word, (int)(sizeof *histogram / sizeof(uint)))
-    ((global uint*)histogram)[word] = 0;
-    EACH_ITEM(index, 64)
-    UPDATE(spectrum[index], scale * interpolated_band(found.bands, index / 8, index % 8));
-    if (get_local_id(0) == 0) {
-        UPDATE(gain[0], found.gain.x);
-        UPDATE(gain[1], found.gain.y);
-        UPDATE(gain[2], found.gain.z);
-        UPDATE(darkest, fmin(found.darkest, found.brightest));
-        UPDATE(brightest, found.brightest);
-        UPDATE(variance, variance);
-        UPDATE(low_variance, low_variance);
-        UPDATE(codec_variance, of_codec);
-        model->measurements += 1;
-        model->saw_rise = is_rise;
-        deviations[channel] = sqrt(model->variance) / LEVEL;
-    }
+    const float added = fmax(histogram->finest[0] - 3.0f * histogram->finest[1], 0.0f);
+    return 25 * LEAST_VARIANCE * added / (histogram->noisy_count + 1);
 }

@@ -11,8 +11,9 @@ typedef struct {
     float variance;       // Of one sample, at a gain of 1.
     float low_variance;   // The spectrum at low frequencies, which a local mean keeps.
     float codec_variance; // What a codec adds to each coefficient. Luma's serves for all.
-    float measurements;   // How many frames the model rests on.
-    int saw_rise;         // Whether the last frame measured far above the model.
+    float last_variance; // What the last frame showed of those two, whether or not it was believed.
+    float last_low_variance;
+    float measurements; // How many frames the model rests on.
 } noise_model;
 
 #define NOISE global const noise_model* restrict

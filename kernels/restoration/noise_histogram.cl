@@ -1,5 +1,5 @@
-// What denoise_sample gathers from one channel of a frame, for denoise_fit.
-#include "restoration/denoise_model.cl"
+// What noise_sample gathers from one channel of a frame, for noise_fit.
+#include "restoration/noise_model.cl"
 
 // Blocks are sorted into ranges of brightness, and in each into grades of activity. A band is 2x2
 // DCT coefficients.
@@ -16,10 +16,9 @@ typedef struct {
     histogram_bin bins[RANGES][GRADES];
     uint noisy_count;
     uint graphic_count;
-    // The energy of the highest band in units of LEAST_VARIANCE: in blocks on a codec's 8x8 grid,
-    // and in blocks that lie across it.
-    uint finest_on_grid;
-    uint finest_off_grid;
+    // The energy of luma's highest band in units of LEAST_VARIANCE: in blocks that lie across a
+    // codec's 8x8 grid, and in blocks on it.
+    uint finest[2];
 } noise_histogram;
 
 #define ENERGY_STEPS 4096.0f
