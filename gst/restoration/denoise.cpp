@@ -111,6 +111,9 @@ class Denoise : public Effect<DenoiseSettings> {
         if (converts)
             run.copy(target, out);
         deviations_ = denoiser->meter().deviations();
+        const KernelLayout coding(in);
+        full_scale_ = {255 * coding.luma.span / coding.top_code,
+                       255 * coding.chroma.span / coding.top_code};
     }
 
     static Frame scratch_like(Recorder& run, const Frame& field)
@@ -135,11 +138,12 @@ class Denoise : public Effect<DenoiseSettings> {
 
     void start_reading(Recorder& run)
     {
-        reading_ = read_back<float>(run, deviations_, [](std::span<const float> channels) {
-            return Reading{channels[0], channels.size() > 1
-                                            ? std::hypot(channels[1], channels[2]) / std::sqrt(2.0)
-                                            : 0};
-        });
+        reading_ =
+            read_back<float>(run, deviations_, [scale = full_scale_](std::span<const float> yuv) {
+                const double chroma =
+                    yuv.size() > 1 ? std::hypot(yuv[1], yuv[2]) / std::sqrt(2.0) : 0;
+                return Reading{scale.luma * yuv[0], scale.chroma * chroma};
+            });
     }
 
     void show_reading(GstElement* element)
@@ -158,6 +162,7 @@ class Denoise : public Effect<DenoiseSettings> {
     std::map<Field, std::unique_ptr<Denoiser>> denoisers_;
     CarriedFlow carried_;
     StorageRef deviations_; // Of the latest measurement.
+    Reading full_scale_{};  // The 8-bit levels that a deviation of 1 stands for.
     std::optional<ReadBack<Reading>> reading_;
 };
 

@@ -12,14 +12,14 @@ public:
     explicit NoiseMeter(Recorder& run);
 
     /// Refines the models by one frame. `previous` is null where there is no frame just before it,
-    /// and `vectors` where motion is not followed.
+    /// and `vectors` where the motion is not known.
     void measure(Recorder& run, const DenoiseLayout& layout, const StorageRef& current,
                  const StorageRef& previous, const StorageRef& vectors = nullptr);
 
     /// One for each channel.
     const StorageRef& models() const { return models_; }
 
-    /// A float for each channel: the noise's standard deviation in 8-bit levels. Each measurement
+    /// A float for each channel: the noise's standard deviation, where white is 1. Each measurement
     /// writes a new buffer, so that an earlier one can be read back meanwhile.
     const StorageRef& deviations() const { return deviations_; }
 

@@ -50,6 +50,10 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
     const sample_plane plane = plane_of(planes, position.x);
     const int y = position.y * CELL;
     NOISE noise = models + position.x;
+    // Coarse noise varies more from cell to cell, and the eye forgives a lag in chroma more
+    // readily.
+    const float coarseness = clamp(noise->low_variance / (noise->variance + 1e-3f), 1.0f, 16.0f);
+    const float tolerance = (position.x == 0 ? 1.3f : 2.4f) * (0.94f + 0.06f * coarseness);
     EACH_BLOCK (x, position.x < planes.channels ? plane.width : 0) {
         real rows[CELL];
         real changes[CELL];
@@ -73,7 +77,7 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
 
         const int cell = cell_index(plane, x, y);
         const real prior = (is_first ? 1 : load_cells(shares, cell)) + 0.01f +
-                           0.675f * excess(surprise, 1.3f) + 0.02f * excess(mean_surprise, 6);
+                           0.675f * excess(surprise, tolerance) + 0.02f * excess(mean_surprise, 6);
         // The cell's mean has a gain of its own, so that a slow change of light leaves no trail.
         const real kept = quotient(1.0f, 1.0f + prior);
         const real mean_kept = quotient(1.0f, 1.05f + prior + 0.34f * excess(mean_surprise, 6));

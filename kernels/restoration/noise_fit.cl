@@ -85,7 +85,7 @@ INLINE measurement combine_ranges(local const range_noise* ranges)
 
     const float usual =
         level_of_lowest(ranges, levels, count * mix(0.3f, 0.25f, found.spatial_share));
-    const float allowance = mix(2.0f, 1.0f, found.spatial_share);
+    const float allowance = mix(3.0f, 1.0f, found.spatial_share);
     float moments[5] = {1e-3f};
     float3 targets = 0;
     for (int range = 0; range < RANGES; ++range) {

@@ -10,7 +10,7 @@ INLINE int spread(int index, int count, int side)
 }
 
 // Looks at `columns` by `rows` blocks of each channel. A first frame is its own `previous`, and
-// `vectors` is null where motion is not followed.
+// `vectors` is null where the motion is not known.
 kernel void noise_sample(global noise_histogram* histograms, denoise_layout planes, int columns,
                          int rows, SAMPLES current, SAMPLES previous,
                          global const float4* restrict vectors)
@@ -21,9 +21,11 @@ kernel void noise_sample(global noise_histogram* histograms, denoise_layout plan
     EACH_COLUMN (column, columns) {
         const int2 corner = {spread(column, columns, plane.width),
                              spread(get_global_id(1) % rows, rows, plane.height)};
-        real luma[8];
-        load_block(current, planes.luma, min(corner.x << plane.halved_x, planes.luma.width - BLOCK),
-                   min(corner.y << plane.halved_y, planes.luma.height - BLOCK), luma);
+        const int2 halved = {plane.halved_x, plane.halved_y};
+        const int2 in_luma =
+            min(corner << halved, (int2)(planes.luma.width, planes.luma.height) - BLOCK);
+        real luma[BLOCK];
+        load_block(current, planes.luma, in_luma.x, in_luma.y, luma);
         const int kind = classify(luma);
         if (kind != BLACK)
             atomic_inc(kind == NOISY ? &histogram->noisy_count : &histogram->graphic_count);
@@ -31,13 +33,16 @@ kernel void noise_sample(global noise_histogram* histograms, denoise_layout plan
             continue;
 
         // Whole samples, since interpolation would smooth the noise that is to be measured.
-        const float4 vector =
-            vectors ? vector_at(vectors, planes.luma, plane, corner + BLOCK / 2) : 0;
+        const float2 vector =
+            vectors
+                ? vector_at(vectors, planes.luma, plane, corner + BLOCK / 2).xy
+                : convert_float2(search_nearby(current, previous, planes.luma, in_luma) - in_luma) /
+                      convert_float2(halved + 1);
         const int range = clamp((int)(block_mean(luma) * (RANGES / WHITE)), 0, RANGES - 1);
         if (channel == 0)
             count_finest(histogram, current, plane, corner);
         measure_block(histogram->bins[range], current, previous, plane, corner,
-                      corner + convert_int2_rte(vector.xy));
+                      corner + convert_int2_rte(vector));
     }
 }
 
@@ -61,7 +66,7 @@ INLINE float share_of_newest(NOISE model, float variance, float low_variance)
 }
 
 // One work-group for each channel. It leaves the histogram empty for the next frame, and gives the
-// noise's standard deviation in 8-bit levels.
+// noise's standard deviation as a share of the range from black to white.
 kernel void noise_fit(global noise_model* models, global noise_histogram* histograms,
                       global float* deviations)
 {
@@ -106,7 +111,7 @@ kernel void noise_fit(global noise_model* models, global noise_histogram* histog
         model->last_variance = variance;
         model->last_low_variance = low_variance;
         model->measurements += 1;
-        deviations[channel] = sqrt(model->variance) / LEVEL;
+        deviations[channel] = sqrt(model->variance) / WHITE;
     }
 #undef UPDATE
 }

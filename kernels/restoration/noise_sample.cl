@@ -73,6 +73,37 @@ INLINE void count_finest(global noise_histogram* histogram, SAMPLES luma, sample
     }
 }
 
+INLINE float mismatch(SAMPLES current, SAMPLES previous, sample_plane plane, int2 corner,
+                      int2 moved)
+{
+    real squares = 0;
+    UNROLLED_ON_GPU
+    for (int row = 0; row < BLOCK; ++row)
+        squares += squared(load_samples(current, sample_index(plane, corner.x, corner.y + row)) -
+                           load_clamped_samples(previous, plane, moved.x, moved.y + row));
+    return total(squares);
+}
+
+// Where a block was in the previous frame, by a search of up to 7 samples each way. Among many
+// places one matches the noise a little better by chance, so a move must gain much more than that.
+INLINE int2 search_nearby(SAMPLES current, SAMPLES previous, sample_plane plane, int2 corner)
+{
+    const float in_place = mismatch(current, previous, plane, corner, corner);
+    float least_error = in_place;
+    int2 best = corner;
+    for (int step = 4; step > 0; step /= 2) {
+        const int2 centre = best;
+        NOT_UNROLLED
+        for (int side = 0; side < 4; ++side) {
+            const int2 place = centre + (side & 1 ? step : -step) * (int2)(side < 2, side >= 2);
+            const float error = mismatch(current, previous, plane, corner, place);
+            best = error < least_error ? place : best;
+            least_error = fmin(error, least_error);
+        }
+    }
+    return least_error < 0.5f * in_place ? best : corner;
+}
+
 INLINE void measure_block(global histogram_bin* bins, SAMPLES current, SAMPLES previous,
                           sample_plane plane, int2 corner, int2 moved)
 {
@@ -88,10 +119,12 @@ INLINE void measure_block(global histogram_bin* bins, SAMPLES current, SAMPLES p
     find_energies(picture, 1);
     find_energies(measured, 0.5f); // A difference holds the noise of two frames.
 
-    // The mean and the slopes belong to the picture, so the lowest band rests on what is left.
-    picture[0].s0 = picture[0].s1 = picture[1].s0 = picture[1].s1;
-    measured[0].s0 = measured[1].s1;
+    // The mean and the slopes belong to the picture, so its lowest band rests on what is left. That
+    // coefficient must not help to choose the blocks in which a difference's is measured.
     const bool is_spatial = total(change) == 0;
+    picture[0].s0 = picture[1].s1;
+    picture[0].s1 = picture[1].s0 = is_spatial ? picture[1].s1 : 0;
+    measured[0].s0 = measured[1].s1;
     if (is_spatial)
         EACH_BLOCK_ROW (row)
             measured[row] = picture[row];

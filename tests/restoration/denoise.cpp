@@ -139,8 +139,9 @@ TEST_EACH(the_noise_that_was_found_can_be_read, preset, presets())
         double chroma = 0;
         g_object_get(rig.element("denoiser"), "luma-noise", &luma, "chroma-noise", &chroma,
                      nullptr);
-        CHECK_NEAR(luma, noise.luma, 0.15 * noise.luma);
-        CHECK_NEAR(chroma, noise.chroma, 0.15 * noise.chroma);
+        // NV12 has a limited range.
+        CHECK_NEAR(luma, noise.luma * 219 / 255, 0.13 * noise.luma);
+        CHECK_NEAR(chroma, noise.chroma * 224 / 255, 0.13 * noise.chroma);
     }
 }
 
@@ -203,6 +204,15 @@ TEST_EACH(clean_video_stays_as_it_is, preset, presets())
     for (std::size_t index = 1; index < clean.size(); ++index)
         CHECK(psnr(out[index], clean[index]) >= 45, psnr(out[index], clean[index]), " dB in frame ",
               index);
+}
+
+TEST(a_cut_just_after_a_slight_rise_is_not_taken_for_noise)
+{
+    std::vector<Image> frames = filmed(still, 4);
+    frames.back() = with_noise({frames.back()}, {1}).front();
+    frames.push_back(filmed(grass, 1).front());
+    const double score = psnr(run("ocldenoise", frames).back(), frames.back());
+    CHECK(score >= 45, score);
 }
 
 TEST_EACH(graphics_come_out_exactly, preset, presets())

@@ -63,13 +63,13 @@ def bit_rate_rows(bench: Bench) -> Iterator[Row]:
         return
     noisy, denoised = (Path(bench.folder.name, name) for name in ("noisy.i420", "denoised.i420"))
     ffmpeg = ["ffmpeg", "-v", "error", "-y"]
-    source = ["-i", DATA / "video/campus-768x576.avi", "-vf", "noise=alls=14:allf=t"]
+    source = ["-i", str(DATA / "video/campus-768x576.avi"), "-vf", "noise=alls=14:allf=t"]
     if output_of([*ffmpeg, *source, "-pix_fmt", "yuv420p", "-f", "rawvideo", noisy]) is None:
         return
 
     def kilobits_a_second(raw: Path) -> float:
         coded = raw.with_suffix(".h264")
-        reading = ["-f", "rawvideo", "-s", "768x576", "-r", "10", "-i", raw]
+        reading = ["-f", "rawvideo", "-s", "768x576", "-r", "10", "-i", str(raw)]
         subprocess.check_call([*ffmpeg, *reading, "-c:v", "libx264", "-crf", "23", coded])
         seconds = raw.stat().st_size / (768 * 576 * 1.5) / 10
         return coded.stat().st_size * 8 / 1000 / seconds
