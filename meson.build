@@ -30,6 +30,7 @@ families = [
   'colour',
   'compose',
   'filters',
+  'fluid',
   'geometry',
   'motion',
   'restoration',

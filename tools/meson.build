@@ -16,6 +16,7 @@ tools = [
     install: true,
     install_rpath: library_folder,
   ),
+  executable('time-fluid', 'timing/time_fluid.cpp', fluid_sources, include_directories: '../gst', dependencies: common),
   executable('time-limits', 'timing/time_limits.cpp', dependencies: common),
   executable('time-pipeline', 'timing/time_pipeline.cpp', 'timing/source.cpp', dependencies: common),
 ]

@@ -106,16 +106,21 @@ TEST_EACH(both_branches_of_a_tee_get_the_same, element, one_of_each_shape())
 TEST_EACH(a_truncated_buffer_is_dropped_with_a_warning, element, one_of_each_shape())
 {
     Rig rig(line_of(element));
+    Rig without_them(line_of(element));
     const Image frame = clip().front();
     for (int index = 0; index < 10; ++index) {
         Owned<GstBuffer> buffer = frame.buffer({.row_padding = index == 7 ? 8 : 0});
+        GST_BUFFER_PTS(buffer.get()) = index * frame_time;
+        GST_BUFFER_DURATION(buffer.get()) = frame_time;
         if (index == 4 || index == 7)
             gst_buffer_set_size(buffer.get(), 1000);
+        else
+            without_them.push(frame.caps(), ocl::another_reference(buffer.get()));
         CHECK_EQUAL(rig.push(frame.caps(), std::move(buffer)), GST_FLOW_OK);
     }
     const std::vector<Image> frames = rig.finish();
     CHECK(frames.size() >= 8, frames.size());
-    CHECK(difference(frames.back(), run(line_of(element), std::vector(8, frame)).back()) <= 1);
+    CHECK(difference(frames.back(), without_them.finish().back()) <= 1);
     const std::vector<std::string> warnings = rig.messages(GST_MESSAGE_WARNING);
     CHECK(!warnings.empty() && contains(warnings.front(), "truncated"));
 }

@@ -23,7 +23,15 @@ MORE_MODES = {
     "oclconvert": ["method=bicubic", "video-direction=horiz", "video-direction=90r"],
     "ocltonemap": ["curve=auto"],
 }
-FOLLOW_MOTION = ("ocldenoise", "oclflow", "oclwarp", "oclstabilize", "oclinterpolate", "oclmotion")
+FOLLOW_MOTION = (
+    "oclfluid",
+    "ocldenoise",
+    "oclflow",
+    "oclwarp",
+    "oclstabilize",
+    "oclinterpolate",
+    "oclmotion",
+)
 
 
 def inspect(name: str) -> str:

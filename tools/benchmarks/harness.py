@@ -271,12 +271,17 @@ class Bench:
 
     def npp(self, setup: str, call: str) -> float | None:
         """One call of NVIDIA's NPP in a loop. It has `context`, `index` and `noise<T>(count)`."""
+        libraries = ["-lnppif", "-lnppial", "-lnppicc", "-lnppig", "-lnppc"]
+        return self.cuda("npp.cpp", NPP_PROGRAM.format(setup=setup, call=call), *libraries)
+
+    def cuda(self, name: str, text: str, *options: str) -> float | None:
+        """The number that a program prints, once nvcc has built it from a file of this name."""
         if not self.with_peers or not self.on_gpu:
             return None
-        source, program = Path(self.folder.name, "npp.cpp"), Path(self.folder.name, "npp")
-        source.write_text(NPP_PROGRAM.format(setup=setup, call=call))
-        libraries = ["-lnppif", "-lnppial", "-lnppicc", "-lnppig", "-lnppc"]
-        if output_of(["nvcc", "-O2", source, "-o", program, *libraries]) is None:
+        source = Path(self.folder.name, name)
+        source.write_text(text)
+        program = source.with_suffix("")
+        if output_of(["nvcc", "-O2", source, "-o", program, *options]) is None:
             return None
         return number_from(output_of([program]))
 

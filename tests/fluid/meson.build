@@ -1,0 +1,6 @@
+test_sources += fluid_sources + files(
+  'bvh.cpp',
+  'fluid.cpp',
+  'liquid.cpp',
+  'radix_sort.cpp',
+)
