@@ -9,9 +9,15 @@ namespace {
 
 constexpr int knots = 32;
 
-// Only the device reads these two. The host needs their sizes.
+// Only the device reads these three. The host needs their sizes.
+struct TileStatistics {
+    std::array<float, knots> broad;
+    float lit, rise, change, rise_squared;
+};
+
 struct MeasuredTile {
-    std::array<float, knots + 4> counted, histogram;
+    TileStatistics counted;
+    std::array<float, knots + 4> histogram;
     float mean_stops;
     std::array<float, 3> padding;
 };
@@ -22,14 +28,16 @@ struct SceneCurve {
     float change;
 };
 
+OCL_MIRROR(TileStatistics, "shared/tone/auto_curve", tile_statistics, broad, lit, rise, change,
+           rise_squared);
 OCL_MIRROR(MeasuredTile, "shared/tone/auto_curve", measured_tile, counted, histogram, mean_stops,
            padding);
 OCL_MIRROR(SceneCurve, "shared/tone/auto_curve", scene_curve, gain, detail, change);
 OCL_MIRROR(TileGrid, "shared/tone/auto_curve", tile_grid, columns, rows, tile_width,
            columns_per_pixel, rows_per_pixel);
-OCL_MIRROR(Adaptation, "shared/tone/auto_fit", adaptation, darkening, brightening);
+OCL_MIRROR(Adaptation, "shared/tone/auto_adapt", adaptation, darkening, brightening);
 
-/// Some 500 square tiles, so that a picture looks the same at any size.
+/// Divides a frame into about 500 square tiles, so that a picture looks the same at any size.
 TileGrid tiles_of(const Frame& in)
 {
     const double height = in.height * in.row_step();

@@ -21,8 +21,8 @@ struct Adaptation {
 
 class AutoCurve {
 public:
-    /// Light over `peak_stops` above white gets no room. The first frame, and one of another
-    /// shape, is followed at once.
+    /// Light more than `peak_stops` above white is clipped. `follow` is ignored for the first
+    /// frame, and for one whose tiles differ from the last frame's.
     void fit(Recorder& run, const Frame& in, const ColourSpaceChange& change, Adaptation follow,
              double peak_stops);
 

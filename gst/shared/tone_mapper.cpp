@@ -39,7 +39,7 @@ Range spread(const Recorder& run, int count)
     return {traits.is_cpu ? traits.compute_units : (count + traits.lanes - 1) / traits.lanes};
 }
 
-/// Some 20,000 points, at least 4 pixels apart.
+/// Gives about 20,000 points, at least 4 pixels apart.
 Size meter_lattice(const Frame& in)
 {
     const double step = std::max(4.0, std::sqrt(in.width * (in.height / 20000.0)));

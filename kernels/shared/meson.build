@@ -19,6 +19,7 @@ plugin_kernels += files(
   'resample/flip.cl',
   'resample/resample.cl',
   'resample/tiles.cl',
+  'tone/auto_adapt.cl',
   'tone/auto_corners.cl',
   'tone/auto_curve.cl',
   'tone/auto_draw.cl',

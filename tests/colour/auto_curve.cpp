@@ -189,16 +189,20 @@ TEST(a_fade_goes_one_way_and_ends_with_its_input)
     CHECK(difference(out[24], out.back()) <= 1);
 }
 
-TEST(a_clipped_sky_does_not_flicker_in_a_fade)
+TEST(a_clipped_sky_never_moves_against_a_fade)
 {
-    Rig rig("ocltonemap");
-    double last = 0;
-    for (int index = 0; index < 30; ++index) {
-        const double sky = 400 * std::pow(1.05, index);
-        rig.push(picture([=](int x, int y) { return x < 64 ? sky : lit(sky / 2)(x, y); }));
-        const double level = mean_luma(rig.pull());
-        CHECK(level > last - 3, sky, " nits go from ", last, " to ", level);
-        last = level;
+    for (const int direction : {1, -1}) {
+        std::vector<Image> frames;
+        for (int index = -12; index <= 12; ++index) {
+            const double sky = 800 * std::pow(1.07, direction * index);
+            frames.push_back(
+                picture([=](int x, int y) { return x < 64 ? sky : lit(sky / 2)(x, y); }));
+        }
+        const std::vector<Image> out = run("ocltonemap", frames);
+        for (std::size_t index = 1; index < out.size(); ++index) {
+            const double rise = mean_luma(out[index]) - mean_luma(out[index - 1]);
+            CHECK(direction * rise > -0.5, "it rises by ", rise, " in frame ", index);
+        }
     }
 }
 

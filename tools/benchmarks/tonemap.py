@@ -24,7 +24,7 @@ def gpu_rows(bench: Bench) -> Iterator[Row]:
                 f"{looped('p010', UHD, upload=True)},{AS_PQ},{OPENCL_HABLE}", 3000
             )
         },
-        "75 us",
+        "100 us",
     )
     graph = f"{looped('p010', UHD)},{AS_PQ},hwupload,{OPENCL_HABLE},hwdownload,format=nv12"
     yield Row(
@@ -36,6 +36,11 @@ def gpu_rows(bench: Bench) -> Iterator[Row]:
     yield Row(
         "ocltonemap 4K HLG P010 to NV12, on the device",
         bench.pipeline("ocltonemap", caps("P010_10LE", UHD, HLG), memory="device"),
+    )
+    yield Row(
+        "ocltonemap curve=bt2390 4K HDR10 P010 to NV12, on the device",
+        bench.pipeline("ocltonemap curve=bt2390", hdr, memory="device"),
+        goal="75 us",
     )
     adaptive = "ocltonemap local=0.5"
     yield Row(
@@ -58,7 +63,7 @@ def cpu_rows(bench: Bench) -> Iterator[Row]:
             f"ocltonemap 1080p {name} to I420",
             bench.pipeline("ocltonemap", caps("I420_10LE", HD, colorimetry)),
             {"FFmpeg": bench.ffmpeg(f"{looped('yuv420p10le', HD)},{tags},{ZSCALE_HABLE}", 40)},
-            "4x",
+            "3x",
         )
     for sigma in (16, 256):
         line = f"ocltonemap local=0.5 sigma={sigma}"

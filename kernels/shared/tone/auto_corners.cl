@@ -1,7 +1,7 @@
-// The third pass of curve=auto: a curve of its own for each corner of the tiles. It is the scene's
-// curve, made steeper at the levels that the four tiles around the corner hold. That is an
-// unnormalised bilateral filter (Aubry et al., 2014) on a bilateral grid: only levels under a stop
-// apart act on each other, so the two sides of a hard edge do not. Here lanes run over knots.
+// The third pass of curve=auto: each corner of the tiles gets the scene's curve, made steeper at
+// the light that the four tiles around it hold. That is an unnormalised bilateral filter (Aubry et
+// al., 2014) on a bilateral grid. Only lights under a stop apart act on each other, so the two
+// sides of a hard edge do not. Here lanes run over knots.
 #include "lib/draw.cl"
 #include "shared/tone/auto_curve.cl"
 

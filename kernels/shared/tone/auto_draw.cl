@@ -1,13 +1,13 @@
-// The last pass of curve=auto: each pixel takes its gain from the curves at the corners of its
+// The last pass of curve=auto. Each pixel takes its gain from the curves at the corners of its
 // tile, gets back its fine texture, and pales if it is very bright. With ADAPTIVE, shadows are then
 // lifted.
 #include "shared/tone/auto_curve.cl"
 #include "shared/tone/output.cl"
 
-// Texture is told from its surroundings by the pixels this far away.
+// Fine texture is found by comparing each pixel with those that are this many pixels away.
 enum { TEXTURE_REACH = 4 };
 
-// The curve of the corner at `above`, mixed with that of the corner below it, at each lane's knot.
+// Interpolates down one side of a tile, from the curve at `above` to that of the corner below it.
 INLINE real gain_at_side(global const float* above, int stride, float down, whole knot)
 {
 #if LANES == 16 && defined(__clang__)
@@ -21,7 +21,7 @@ INLINE real gain_at_side(global const float* above, int stride, float down, whol
 #endif
 }
 
-// The gain in stops, between the curves at the corners of the pixel's tile.
+// The gain in stops at each lane's knot, interpolated between the four corners of the tile.
 INLINE real gain_at_knot(global const float* gains, tile_grid tiles, place at, whole knot)
 {
     const int column = (at.x + 0.5f) * tiles.columns_per_pixel;
@@ -35,8 +35,9 @@ INLINE real gain_at_knot(global const float* gains, tile_grid tiles, place at, w
                 gain_at_side(corner + KNOTS, stride, y - row, knot), across);
 }
 
-// The stops by which a pixel stands out from the median of itself and a pixel to either side. That
-// is 0 at any edge or slope, so it casts no halo. Four stops or more are graphics, not texture.
+// The stops by which a pixel differs from the median of itself and a pixel on either side. That is
+// 0 at an edge or on a slope, so it casts no halo. It fades out towards a difference of four stops,
+// which is more likely to be graphics than texture.
 INLINE real texture_along(FRAME(in), place at, int dx, int dy)
 {
     const real own = read_luma_code(in, at, 0, 0);
@@ -47,19 +48,22 @@ INLINE real texture_along(FRAME(in), place at, int dx, int dy)
     return stops * most(1.0f - 0.25f * magnitude(stops), 0.0f);
 }
 
-// The other channels close in on the brightest, which keeps the shading of a bright colour. Green
-// leads at first, or red and blue would seem to turn purple as they pale (the Abney effect). A
-// strong channel leads too, as on film, which keeps skin and fire from turning pink.
-INLINE pixel paled(pixel ratios, real amount)
+INLINE real paled_channel(real ratio, real amount, real pace)
 {
-    const real lagging = 0.42f + 0.65f * amount * amount;
-#define PALED(x, pace) x + amount*((1.0f - x) * lerp(pace, 0.8f, x))
-    return (pixel){PALED(ratios.a, lagging), PALED(ratios.b, 0.92f), PALED(ratios.c, lagging),
-                   ratios.alpha};
-#undef PALED
+    // A strong channel moves sooner, as on film, which keeps skin and fire from turning pink.
+    return ratio + amount * (1.0f - ratio) * lerp(pace, 0.8f, ratio);
 }
 
-// log2 within 0.0002. A CPU would wait for the division in fast_log2.
+// Moves each channel's ratio to the brightest one towards 1. Red and blue start more slowly than
+// green, since a red or a blue that pales evenly seems to turn purple (the Abney effect).
+INLINE pixel paled(pixel ratios, real amount)
+{
+    const real slow = 0.42f + 0.65f * amount * amount;
+    return (pixel){paled_channel(ratios.a, amount, slow), paled_channel(ratios.b, amount, 0.92f),
+                   paled_channel(ratios.c, amount, slow), ratios.alpha};
+}
+
+// Gives log2 within 0.0002. It avoids the division in fast_log2, which a CPU would wait for.
 INLINE real stops_of(real light)
 {
     if (!IS_CPU)
@@ -69,19 +73,19 @@ INLINE real stops_of(real light)
     return to_real((as_whole(light) >> 23) - 127) + 1.4380676f * t + t * t * high;
 }
 
-// What the curve does to a pixel: its gain in stops, and the share of contrast in lightness that it
-// takes by that gain and by its slope.
+// What the curve does to a pixel.
 typedef struct {
-    real gain, contrast_lost;
+    real gain;          // In stops.
+    real contrast_lost; // The share of contrast in lightness that the gain and the slope take.
 } compression;
 
 INLINE compression compression_at(global const float* gains, tile_grid tiles, place at, real stops)
 {
-    const real level = level_of_stops(stops);
-    const whole knot = to_whole(level);
+    const real position = position_of_stops(stops);
+    const whole knot = to_whole(position);
     const real low = gain_at_knot(gains, tiles, at, knot);
     const real step = gain_at_knot(gains, tiles, at, knot + 1) - low;
-    const real gain = low + step * (level - to_real(knot));
+    const real gain = low + step * (position - to_real(knot));
     return (compression){gain, most(-0.27f * gain - KNOTS_PER_STOP * step, 0.0f)};
 }
 
@@ -92,7 +96,7 @@ INLINE real texture_stops(FRAME(in), place at, pixel ratios, real contrast_lost)
     const real found = texture_along(WITH_FRAME(in), at, TEXTURE_REACH, 0) +
                        texture_along(WITH_FRAME(in), at, 0, TEXTURE_REACH);
     const real whiteness = least(least(ratios.a, ratios.b), ratios.c);
-    return within(0.54f * found * least(contrast_lost, 0.25f + whiteness), -0.4f, 0.4f);
+    return within(0.56f * found * least(contrast_lost, 0.25f + whiteness), -0.4f, 0.4f);
 }
 
 // The BT.1886 signal of each channel over that of the brightest one.
@@ -104,16 +108,16 @@ INLINE pixel signal_ratios(SHAPE(out), pixel light, real brightest)
 #undef SIGNAL
 }
 
-// The BT.1886 signal of a colour whose brightest channel has a light of `stops`.
-INLINE pixel coloured(pixel ratios, real stops, real gain, real texture)
+// The BT.1886 signal of a colour whose brightest channel is `stops` above white in the input.
+INLINE pixel output_signal(pixel ratios, real stops, real gain, real texture)
 {
     const real signal = fast_exp2(least(stops + gain + texture, 0.0f) * (1 / 2.4f));
-    // What lies above the end of the curve is clipped, and pales all the same.
-    const real paleness = within(0.23f * most(-gain, stops) - 0.13f, 0.0f, 0.78f);
-    // Blue has little luminance for its brightest channel, so a sky would come out dull.
+    // Colour pales by the stops that the curve or clipping takes from it. A quicker onset would
+    // make sunlit skin blotchy.
+    const real paleness = within(0.2f * most(-gain, stops) - 0.15f, 0.0f, 0.78f) * squared(signal);
+    // Blue has little luminance for its brightest channel, so a darkened sky would look dull.
     const real blueness = most(ratios.c - ratios.b, 0.0f) * unit(-gain);
-    const real raised = signal + blueness * (signal - signal * signal);
-    return scaled(paled(ratios, paleness * squared(squared(signal))), raised);
+    return scaled(paled(ratios, paleness), signal + blueness * (signal - signal * signal));
 }
 
 INLINE pixel in_transfer_of_output(colour_space to, pixel signal)
@@ -121,8 +125,8 @@ INLINE pixel in_transfer_of_output(colour_space to, pixel signal)
     return TO == BT1886 ? signal : from_light(TO, to, to_light(BT1886, to, signal));
 }
 
-// Each step is taken for all the taps of a block before the next one. A pixel's steps wait for each
-// other, and this gives a CPU other work in the meantime: it is a quarter faster than DRAW.
+// Does what DRAW_BLOCK does, but takes each step for all the pixels of the block before the next.
+// A CPU then has other work while one pixel's steps wait for each other, and is a quarter faster.
 INLINE void draw_block(const int out_format, TARGET(out), FRAME(in), int x, int y, bool inside,
                        colour_space_change change, global const float* gains, tile_grid tiles,
                        global const float* lifts, int2 cells, float2 per_pixel)
@@ -154,7 +158,8 @@ INLINE void draw_block(const int out_format, TARGET(out), FRAME(in), int x, int 
     UNROLLED_UP_TO (tap, taps, 6)
         curve[tap] = compression_at(gains, tiles, at[tap], stops[tap]);
     UNROLLED_UP_TO (tap, taps, 6)
-        p[tap] = coloured(p[tap], stops[tap], curve[tap].gain,
+        p[tap] =
+            output_signal(p[tap], stops[tap], curve[tap].gain,
                           texture_stops(WITH_FRAME(in), at[tap], p[tap], curve[tap].contrast_lost));
     UNROLLED_UP_TO (tap, taps, 6) {
         const pixel signal = ADAPTIVE ? lifted(p[tap], lift[tap]) : p[tap];

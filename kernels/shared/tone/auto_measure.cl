@@ -4,11 +4,11 @@
 
 enum { SIDE_SAMPLES = 8, TILE_SAMPLES = SIDE_SAMPLES * SIDE_SAMPLES };
 
-// Light under this many stops, about a nit, is black: its noise says nothing of cuts and fades.
+// Light under about a nit counts as black, since its noise would hide cuts and fades.
 #define BLACK_STOPS -8.0f
 
-// Each row of samples has an offset of its own, so that no regular pattern in the picture beats
-// with all of them. The last tile of a row is moved left until it lies inside the frame.
+// Reads LANES of a tile's samples, from number `first` on. Each row of them has its own offset, so
+// that they do not alias with a regular pattern. A tile that overhangs the frame is moved left.
 INLINE pixel samples_of_tile(FRAME(in), tile_grid tiles, int index, int first)
 {
     const int row = first / SIDE_SAMPLES;
@@ -34,14 +34,14 @@ INLINE void note_change(global measured_tile* own, float mean_stops)
 kernel void auto_measure(global measured_tile* measured, SOURCE(in), colour_space_change change,
                          tile_grid tiles, float peak_stops)
 {
-    local float stops[TILE_SAMPLES], levels[TILE_SAMPLES];
+    local float stops[TILE_SAMPLES], positions[TILE_SAMPLES];
     for (int first = get_local_id(0) * LANES; first < TILE_SAMPLES;
          first += get_local_size(0) * LANES) {
         const pixel rgb = samples_of_tile(WITH_FRAME(in), tiles, get_group_id(0), first);
         const real light = largest_channel(fit_gamut(change, to_light(FROM, change.from, rgb)));
         const real found = within(fast_log2(most(light, 1e-9f)), BLACK_STOPS, peak_stops);
         LANED(vstore)(found, 0, stops + first);
-        LANED(vstore)(level_of_stops(found), 0, levels + first);
+        LANED(vstore)(position_of_stops(found), 0, positions + first);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -50,19 +50,19 @@ kernel void auto_measure(global measured_tile* measured, SOURCE(in), colour_spac
     for (int first = get_local_id(0) * LANES; first < KNOTS; first += get_local_size(0) * LANES) {
         const real knot = to_real(first + LANE_INDEX);
         real share = 0.0f;
-        real cover = 0.0f;
+        real cover = 0.0f; // The samples that are brighter than a stop or so under the knot.
         float sum = 0.0f;
         for (int sample = 0; sample < TILE_SAMPLES; ++sample) {
-            const real above = levels[sample] - knot;
+            const real above = positions[sample] - knot;
             share += most(1.0f - magnitude(above), 0.0f);
             cover += unit(above + 5.0f);
             sum += stops[sample];
         }
         share /= TILE_SAMPLES;
         LANED(vstore)(share, 0, own->histogram + DETAIL_KNOTS + first);
-        // A level counts where 30 to 55% of the tile is at most about a stop darker. The strokes of
-        // a subtitle cover less.
-        const real breadth = unit((cover / TILE_SAMPLES - 0.3f) / 0.25f);
+        // Light counts only where it covers about half of the tile. A subtitle's strokes cover
+        // less.
+        const real breadth = unit((cover / TILE_SAMPLES - 0.35f) / 0.3f);
         LANED(vstore)(share * breadth, 0, own->counted.broad + first);
         if (first == 0)
             note_change(own, sum / TILE_SAMPLES);

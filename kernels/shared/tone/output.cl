@@ -29,8 +29,8 @@ INLINE pixel lifted(pixel rgb, real gain)
     return scaled(rgb, 1.0f + (gain - 1.0f) * share);
 }
 
-// Within 0.47 of a level either way, so that black and white stay flat. It is Roberts's R2
-// sequence, whose noise is nearly all at high frequencies, and the same in every frame.
+// Gives up to 0.47 of a level either way, so that black and white stay flat. The pattern is
+// Roberts's R2 sequence, which is nearly all high frequencies. It is the same in every frame.
 INLINE real dither(place at)
 {
     const bits phase = as_bits(LANE_INDEX) * 0xC13FA9A9u +
@@ -38,8 +38,8 @@ INLINE real dither(place at)
     return 0.94f * as_real(phase >> 9 | 0x3F800000u) - 0.94f * 1.5f;
 }
 
-// An RGB signal in the model of `out`, dithered if that has 8 bits. The same noise in each channel,
-// and none in chroma, leaves grey neutral.
+// Converts RGB to the model of `out`, and dithers it if that has 8 bits. R, G and B get the same
+// noise and chroma gets none, so grey stays neutral.
 INLINE pixel dithered(SHAPE(out), place at, pixel rgb)
 {
     pixel p = from_rgb(out, rgb);

@@ -3,8 +3,8 @@
 #include "lib/transfer.cl"
 #include "shared/gather_pixel.cl"
 
-// A float's bits are a rough logarithm. These number the steps of 2^-precision of a stop from
-// 2^first on, and give the middle of a step.
+// A float's bits are a rough logarithm, so they can index a table whose steps are 2^-precision of a
+// stop wide and start at 2^first. step_of() finds a value's step, and middle_of() a step's value.
 INLINE whole step_of(real value, int first, int precision, int steps)
 {
     return whole_within((as_whole(value) >> (23 - precision)) - ((127 + first) << precision), 0,
@@ -39,7 +39,7 @@ INLINE pixel gather_rgb(FRAME(in), whole x, whole y)
     return to_rgb(in, gather_pixel(WITH_FRAME(in), x, y));
 }
 
-// Points of an even lattice over the frame: LANES of them, from (column, row) on.
+// Reads LANES points of an even lattice over the frame, from (column, row) on.
 INLINE pixel lattice_rgb(FRAME(in), int2 size, int column, int row)
 {
     const whole x = to_whole((to_real(column + LANE_INDEX) + 0.5f) * ((float)in.width / size.x));
@@ -72,8 +72,8 @@ INLINE real rough_gamma(real x)
                 t * (1.6442589f + t * (-1.5349274f + t * (1.2330036f + t * -0.40568423f))));
 }
 
-// The adaptive operator's measure of brightness, counted in the nodes of its grid. It is the luma
-// of SDR. For HDR it is the same up to white, and nears twice that above.
+// The adaptive operator measures brightness in the nodes of its grid, and calls that a level. It
+// follows the SDR signal up to white. Brighter HDR light approaches twice the level of white.
 enum { WHITE_NODE = 15, NODES = IS_HDR(FROM) ? 32 : 16 };
 
 INLINE real level_of_luma(real luma) { return WHITE_NODE * within(luma, 0.0f, 0.99999f); }

@@ -1,6 +1,6 @@
 // The adaptive operator's base layer, on a bilateral grid (Chen, Paris and Durand, 2007). Each cell
 // of the picture has a node for each level, which holds the mean of the nearby pixels that are
-// about that bright. The two sides of a hard edge meet in no node, so neither casts a halo.
+// about that bright. No node mixes the two sides of a hard edge, so it casts no halo.
 // Here lanes run over a cell's nodes.
 #include "lib/draw.cl"
 #include "shared/tone/tone.cl"
@@ -49,8 +49,8 @@ INLINE real lift(real base, float strength)
     return fast_power((1.0f + floor) / (base + floor), 0.5f * strength * most(1.0f - base, 0.0f));
 }
 
-// A gain for the SDR signal. Before a fixed curve it is one for light, and most of the curve's
-// compression is moved onto the base, so that detail keeps its slope.
+// The gain multiplies the SDR signal, or the light if a fixed curve follows. In that case it also
+// applies most of the curve's compression to the base, so that detail keeps its contrast.
 INLINE real gain_of(real level, global const float* curve, float strength)
 {
     const real base = level * (1.0f / WHITE_NODE);

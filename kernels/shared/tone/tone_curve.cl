@@ -24,7 +24,7 @@ INLINE real bt2390(real nits, float peak, float white)
     return t > 0.0f ? nits_of(top * (knee + rise)) : nits;
 }
 
-// In PQ, a parabola up to mid-grey and a shoulder from there. Mid-grey gives way a little, which
+// In PQ, a parabola up to mid-grey and a shoulder from there. Mid-grey is darkened a little, which
 // leaves the highlights more contrast than bt2390 does.
 INLINE real spline(real nits, float peak, float white)
 {
@@ -81,8 +81,8 @@ INLINE real shown(int curve, real light, float peak, float white)
     }
 }
 
-// The nits that all but the brightest thousandth of the samples stay under. Two are always spared,
-// so that a speck does not count in a small frame either.
+// The 99.9th percentile of the samples, in nits. The brightest two samples are always left out, so
+// that a speck does not count in a small frame either.
 INLINE float high_percentile(global const meter* frame, local const uint* bands, int samples)
 {
     int spared = min(max(samples / 1000, 2), samples / 4);
@@ -121,7 +121,8 @@ typedef struct {
 INLINE float follow_peak(global const meter* frame, global const meter* last, metering how,
                          local const uint* bands, local const uint* before, float white)
 {
-    // Metadata bounds a frame that exceeds it by half a stop, and is false if by a whole one.
+    // The stated peak is a limit for a frame that exceeds it by up to half a stop. The limit then
+    // loosens, and at a whole stop the metadata is taken to be wrong.
     const float measured = log2(high_percentile(frame, bands, how.samples));
     const float excess = measured - log2(how.stated_peak);
     const float bounded = measured - fmax(0.0f, fmin(excess, 1.0f - excess));
@@ -132,8 +133,8 @@ INLINE float follow_peak(global const meter* frame, global const meter* last, me
     return mix(last->peak_stops, target, share);
 }
 
-// With `peak` at 0 it is measured. Each group then works it out for itself, the first stores it in
-// `frame`, and `last` is emptied for the next frame.
+// If `peak` is 0, each work-group finds the peak from the histogram in `frame`, and the first group
+// stores it there. `last` is then emptied, to take the next frame's histogram.
 kernel void tone_curve(global float* table, global meter* frame, global meter* last, metering how,
                        int curve, float peak, float white)
 {

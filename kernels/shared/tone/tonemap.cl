@@ -3,7 +3,8 @@
 // the three channels alike, so hue holds.
 #include "shared/tone/output.cl"
 
-// The light is linear * gain. Fitting the gamut needs no gain, and so does not wait for it.
+// The pixel's light is linear * gain. They are passed apart, so that a CPU can fit the gamut while
+// it still works out the gain.
 INLINE pixel compressed(SHAPE(out), place at, colour_space_change change, global const float* curve,
                         pixel linear, real gain)
 {
