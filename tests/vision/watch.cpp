@@ -11,7 +11,7 @@ namespace {
 std::string write_video(bool has_mover)
 {
     const std::string shape = caps("I420", 160, 120, "framerate=10/1");
-    const std::string path = temporary_file("in.mp4");
+    std::string path = temporary_file("in.mp4");
     const Image still = Image::paint(shape, [](int x, int y) {
         const double level = 0.6 + 0.1 * std::sin(x / 5.0) * std::sin(y / 7.0);
         return Colour{level, level, level, 1};
