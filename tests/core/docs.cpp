@@ -218,6 +218,32 @@ SLOW_TEST(a_folder_of_mixed_clips_becomes_upright_h264_that_fits_720p)
     }
 }
 
+TEST_EACH(a_recipe_makes_a_portrait_clip_upright_and_8_bit, output,
+          slow(std::vector<std::string>{"small.mp4", "steady.mp4"}))
+{
+    need_whole_gstreamer();
+    const Clip clip{"portrait",
+                    caps("I420_10LE", 720, 400, "colorimetry=bt709"),
+                    "x264enc speed-preset=ultrafast ! qtmux",
+                    400,
+                    720,
+                    true,
+                    true};
+    const std::string input = temporary_file("portrait.mov");
+    write_clip(clip, input);
+    mark_as_turned(input);
+
+    const std::vector<std::string> lines = lines_of("docs/recipes.md");
+    const auto line = std::ranges::find_if(
+        lines, [&](const std::string& text) { return contains(text, "location=" + output); });
+    CHECK(line != lines.end());
+    const Output result =
+        shell(join("cd ", temporary_file(""), " && ",
+                   replaced(*line, R"((?<=filesrc location=)\S+)", "portrait.mov")));
+    CHECK(result.succeeded, result.text);
+    check_video(clip, temporary_file(output));
+}
+
 TEST_EACH(the_pipelines_run, page, slow(pages()))
 {
     need_whole_gstreamer();
