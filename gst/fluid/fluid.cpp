@@ -139,7 +139,7 @@ class Fluid : public Effect<FluidSettings> {
             shows_particles ? std::max(0.3, 1.5 * pixel) : std::max(1.1, 3 * pixel);
         const int shift = std::clamp(std::ilogb(radius / pixel / 5), 0, 2);
         const Grid cells(((picture.width - 1) >> shift) + 1, ((picture.height - 1) >> shift) + 1);
-        const Surface surface{shift, cells, run.scratch(cells.bytes(Surface::plane_count))};
+        Surface surface{shift, cells, run.scratch(cells.bytes(Surface::plane_count))};
 
         const Bvh tree(run, liquid.codes(), liquid.particles(), tank.plane, tank.count);
         const int lanes = run.traits().lanes;

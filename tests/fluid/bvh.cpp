@@ -11,8 +11,7 @@ namespace {
 constexpr int queries = 64;
 
 // Lists the points in each box, and ends each list with -1.
-constexpr const char* query_kernel = R"(
-#include "fluid/bvh.cl"
+constexpr const char* query_kernel = R"(#include "fluid/bvh.cl"
 kernel void query(global int* lists, global const float4* boxes, BVH(tree))
 {
     const float4 box = boxes[get_global_id(0)];
