@@ -4,4 +4,5 @@ plugin_sources += files(
   'blur.cpp',
   'convolve.cpp',
   'edges.cpp',
+  'sharpen.cpp',
 )

@@ -5,4 +5,5 @@ plugin_kernels += files(
   'convolve.cl',
   'edges.cl',
   'matrix.cl',
+  'sharpen.cl',
 )

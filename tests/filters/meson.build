@@ -3,4 +3,5 @@ test_sources += files(
   'blur.cpp',
   'convolve.cpp',
   'edges.cpp',
+  'sharpen.cpp',
 )

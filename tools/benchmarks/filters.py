@@ -1,4 +1,4 @@
-"""oclblur, oclbloom, oclbilateral, oclconvolve, oclssao and oclkernel."""
+"""oclblur, oclbloom, oclbilateral, oclsharpen, oclconvolve, oclssao and oclkernel."""
 
 import math
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .harness import DATA, HD, UHD, Bench, Row, Size, caps, looped
 
-SHARPEN = 'oclconvolve matrix="0 -1 0; -1 5 -1; 0 -1 0"'
+CONVOLVE = 'oclconvolve matrix="0 -1 0; -1 5 -1; 0 -1 0"'
 COPY_KERNEL = """
 kernel void copy(write_only image2d_t to, unsigned int frame, read_only image2d_t from)
 {
@@ -96,9 +96,11 @@ def rows(bench: Bench) -> Iterator[Row]:
     }
     yield row("oclbilateral sigma=3 range=0.1", "GRAY8", peers, ("200 us", "2x"))
     yield row("oclbloom", "NV12", {}, ("120 us", ""))
+    cas = None if bench.on_gpu else bench.ffmpeg(f"{looped('yuv420p', size)},cas=planes=1", 100)
+    yield row("oclsharpen", "NV12", {"FFmpeg cas, on luma": cas}, ("30 us", "2x"))
 
     call = "cv2.filter2D(picture, -1, np.float32([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]), out)"
-    yield row(SHARPEN, "RGBA", {"OpenCV": opencv(bench, size, 4, call)}, ("", ""))
+    yield row(CONVOLVE, "RGBA", {"OpenCV": opencv(bench, size, 4, call)}, ("", ""))
     line = "capsfilter name=in1 ! ssao.depth capsfilter name=in0 ! ssao.sink oclssao name=ssao"
     ours = bench.pipeline(line, caps("NV12", size), caps("GRAY16_LE", size), memory=memory)
     yield Row(f"oclssao {name} NV12{', on the device' * bench.on_gpu}", ours)
