@@ -78,6 +78,10 @@ Image::Image(const std::string& caps) : caps_(caps)
 {
     const Owned<GstCaps> parsed(gst_caps_from_string(caps.c_str()));
     CHECK(parsed && gst_video_info_from_caps(&info_, parsed.get()), caps);
+    // GStreamer ignores the siting in caps that have no colorimetry.
+    const GstStructure* stated = gst_caps_get_structure(parsed.get(), 0);
+    if (const char* site = gst_structure_get_string(stated, "chroma-site"))
+        info_.chroma_site = gst_video_chroma_site_from_string(site);
     for (int component = 0; component < components(); ++component)
         codes_[component].resize(std::size_t(width(component)) * height(component));
 }
