@@ -2,5 +2,6 @@ test_sources += files(
   'blend.cpp',
   'blend_geometry.cpp',
   'blend_light.cpp',
+  'key.cpp',
   'ssao.cpp',
 )

@@ -80,7 +80,7 @@ TEST_EACH(a_file_gets_the_default_layout, element, one_of_each_shape())
     const gsize size = expected.front().info().size;
     CHECK_EQUAL(bytes.size(), size * expected.size());
     const Owned<GstBuffer> last(gst_buffer_new_memdup(&bytes[bytes.size() - size], size));
-    CHECK_EQUAL(difference(Image(nv12, last.get()), expected.back()), 0);
+    CHECK_EQUAL(difference(Image(expected.back().caps(), last.get()), expected.back()), 0);
 }
 
 TEST_EACH(a_decoders_own_frames_give_the_same_as_packed_ones, element, slow(behind_a_decoder()))
