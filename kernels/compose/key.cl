@@ -3,6 +3,8 @@
 #include "compose/key_screen.cl"
 #include "lib/draw.cl"
 
+#define LUMA_NOISE 0.04f
+
 typedef struct {
     int columns, rows; // Of the plate's nodes.
     float nodes_per_pixel;
@@ -93,7 +95,7 @@ INLINE real firmed(real coverage) { return unit(most(coverage, 1.5f * coverage -
 INLINE real least_coverage(backing back, real luma)
 {
     const real per_luma = quotient(1.0f, most(back.luma, 0.05f));
-    return unit((back.luma - 0.04f) * per_luma - luma * per_luma);
+    return unit((back.luma - LUMA_NOISE) * per_luma - luma * per_luma);
 }
 
 // The mean luma of the pixels that share a sample of chroma.
@@ -174,6 +176,16 @@ INLINE void key_rows(int out_format, FRAME(in), place at, backing back, pixel* r
         rows[row] =
             to_yuv(WITH_SHAPE(in), read_frame(own_format, in, in_0, in_1, in_2, in_3, at, 0, row));
 
+    // Most blocks are all screen or all subject, and leave early with the same result.
+    whole is_screen = -1;
+    EACH_ROW (row)
+        is_screen &= (distance_of(chroma_on(back, rows[row].b, rows[row].c)) <= back.clear) &
+                     (rows[row].a >= back.luma - LUMA_NOISE);
+    if (all_lanes(is_screen)) {
+        rows[0] = rows[1] = uniform_pixel(0.0f);
+        return;
+    }
+
     real rate[2];
     real coverage[2];
     whole is_partial[2];
@@ -182,11 +194,16 @@ INLINE void key_rows(int out_format, FRAME(in), place at, backing back, pixel* r
         const turned_chroma chroma = chroma_on(back, rows[row].b, rows[row].c);
         const whole is_covered = distance_of(chroma) > back.clear;
         rate[row] = rate_for(back, luma_like_blocks(in_format, rows, row), chroma);
-        coverage[row] = firmed(rate[row] * distance_of(chroma));
+        coverage[row] = is_covered ? firmed(rate[row] * distance_of(chroma)) : 0.0f;
         is_partial[row] = is_covered & (coverage[row] < 1.0f);
         subject[row] = with_subject_chroma(back, rows[row], coverage[row]);
         subject[row].b = is_covered ? subject[row].b : 0.0f;
         subject[row].c = is_covered ? subject[row].c : 0.0f;
+    }
+    if (all_lanes(least(coverage[0], coverage[1]) == 1.0f)) {
+        EACH_ROW (row)
+            rows[row] = subject[row];
+        return;
     }
     if (HALVED_X(in_format) && !all_lanes(~(is_partial[0] | is_partial[1])))
         EACH_ROW (row) {
