@@ -50,3 +50,4 @@ subdir('tests')
 alias_target('product', plugin, tools)
 
 install_subdir('examples/kernels', install_dir: get_option('datadir') / 'gst-opencl')
+install_subdir('examples/luts', install_dir: get_option('datadir') / 'gst-opencl')

@@ -38,7 +38,7 @@ endforeach
 subdir('support/cuda')
 
 # Parts of the plugin that tests call directly.
-tested_plugin_sources = files('../gst/shared/flow/flo_file.cpp', '../gst/shared/loaded.cpp')
+tested_plugin_sources = files('../gst/colour/cube_file.cpp', '../gst/shared/flow/flo_file.cpp', '../gst/shared/loaded.cpp')
 
 # Unoptimised, since it is mostly compiled and waited for.
 suite = executable(

@@ -1,3 +1,7 @@
 plugin_sources += files(
+  'cube_file.cpp',
+  'grade.cpp',
+  'lut.cpp',
   'tonemap.cpp',
+  'white_balance.cpp',
 )

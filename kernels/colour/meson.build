@@ -1,3 +1,5 @@
 plugin_kernels += files(
+  'grade.cl',
+  'lut.cl',
   'retinex.cl',
 )

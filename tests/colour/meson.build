@@ -1,4 +1,6 @@
 test_sources += files(
   'auto_curve.cpp',
+  'cube_file.cpp',
+  'grade.cpp',
   'tonemap.cpp',
 )

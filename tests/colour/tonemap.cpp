@@ -264,7 +264,7 @@ TEST(sdr_passes_untouched_around_hdr)
     const Image sdr = Image::noise(caps("P010_10LE", 96, 64, "colorimetry=bt709"));
     const std::vector<Image> out = run("ocltonemap", {sdr, white_beside(1000), sdr});
     CHECK_EQUAL(difference(out[0], sdr), 0);
-    CHECK(mean_luma(out[1]) >= 180 && mean_luma(out[1]) <= 215, mean_luma(out[1]));
+    CHECK_EQUAL(difference(out[1], run("ocltonemap", white_beside(1000))), 0);
     CHECK_EQUAL(difference(out[2], sdr), 0);
 }
 

@@ -1,5 +1,6 @@
 // Our parsers on mutated input: each must give a sound result or an ocl::Error. `--address` also
 // checks their memory accesses.
+#include "colour/cube_file.hpp"
 #include "shared/flow/flo_file.hpp"
 #include "shared/parsing.hpp"
 #include "support/rig.hpp"
@@ -98,6 +99,31 @@ TEST(a_flo_file_holds_what_its_header_says)
                   file.pairs.size() == 2UL * file.width * file.height);
         },
         1000);
+}
+
+TEST(a_cube_file_holds_what_its_header_says)
+{
+    const auto check = [](const ocl::CubeTable& table, int rows) {
+        CHECK_EQUAL(int(table.rows.size()), rows);
+        for (int channel = 0; channel < 3; ++channel) {
+            CHECK(table.domain_min[channel] < table.domain_max[channel]);
+            for (const ocl::Rgb& row : table.rows)
+                CHECK(std::isfinite(row[channel]));
+        }
+    };
+    for (const char* sample :
+         {"\xEF\xBB\xBFTITLE \"a\"\r\nLUT_1D_SIZE 2\r\nDOMAIN_MIN 0 0 -1\r\nDOMAIN_MAX 1 2 3\r\n"
+          "0 0 0 # b\r\n1\t1e-1 1\r\n",
+          "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_3D_INPUT_RANGE 0 2\nLUT_OUT_VIDEO_RANGE\n0 0 0\n2 2 "
+          "2\n"
+          "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"})
+        fuzz(sample, [&](const std::string& bytes) {
+            std::istringstream text(bytes);
+            const auto [curves, cube] = ocl::parse_cube_file(text, "sample");
+            CHECK(std::max(curves.size, cube.size) >= 2 && curves.size != 1 && cube.size != 1);
+            check(curves, curves.size);
+            check(cube, cube.size * cube.size * cube.size);
+        });
 }
 
 TEST(a_damaged_cache_file_is_built_again)

@@ -11,6 +11,7 @@ RECIPES = {
     "oclblend": TWO_INPUTS.format(""),
     "oclssao": TWO_INPUTS.format("depth"),
     "ocltonemap": "@ local=0.5",
+    "oclgrade": f"@ lut={TOP}/examples/luts/teal-orange.cube",
     "oclconvolve": '@ matrix="1 2 1; 2 4 2; 1 2 1"',
     "oclkernel": f"@ location={TOP}/examples/kernels/vignette.cl args=strength=1,tint=0,0,0",
     "oclwarp": "oclflow preset=fast view=none ! @",
