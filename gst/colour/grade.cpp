@@ -60,6 +60,14 @@ Adjustment adjustment_of(const GradeSettings& settings, const GstVideoInfo& info
             float(settings.saturation)};
 }
 
+/// GStreamer labels RGB as sRGB even where it was converted from video with no change of curve. It
+/// is graded as video, so that a setting looks the same in every format.
+TransferKind graded_transfer(const GstVideoInfo& info)
+{
+    const TransferKind stated = transfer_of(info);
+    return stated == TransferKind::srgb ? TransferKind::bt1886 : stated;
+}
+
 class Grade : public Effect<GradeSettings> {
     bool is_idle(const GstVideoInfo& /*in*/, const GstVideoInfo& /*out*/) const override
     {
@@ -90,7 +98,7 @@ class Grade : public Effect<GradeSettings> {
             packed_for_depth_ = depth;
         }
         const double strength = lut_.curves || lut_.cube ? settings.strength : 0;
-        run.draw({"colour/grade", {{"TRANSFER", transfer_of(in.info)}}}, out, in,
+        run.draw({"colour/grade", {{"TRANSFER", graded_transfer(in.info)}}}, out, in,
                  ColourSpace(in.info), adjustment_of(settings, in.info), lut_.layout, lut_.curves,
                  lut_.cube, strength);
     }

@@ -54,8 +54,8 @@ TEST(a_file_is_read_however_an_editor_saved_it)
              "LUT_1D_SIZE 2\r\n0 0.25 -0.5\r\n1 2 0.75\r\n\r\n",
              "LUT_1D_SIZE 2\r0 0.25 -0.5\r1 2 0.75",
              "\tLUT_1D_SIZE\t2 \n\n  0\t.25   -5e-1\t\n+1. 2E0 0.750000\n",
-             "# \xC2\xA9 Z\xF6\nTITLE \"No. #1\"\nLUT_1D_SIZE 2 # Two\n1e-60 0.25 -0.5#a\n#\n1 2 "
-             "0.75\n#"}) {
+             "# \xC2\xA9 Z\xF6\nTITLE \"No. #1\"\n" + plain,
+             "LUT_1D_SIZE 2 # Two\n1e-60 0.25 -0.5#a\n#\n1 2 0.75\n#"}) {
         const CubeFile file = parse(text);
         CHECK((file.curves.rows == std::vector<Rgb>{{0, 0.25, -0.5}, {1, 2, 0.75}}), text);
         CHECK(file.curves.size == 2 && file.cube.size == 0, text);

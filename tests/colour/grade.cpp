@@ -104,10 +104,10 @@ double hlg_nits(double signal)
 
 } // namespace
 
-// RGB frames are sRGB and YUV frames are BT.1886, in which a stop is a different number of levels.
-ELEMENT(oclgrade, .recipe = "@ exposure=0.3 saturation=0.8", .format_tolerance = 6,
+ELEMENT(oclgrade, .recipe = "@ exposure=0.3 saturation=0.8",
         .hints = {{.properties = "lut", .values = {"examples/luts/teal-orange.cube"}},
-                  {.properties = "strength", .with = "lut=examples/luts/teal-orange.cube"}});
+                  {.properties = "strength", .with = "lut=examples/luts/teal-orange.cube"},
+                  {.properties = "temperature", .values = {"3200", "9000"}}});
 
 TEST_EACH(a_3d_table_is_interpolated_in_tetrahedra, format,
           slow_except({"NV12"}, {"NV12", "P010_10LE", "AYUV"}))
