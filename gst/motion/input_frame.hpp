@@ -35,6 +35,7 @@ struct InputFrame {
     double time = 0;         // The moment that it shows, which a cadence may move.
     double last_arrival = 0; // Of its last repeat, or its own.
     double interval = 0; // Since the moment of the frame before, or 0 if no motion leads from that.
+    float change = 0;    // From the frame before, if repeats are skipped.
     bool is_repeat = false; // It repeats the frame before, but is kept as part of a still.
 
     std::optional<Flow> flow = {};                   // From the frame before, if it came with that.

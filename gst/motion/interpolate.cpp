@@ -24,10 +24,8 @@ Properties interpolate_properties()
     return {
         number(&S::rate, "rate", "The speed of the result: 0.25 is four times as slow", 0.001, 1000)
             .fixed_while_running(),
-        number(
-            &S::lookahead, "lookahead",
-            "Frames that are held back; with 2, motion follows curves; 0 is 2 for a file, else 1",
-            0, 2)
+        number(&S::lookahead, "lookahead",
+               "Frames that are held back; 2 gives smoother paths; 0 is 2 for a file, else 1", 0, 2)
             .fixed_while_running(),
         toggle(&S::skip_repeats, "skip-repeats",
                "Treats a frame that repeats the one before as absent")
@@ -211,8 +209,9 @@ class Interpolate : public Effect<InterpolateSettings> {
     bool absorbs(Stream& stream, InputFrame& last, InputFrame& next)
     {
         const double shown = next.arrival - last.arrival;
-        next.is_repeat =
-            is_repeat(stream.run(), last.end(stream).pyramid, next.end(stream).pyramid);
+        next.change =
+            largest_change(stream.run(), last.end(stream).pyramid, next.end(stream).pyramid);
+        next.is_repeat = is_repeat(next.change, last.change);
         if (next.is_repeat && !last.is_repeat && shown * stream.speed() < longest_repetition) {
             last.last_arrival = next.arrival;
             last.repeats.push_back(
@@ -294,10 +293,10 @@ class Interpolate : public Effect<InterpolateSettings> {
             return other.interval < 2.5 * to.interval && to.interval < 2.5 * other.interval;
         };
         std::array<Interpolator::Neighbour, 2> neighbours;
-        if (may_curve && held_.size() > 2 && is_alike(from) && is_alike(held_[2]) && from.motion &&
-            !from.motion->forward.is_cut)
-            neighbours = {{{&*from.motion, to.interval / from.interval},
-                           {moves_on(stream, 1), to.interval / held_[2].interval}}};
+        if (may_curve && is_alike(from) && from.motion && !from.motion->forward.is_cut)
+            neighbours[0] = {&*from.motion, to.interval / from.interval};
+        if (may_curve && held_.size() > 2 && is_alike(held_[2]))
+            neighbours[1] = {moves_on(stream, 1), to.interval / held_[2].interval};
         return between(stream, from, to, neighbours, phase);
     }
 
@@ -316,7 +315,7 @@ class Interpolate : public Effect<InterpolateSettings> {
         stream.send(between(stream, from, to, {}, 0.5));
         stream.send(from.as_output(stream));
         if (settings.skip_repeats)
-            is_repeat(stream.run(), from.end(stream).pyramid, to.end(stream).pyramid);
+            largest_change(stream.run(), from.end(stream).pyramid, to.end(stream).pyramid);
     }
 
     Interpolator interpolator_;

@@ -52,8 +52,7 @@ void Interpolator::draw(Recorder& run, const End& first, const End& second, cons
     const std::size_t tile_count = std::size_t(columns) * rows;
 
     const auto& [before, after] = neighbours;
-    const bool curves = before.motion && after.motion;
-    const Flow& onward = curves ? after.motion->forward : motion.forward;
+    const Flow& onward = after.motion ? after.motion->forward : motion.forward;
     const int finest = -int(first.pyramid.unmatched.size());
     const FlowPyramid::Level detail = first.pyramid.level(finest);
     const StorageRef nodes = run.scratch(node_bytes * node_count);
@@ -62,8 +61,8 @@ void Interpolator::draw(Recorder& run, const End& first, const End& second, cons
                 into(node_layers), columns + 1, rows + 1, detail.luma,
                 second.pyramid.level(finest).luma, detail.cells, first.pyramid.shift + finest,
                 motion.forward.layout, motion.forward.vectors, motion.backward.layout,
-                motion.backward.vectors, curves ? before.motion->backward.vectors : nullptr,
-                onward.layout, curves ? onward.vectors : nullptr,
+                motion.backward.vectors, before.motion ? before.motion->backward.vectors : nullptr,
+                onward.layout, after.motion ? onward.vectors : nullptr,
                 std::array{float(before.pace), float(after.pace)},
                 KernelMove(motion.camera, first.pyramid.shape()), phase);
 

@@ -37,8 +37,8 @@ public:
     Motion measure(Recorder& run, const End& first, const End& second,
                    const std::optional<Flow>& known);
 
-    /// `phase` is 0 at the first frame and 1 at the second. Given both neighbours, things follow
-    /// curves through four frames, and otherwise straight lines.
+    /// `phase` is 0 at the first frame and 1 at the second. Each neighbour that is given bends the
+    /// paths of things at its end. With neither, they are straight.
     static void draw(Recorder& run, const End& first, const End& second, const Motion& motion,
                      const std::array<Neighbour, 2>& neighbours, double phase, const Frame& out);
 

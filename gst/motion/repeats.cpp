@@ -11,20 +11,19 @@ constexpr int longest_period = 6; // Pictures. 25 a second in 30 or 60 takes fiv
 
 } // namespace
 
-bool is_repeat(Recorder& run, const FlowPyramid& first, const FlowPyramid& second)
+float largest_change(Recorder& run, const FlowPyramid& first, const FlowPyramid& second)
 {
-    // Of luma at a quarter of the size, where noise is a quarter as strong.
-    constexpr float most_change = 0.016F;
     const Grid& cells = first.levels.front().cells;
     const int bands = (cells.height + band_rows - 1) / band_rows;
     const StorageRef changes = run.scratch(sizeof(float) * bands);
     run.launch({"motion/repeat_change"}, {bands}, into(changes), first.levels.front().luma,
                second.levels.front().luma, cells);
-    return read_back<float>(run, changes,
-                            [](std::span<const float> squares) {
-                                return std::ranges::max(squares) < most_change * most_change;
-                            })
-        .get();
+    return std::sqrt(read_back<float>(run, changes, std::ranges::max).get());
+}
+
+bool is_repeat(float change, float change_before)
+{
+    return change < std::clamp(0.15F * change_before, 0.016F, 0.05F);
 }
 
 bool Cadence::has_period(int period, double frame) const

@@ -7,8 +7,14 @@
 
 namespace ocl {
 
-/// Whether two frames differ nowhere by more than compression's noise. Submits, and waits.
-bool is_repeat(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
+/// How much two frames differ where they differ most: the root mean square of the change in luma
+/// over 4x16 pixels, from 0 to 1. Submits, and waits.
+float largest_change(Recorder& run, const FlowPyramid& first, const FlowPyramid& second);
+
+/// Whether a frame's `change` is only the noise of compression. An encoder goes on refining a
+/// picture while it is repeated, so the limit rises with `change_before`, which brought that
+/// picture.
+bool is_repeat(float change, float change_before);
 
 /// Film in a faster stream shows its pictures for uneven times, such as three frames and two in
 /// turn, though they were taken at even intervals. This finds when they were taken. Plain host

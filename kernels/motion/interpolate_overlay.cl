@@ -14,21 +14,27 @@ INLINE real stillness(FRAME(first), FRAME(second), place at, int2 passing, real*
 {
     const real before = luma_at(WITH_FRAME(first), at, 0),
                after = luma_at(WITH_FRAME(second), at, 0);
-    real contrast = 0.0f, unrest = 0.0f;
+    real contrast = 0.0f, unrest = 0.0f, changes[8];
     UNROLLED_FOR (n, 8) {
-        const int2 ring[] = {{2, 0}, {-2, 0}, {0, 2}, {0, -2}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
+        const int2 ring[] = {{2, 0}, {-2, 0}, {0, 2}, {0, -2}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
         const real one = luma_at(WITH_FRAME(first), at, ring[n]);
         const real other = luma_at(WITH_FRAME(second), at, ring[n]);
         contrast = most(
             contrast, most(least(before - one, after - other), least(one - before, other - after)));
-        unrest += magnitude(one - other);
+        changes[n] = magnitude(one - other);
+        unrest += changes[n];
     }
     const real change = magnitude(after - before);
+    // A thin overlay is unchanged along its length, which a chance match seldom is. Opposite
+    // neighbours follow each other in the ring.
+    const real along_line = least(least(changes[0] + changes[1], changes[2] + changes[3]),
+                                  least(changes[4] + changes[5], changes[6] + changes[7]));
     const place anywhere = {at.x, at.y, 0, false};
     const real unexplained =
         least(magnitude(luma_at(WITH_FRAME(second), anywhere, passing) - before),
               magnitude(luma_at(WITH_FRAME(first), anywhere, -passing) - after));
-    *evidence += unit(10.0f * (least(unexplained, contrast) - 0.12f - 4.0f * change));
+    *evidence +=
+        unit(30.0f * (least(unexplained, contrast) - 0.03f - 2.0f * (change + along_line)));
     return unit(most(60.0f * (0.3f * contrast - change), 80.0f * (0.03f - change - unrest / 8)));
 }
 
@@ -43,7 +49,7 @@ kernel void interpolate_overlay(global uchar* restrict mask, global float* restr
         float2 passing = 0.0f;
         UNROLLED_FOR (corner, 4) {
             const plan_node node = nodes[(j + corner / 2) * (columns + 1) + x / TILE + corner % 2];
-            is_in_doubt |= node.layers > 1 || node.mismatch > 0.015f;
+            is_in_doubt |= node.layers > 1 || node.mismatch > 0.012f;
             passing =
                 dot(node.passing, node.passing) > dot(passing, passing) ? node.passing : passing;
         }

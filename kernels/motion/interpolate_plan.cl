@@ -149,7 +149,7 @@ INLINE float2 bend_of(float2 vector, float2 early, float2 late, float phase)
 }
 
 // `before` leads back from the first frame and `after` on from the second, and `paces` scale them
-// to the time between these two. They may be null. `camera` leads from the first to the second.
+// to the time between these two. Either may be null. `camera` leads from the first to the second.
 kernel void interpolate_plan(global plan_node* restrict nodes, global node_layer* restrict layers,
                              int columns, int rows, global const float* first_luma,
                              global const float* second_luma, grid cells, int shift,
@@ -161,6 +161,8 @@ kernel void interpolate_plan(global plan_node* restrict nodes, global node_layer
 {
     const vector_field forward = field_of(forward_layout, forward_vectors, 1.0f);
     const vector_field backward = field_of(backward_layout, backward_vectors, -1.0f);
+    const vector_field earlier = field_of(backward_layout, before, -paces.x);
+    const vector_field later = field_of(after_layout, after, paces.y);
     const luma_pair lumas = {first_luma, second_luma, cells, 1.0f / (1 << shift), phase};
     const float2 size = (float2)(cells.width << shift, cells.height << shift);
     const int j = get_global_id(1);
@@ -192,7 +194,7 @@ kernel void interpolate_plan(global plan_node* restrict nodes, global node_layer
         for (int n = 0; n < count && !is_plain; ++n) {
             const two_way_match match =
                 n == OWN ? own_match
-                         : match_through(lumas, here, vectors[n], n == BACKGROUND ? 0 : 1);
+                         : match_through(lumas, here, vectors[n], n == BACKGROUND ? 0 : 3);
             vectors[n] = match.vector;
             scores[n] = score_of(match, n, background, &s, lumas);
             least_mismatch = fmin(least_mismatch, match.mismatch);
@@ -209,14 +211,16 @@ kernel void interpolate_plan(global plan_node* restrict nodes, global node_layer
             const float2 vector = vectors[best], from = here - phase * vector, to = from + vector;
             const float of_first = (1.0f - phase) * visibility(forward, size, from, vector);
             const float of_second = phase * visibility(backward, size, to, vector);
-            float2 bend = 0.0f;
-            if (before && after)
-                bend = bend_of(vector,
-                               motion_at(forward, from) -
-                                   motion_at(field_of(backward_layout, before, -paces.x), from),
-                               motion_at(field_of(after_layout, after, paces.y), to) -
-                                   motion_at(backward, to),
-                               phase);
+
+            // The path bends only as far as both flows confirm the vector. Elsewhere, as on a
+            // repeating pattern, the neighbouring flows are probably wrong too.
+            const float2 early = before ? vector - motion_at(earlier, from) : (float2)0.0f;
+            const float2 late = after ? motion_at(later, to) - vector : (float2)0.0f;
+            const float doubt = (size_of(motion_at(forward, from) - vector) +
+                                 size_of(motion_at(backward, to) - vector)) /
+                                s.apart;
+            const float2 bend =
+                bend_of(vector, early, late, phase) / (1.0f + 0.15f * doubt * doubt);
             layers[(kept * rows + j) * columns + i] = (node_layer){
                 (float4)(bend - phase * vector, bend + (1.0f - phase) * vector),
                 kept ? exp2(scores[best] - top) : 1.0f, of_second / (of_first + of_second)};

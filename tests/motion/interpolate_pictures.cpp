@@ -70,6 +70,20 @@ TEST(thin_still_lines_stay_whole_and_leave_no_ghosts)
     CHECK_NEAR(share_broken(scene, [](int, int y) { return std::abs(y - 110) < 8; }), 0, 0.005);
 }
 
+TEST(faint_still_bars_stay_whole)
+{
+    const auto is_bar = [](int x) { return x % 40 / 2 == 10; };
+    const Scene scene = [&](double x, double y, double time) {
+        return is_bar(int(x)) ? 0.38 : 0.3 + 0.4 * landscape(x - 10 * time, y);
+    };
+    const Image made = run(join("oclinterpolate", doubled), frames_at(scene, {0, 1})).at(1);
+    int kept = 0;
+    for (int y = 0; y < height; ++y)
+        for (int x = 0; x < width; ++x)
+            kept += int(is_bar(x) && std::abs(made.value(0, x, y) - 0.38) < 0.02);
+    CHECK(kept > 0.95 * height * width / 20, kept);
+}
+
 TEST_EACH(a_repeating_pattern_stays_whole, period, {"8", "12", "20", "40"})
 {
     const double pixels = std::stod(period);
@@ -119,11 +133,12 @@ TEST_EACH(colour_moves_with_luma, format,
 TEST(a_second_frame_of_lookahead_follows_acceleration)
 {
     // These positions lie on a parabola, which passes 6 where the straight line passes 7.
+    // The frame before the pair accounts for half of that bend.
     const auto middle = [](const std::string& element) {
         return run(element + doubled, speeding_up()).at(3);
     };
     CHECK(psnr(middle("oclinterpolate lookahead=2"), frame_at(pan, 6)) > 42);
-    CHECK(psnr(middle("oclinterpolate"), frame_at(pan, 7)) > 42);
+    CHECK(psnr(middle("oclinterpolate"), frame_at(pan, 6.5)) > 42);
 
     const std::string path = temporary_file("frames");
     std::ofstream file(path, std::ios::binary);
@@ -150,6 +165,17 @@ TEST(repeats_are_skipped_and_the_length_is_kept)
     CHECK_EQUAL(frames.size(), 12U);
     for (int index = 0; index < 12; ++index)
         CHECK(psnr(frames[index], frame_at(pan, std::min(2 * index, 16))) > 42, index);
+}
+
+TEST(a_repeat_that_an_encoder_has_refined_is_skipped)
+{
+    // Times from 100 on show the same picture, with one block 6 8-bit levels brighter.
+    const Scene refined = [](double x, double y, double time) {
+        return pan(x, y, std::fmod(time, 100)) + (time >= 100 && x < 16 && y < 16 ? 0.025 : 0);
+    };
+    const std::vector<Image> frames =
+        run("oclinterpolate skip-repeats=true", frames_at(refined, {0, 0, 16, 116, 32, 32}));
+    CHECK(psnr(frames.at(3), frame_at(pan, 24)) > 36, psnr(frames.at(3), frame_at(pan, 24)));
 }
 
 TEST(film_is_evened_out_and_lost_frames_are_filled_in)

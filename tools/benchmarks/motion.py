@@ -15,7 +15,7 @@ from .harness import DATA, HD, Bench, Row, Size, caps, output_of
 MINTERPOLATE = "minterpolate=fps=60:mc_mode=aobmc:vsbmc=1"
 
 # A name, the file, the frames' size and FFmpeg's filter. The last four played no part in tuning.
-CLIPS = (
+CLIPS: tuple[tuple[str, str, Size, str], ...] = (
     ("campus", "video/campus-768x576.avi", (768, 576), "null"),
     ("cockatoo", "video/cockatoo-718x404-interlaced.mp4", (720, 404), "field=top"),
     ("graffiti", "video/graffiti-1080p60.mp4", HD, "trim=end_frame=21"),
@@ -151,7 +151,9 @@ def steadiness_rows(bench: Bench) -> Iterator[Row]:
     yield from steadiness_row(bench, clip, "72:288", "on a shaky pan", "0.27")
     if bench.opencv_output(ROLLING_SHUTTER.format(path=clip)) is not None:
         for name, band in (("top", "10:90"), ("middle", "140:220"), ("bottom", "270:350")):
-            yield from steadiness_row(bench, clip, band, f"at the {name} of a rolling shutter", "0.5")
+            yield from steadiness_row(
+                bench, clip, band, f"at the {name} of a rolling shutter", "0.5"
+            )
 
 
 def rebuilt_psnr(rebuilt: Path, truth: Path, size: Size, count: int) -> float:
