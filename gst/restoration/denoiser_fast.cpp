@@ -32,12 +32,12 @@ public:
         if (is_first) {
             average_ = layout_.new_samples(run);
             shares_ = layout_.new_cells(run);
-            precisions_ = layout_.new_cells(run);
+            variances_ = layout_.new_cells(run);
         }
         run.sweep({"restoration/denoise_temporal"}, layout_.luma.width,
                   layout_.strips(DenoiseLayout::cell), into(average_), into(shares_),
-                  into(precisions_), layout_, in, meter_.models(), strength * strength, is_first);
-        run.draw({"restoration/denoise_spatial"}, out, in, layout_, average_, precisions_);
+                  into(variances_), layout_, in, meter_.models(), strength * strength, is_first);
+        run.draw({"restoration/denoise_spatial"}, out, in, layout_, average_, variances_);
     }
 
 private:
@@ -47,7 +47,7 @@ private:
     // These are described in kernels/restoration/denoise_temporal.cl.
     StorageRef average_;
     StorageRef shares_;
-    StorageRef precisions_;
+    StorageRef variances_;
 };
 
 } // namespace

@@ -30,9 +30,9 @@ struct NoiseModel {
 OCL_MIRROR(NoiseModel, "restoration/noise_model", noise_model, spectrum, gain, darkest, brightest,
            variance, low_variance, codec_variance, last_variance, last_low_variance, measurements);
 
-// So many blocks give the level to about 2%, whatever the frame's size.
-constexpr int most_columns = 64;
-constexpr int most_rows = 40;
+// So many blocks give the level to about 3%, whatever the frame's size.
+constexpr int most_columns = 48;
+constexpr int most_rows = 32;
 
 StorageRef zeros(Recorder& run, std::size_t bytes)
 {

@@ -14,11 +14,11 @@ INLINE real load_beside(neighbourhood near, sample_plane plane, int dx, int dy)
 {
     if (!near.inside)
         return load_clamped_samples(near.samples, plane, near.x + dx, near.y + dy);
-    const int index = sample_index(plane, near.x + dx, clamp(near.y + dy, 0, plane.height - 1));
+    SAMPLES row =
+        near.samples + sample_index(plane, 0, clamp(near.y + dy, 0, plane.height - 1)) + dx;
     if (IS_CPU || dx % 2 == 0)
-        return load_samples(near.samples, index);
-    return interleave(load_samples(near.samples, index - 1).odd,
-                      load_samples(near.samples, index + 1).even);
+        return load_samples(row, near.x);
+    return interleave(load_samples(row - 1, near.x).odd, load_samples(row + 1, near.x).even);
 }
 
 INLINE real beside(neighbourhood near, int dx, int dy)
@@ -28,56 +28,57 @@ INLINE real beside(neighbourhood near, int dx, int dy)
                           : first;
 }
 
-// Across, down, the two diagonals, then across and down at twice the distance.
-constant int2 directions[6] = {{1, 0}, {0, 1}, {1, 1}, {1, -1}, {2, 0}, {0, 2}};
+// Across and down, the same at twice the distance, and the two diagonals, which chroma does
+// without.
+constant int2 directions[6] = {{1, 0}, {0, 1}, {2, 0}, {0, 2}, {1, 1}, {1, -1}};
 
-// A direction's weight is 1 / (x + (y slope^2 + z curvature^2 + w all slopes^2) / variance)^2. Each
-// row serves two directions. The numbers were chosen for the best PSNR on clips with added noise.
-constant float4 weight_terms[3] = {{0.667f, 0.045f, 0.025f, 0.0073f},
-                                   {0.976f, 0.066f, 0.037f, 0.0107f},
-                                   {0.816f, 0.041f, 0.041f, 0.0204f}};
-
-INLINE real smoothed(neighbourhood near, global const float* precisions)
+// About numerator / x, by subtracting their logarithms, as rough_inverse() does.
+INLINE real rough_quotient(float numerator, real x)
 {
-    real precision = load_cells(precisions, cell_index(near.plane, near.x, near.y));
+    return as_real(as_int(numerator) + 0x3F7311C7 - as_whole(x));
+}
+
+// A direction counts for less the more its two samples differ from the centre, and the more the
+// nearest four do. The numbers were chosen for the best PSNR on clips with added noise.
+INLINE real smoothed(neighbourhood near, int count, global const float* variances)
+{
+    real variance = load_cells(variances, cell_index(near.plane, near.x, near.y));
     if (near.is_paired)
-        precision.hi = load_cells(precisions, cell_index(near.second_plane, near.x, near.y)).lo;
+        variance.hi = load_cells(variances, cell_index(near.second_plane, near.x, near.y)).lo;
     const real centre = beside(near, 0, 0);
-    real slopes[6];
-    real curvatures[6];
-    UNROLLED_FOR (index, 6) {
-        const real ahead = beside(near, directions[index].x, directions[index].y);
-        const real behind = beside(near, -directions[index].x, -directions[index].y);
-        slopes[index] = squared(ahead - behind);
-        curvatures[index] = ahead + behind - 2 * centre;
+    real pulls[6];
+    real squares[6];
+    UNROLLED_UP_TO (index, count, 6) {
+        const real ahead = beside(near, directions[index].x, directions[index].y) - centre;
+        const real behind = beside(near, -directions[index].x, -directions[index].y) - centre;
+        pulls[index] = ahead + behind;
+        squares[index] = squared(ahead) + squared(behind);
     }
-    const real activity = precision * (slopes[0] + slopes[1] + slopes[2] + slopes[3]);
+    const real common = 6.0f * variance + 0.2f * (squares[0] + squares[1]);
     real sum = 0;
-    real weights = 1;
-    UNROLLED_FOR (index, 6) {
-        const float4 terms = weight_terms[index / 2];
-        const real common = terms.x + terms.w * activity;
-        const real own = slopes[index] + terms.z / terms.y * squared(curvatures[index]);
-        const real weight = squared(rough_inverse(common + terms.y * precision * own));
-        sum += weight * curvatures[index];
+    real weights = squared(rough_inverse(variance));
+    UNROLLED_UP_TO (index, count, 6) {
+        const float scale = index < 2 ? 14 : index < 4 ? 9 : 8;
+        const real weight = squared(rough_quotient(scale, common + squares[index]));
+        sum += weight * pulls[index];
         weights += weight;
     }
     return centre + 0.5f * quotient(sum, weights);
 }
 
 INLINE real smoothed_channel(int format, int channel, place at, denoise_layout planes,
-                             SAMPLES average, global const float* precisions)
+                             SAMPLES average, global const float* variances)
 {
     const int2 position = channel ? chroma_place(format, at) : (int2)(at.x, at.y);
     return smoothed((neighbourhood){average, plane_of(planes, channel), plane_of(planes, 2),
                                     position.x, position.y, channel && HALVED_X(format), at.inside},
-                    precisions);
+                    channel ? 4 : 6, variances);
 }
 
 INLINE pixel denoised(FRAME(in), place at, denoise_layout planes, SAMPLES average,
-                      global const float* precisions)
+                      global const float* variances)
 {
-#define CHANNEL(channel) smoothed_channel(in_format, channel, at, planes, average, precisions)
+#define CHANNEL(channel) smoothed_channel(in_format, channel, at, planes, average, variances)
     const real u = MODEL_OF(in_format) == GREY ? 0 : CHANNEL(1);
     const real v =
         MODEL_OF(in_format) == GREY || HALVED_X(in_format) ? (real)(u.hi, u.hi) : CHANNEL(2);
@@ -87,7 +88,7 @@ INLINE pixel denoised(FRAME(in), place at, denoise_layout planes, SAMPLES averag
 
 // `out` has the format of `in`, which gives it its alpha. Halved chroma reaches 4 pixels.
 kernel void denoise_spatial(TARGET(out), SOURCE(in), denoise_layout planes, SAMPLES average,
-                            global const float* restrict precisions)
+                            global const float* restrict variances)
 {
-    DRAW(out, 4, denoised(WITH_FRAME(in), at, planes, average, precisions))
+    DRAW(out, 4, denoised(WITH_FRAME(in), at, planes, average, variances))
 }

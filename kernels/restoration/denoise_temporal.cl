@@ -41,9 +41,9 @@ INLINE real luma_of_cells(FRAME(in), int channel, int x, int y, const real* rows
 }
 
 // `shares` holds the variance that is left in the average as a share of the input's, and
-// `precisions` the inverse of that variance. `strength` scales variances.
+// `variances` that variance itself. `strength` scales variances.
 kernel void denoise_temporal(global short* restrict average, global float* restrict shares,
-                             global float* restrict precisions, denoise_layout planes, SOURCE(in),
+                             global float* restrict variances, denoise_layout planes, SOURCE(in),
                              NOISE models, float strength, int is_first)
 {
     const int2 position = channel_and_strip(planes, get_global_id(1), CELL);
@@ -91,6 +91,6 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
         // An average that equals its input, as of a frozen picture, has all of that input's noise.
         const real share = most(1.0f - kept, 1.0f - 5 * surprise);
         store_cells(shares, cell, share);
-        store_cells(precisions, cell, rough_inverse(variance * (share + 0.01f)));
+        store_cells(variances, cell, variance * (share + 0.01f));
     }
 }
