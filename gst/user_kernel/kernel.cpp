@@ -10,6 +10,7 @@ namespace {
 struct KernelSettings {
     std::string location, source, kernel, args;
     int margin = 0;
+    int state_size = 4096;
     int revision = 0; // Counts the times that the code was set, so that a file can be read again.
 };
 
@@ -31,6 +32,7 @@ class UserFilter : public Effect<KernelSettings> {
     {
         reloader_.follow(frame.stream(), "kernel", {settings.revision, settings.args},
                          [&] { load(frame.run().context()); });
+        effect_.set_state_size(settings.state_size);
         frame.send(frame.draw([&](const FieldPair& field) {
             effect_.apply(frame.run(), field.in, field.out, settings.margin, frame.seconds(),
                           frame.index());
@@ -52,7 +54,7 @@ class UserFilter : public Effect<KernelSettings> {
         effect_.set_arguments(settings.args);
     }
 
-    void reset() override { effect_.forget_previous(); }
+    void reset() override { effect_.forget_history(); }
 
     Reloader<std::pair<int, std::string>> reloader_;
     UserEffect effect_;
@@ -79,6 +81,8 @@ bool register_kernel(GstPlugin* plugin)
                  text(&S::args, "args", "The kernel's arguments, like \"gain=1.5 tint=1,0.5,0\""),
                  number(&S::margin, "margin", "Pixels on each side that the launch leaves out", 0,
                         largest_side / 2),
+                 number(&S::state_size, "state-size", "Bytes in the kernel's `state` buffer", 1,
+                        1 << 30),
              }},
         {.size = true, .alpha = true});
 }

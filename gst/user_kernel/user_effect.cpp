@@ -56,16 +56,26 @@ struct Canvas {
 };
 
 /// Each field of interlaced video has its own.
-struct Canvases {
-    Canvas source, destination, previous;
+struct FieldMemory {
+    Canvas source, destination, previous, feedback;
+    StorageRef state;
     bool has_previous = false;
 };
+
+using Role = UserKernel::Role;
 
 } // namespace
 
 struct UserEffect::State {
     std::shared_ptr<UserKernel> newest, running;
-    std::array<Canvases, 2> fields;
+    std::array<FieldMemory, 2> fields;
+    std::size_t state_size = 0;
+
+    void drop_states()
+    {
+        for (FieldMemory& field : fields)
+            field.state = nullptr;
+    }
 };
 
 UserEffect::UserEffect() : state_(std::make_unique<State>()) {}
@@ -80,29 +90,48 @@ void UserEffect::build(Context& context, const UserSource& source, const std::st
 void UserEffect::set_arguments(std::string_view text)
 {
     state_->newest->set_arguments(text);
-    state_->running = state_->newest;
+    // New code may lay its state out differently.
+    if (std::exchange(state_->running, state_->newest) != state_->newest)
+        state_->drop_states();
 }
 
 bool UserEffect::is_ready() const { return state_->running != nullptr; }
 
-void UserEffect::forget_previous()
+void UserEffect::set_state_size(std::size_t bytes)
 {
-    for (Canvases& canvases : state_->fields)
-        canvases.has_previous = false;
+    if (std::exchange(state_->state_size, bytes) != bytes)
+        state_->drop_states();
+}
+
+void UserEffect::forget_history()
+{
+    state_->drop_states();
+    for (FieldMemory& field : state_->fields)
+        field.has_previous = false;
 }
 
 void UserEffect::apply(Recorder& run, const Frame& in, const Frame& out, int margin, double time,
                        std::int64_t frame)
 {
     UserKernel& kernel = *state_->running;
-    auto& [source, destination, previous, has_previous] =
+    auto& [source, destination, previous, feedback, state, has_previous] =
         state_->fields[out.field == Field::bottom];
-    const bool is_deep = in.info.finfo->bits > 8 || out.info.finfo->bits > 8;
-    const bool looks_back = has_previous && kernel.reads_previous();
+    // At 8 bits, feedback that fades slowly would be rounded back to where it was.
+    const bool feeds_back = kernel.takes(Role::feedback);
+    const bool is_deep = in.info.finfo->bits > 8 || out.info.finfo->bits > 8 || feeds_back;
+    const bool looks_back = has_previous && kernel.takes(Role::previous);
     if (looks_back)
         std::swap(source, previous);
+    if (feeds_back)
+        std::swap(destination, feedback);
+    if (feeds_back && !has_previous)
+        feedback.fit(run.context(), as_rgba(out, is_deep), CL_MEM_READ_WRITE);
     source.fit(run.context(), as_rgba(in, is_deep), CL_MEM_READ_ONLY);
-    destination.fit(run.context(), as_rgba(out, is_deep), CL_MEM_WRITE_ONLY);
+    destination.fit(run.context(), as_rgba(out, is_deep), CL_MEM_READ_WRITE);
+    if (kernel.takes(Role::state) && !state) {
+        state = run.context().allocate(state_->state_size);
+        state->discard_to_zeros();
+    }
 
     // On one grid, chroma that is repeated and then averaged comes through a plain copy unchanged.
     Frame first = in;
@@ -118,19 +147,25 @@ void UserEffect::apply(Recorder& run, const Frame& in, const Frame& out, int mar
 
     std::vector<cl::Event> waits;
     run.queue_for(input.storage, Use::read, waits);
+    if (state)
+        run.queue_for(state, Use::write, waits);
     const cl::CommandQueue& queue = run.queue_for(output.storage, Use::write, waits);
     constexpr std::array<std::size_t, 3> origin{};
     queue.enqueueCopyBufferToImage(input.storage->handle(), source.image, input.offset, origin,
                                    source.region(), &waits);
-    queue.enqueueFillImage(destination.image, cl_float4{{0, 0, 0, 1}}, origin,
-                           destination.region());
+    constexpr cl_float4 black{{0, 0, 0, 1}};
+    queue.enqueueFillImage(destination.image, black, origin, destination.region());
+    if (feeds_back && !has_previous)
+        queue.enqueueFillImage(feedback.image, black, origin, feedback.region());
     if (std::min(out.width, out.height) > 2 * margin) {
         const std::size_t width = out.width - 2 * margin;
         const std::size_t height = out.height - 2 * margin;
-        const UserKernel::Images images{source.image, destination.image,
-                                        looks_back ? previous.image : source.image};
-        queue.enqueueNDRangeKernel(kernel.bind(images, time, frame), cl::NullRange, {width, height},
-                                   kernel.group_for(width, height));
+        const cl::Buffer buffer = state ? state->handle() : cl::Buffer();
+        const UserKernel::Memories memories{source.image, destination.image,
+                                            looks_back ? previous.image : source.image,
+                                            feedback.image, buffer};
+        queue.enqueueNDRangeKernel(kernel.bind(memories, time, frame), cl::NullRange,
+                                   {width, height}, kernel.group_for(width, height));
     }
     queue.enqueueCopyImageToBuffer(destination.image, output.storage->handle(), origin,
                                    destination.region(), output.offset);

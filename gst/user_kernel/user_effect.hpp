@@ -21,8 +21,11 @@ public:
     void apply(Recorder& run, const Frame& in, const Frame& out, int margin, double time,
                std::int64_t frame);
 
-    /// The next frame is its own `previous`.
-    void forget_previous();
+    /// A new size empties the kernel's `state`.
+    void set_state_size(std::size_t bytes);
+
+    /// The next frame is its own `previous`, its `feedback` is black, and `state` is zeros.
+    void forget_history();
 
 private:
     struct State;

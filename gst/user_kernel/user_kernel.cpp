@@ -102,10 +102,14 @@ UserKernel::UserKernel(Context& context, const UserSource& source, const std::st
 {
     for (cl_uint index = 0; index < kernel_.getInfo<CL_KERNEL_NUM_ARGS>(); ++index)
         parameters_.push_back(describe(index));
+    // A kernel's only picture is its source, whatever it is called.
+    for (Parameter& parameter : parameters_)
+        if (parameter.role == Role::feedback && !takes(Role::source))
+            parameter.role = Role::source;
     if (std::ranges::count(parameters_, Role::source, &Parameter::role) != 1 ||
         std::ranges::count(parameters_, Role::destination, &Parameter::role) != 1)
-        throw refusal(title_ + " must take one read_only image2d_t, besides any named `previous`, "
-                               "and one write_only image2d_t.");
+        throw refusal(title_ + " must take one read_only image2d_t, besides any named `previous` "
+                               "or `feedback`, and one write_only image2d_t.");
     if (group_[2] > 1 ||
         group_[0] * group_[1] >
             kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context.device_handle()))
@@ -123,10 +127,16 @@ UserKernel::Parameter UserKernel::describe(cl_uint index) const
                                 CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
         parameter.role = is_written                     ? Role::destination
                          : parameter.name == "previous" ? Role::previous
+                         : parameter.name == "feedback" ? Role::feedback
                                                         : Role::source;
+    } else if (parameter.name == "state" && parameter.type.ends_with('*') &&
+               kernel_.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index) ==
+                   CL_KERNEL_ARG_ADDRESS_GLOBAL) {
+        parameter.role = Role::state;
     } else if (pack(parameter.type, {0.0}).empty()) {
         throw refusal(title_ + " takes `" + parameter.name + "` as " + parameter.type +
-                      ". Use image2d_t, or a built-in scalar or vector type such as float4.");
+                      ". Use image2d_t, a built-in scalar or vector type such as float4, or a "
+                      "global pointer named `state`.");
     }
     return parameter;
 }
@@ -159,19 +169,19 @@ void UserKernel::set_arguments(std::string_view text)
     parameters_ = std::move(parameters);
 }
 
-bool UserKernel::reads_previous() const
+bool UserKernel::takes(Role role) const
 {
-    return std::ranges::count(parameters_, Role::previous, &Parameter::role) != 0;
+    return std::ranges::count(parameters_, role, &Parameter::role) != 0;
 }
 
-const cl::Kernel& UserKernel::bind(const Images& images, double time, std::int64_t frame)
+const cl::Kernel& UserKernel::bind(const Memories& memories, double time, std::int64_t frame)
 {
+    const std::array<cl_mem, 5> by_role{memories.source(), memories.destination(),
+                                        memories.previous(), memories.feedback(), memories.state()};
     for (cl_uint index = 0; index < parameters_.size(); ++index) {
         const Parameter& parameter = parameters_[index];
         if (parameter.role != Role::number) {
-            kernel_.setArg(index, parameter.role == Role::source     ? images.source
-                                  : parameter.role == Role::previous ? images.previous
-                                                                     : images.destination);
+            kernel_.setArg(index, sizeof(cl_mem), &by_role[int(parameter.role)]);
             continue;
         }
         const double filled = parameter.name == "time" ? time : double(frame);

@@ -12,8 +12,12 @@ namespace ocl {
 
 class UserKernel {
 public:
-    struct Images {
-        const cl::Image2D &source, &destination, &previous;
+    /// What a parameter is given.
+    enum class Role { source, destination, previous, feedback, state, number };
+
+    struct Memories {
+        const cl::Image2D &source, &destination, &previous, &feedback;
+        const cl::Buffer& state;
     };
 
     /// `entry` may be empty if there is only one kernel. Throws an Error with the compiler's log.
@@ -22,17 +26,15 @@ public:
     /// Takes a value for every parameter that is not filled in, or throws and changes nothing.
     void set_arguments(std::string_view text);
 
-    bool reads_previous() const;
+    bool takes(Role role) const;
 
     /// Ready to be launched.
-    const cl::Kernel& bind(const Images& images, double time, std::int64_t frame);
+    const cl::Kernel& bind(const Memories& memories, double time, std::int64_t frame);
 
     /// The group that the kernel demands, if any. Throws if it does not divide the size.
     cl::NDRange group_for(std::size_t width, std::size_t height) const;
 
 private:
-    enum class Role { source, destination, previous, number };
-
     struct Parameter {
         std::string name;
         std::string type;

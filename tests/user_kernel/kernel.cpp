@@ -69,6 +69,8 @@ ELEMENT(oclkernel, .shape = Shape::filter,
                   {.properties = "location", .tested_by = "kernel/the_examples_do_what_they_say"},
                   {.properties = "source",
                    .tested_by = "kernel/changes_while_playing_apply_and_broken_ones_only_warn"},
+                  {.properties = "state-size",
+                   .tested_by = "kernel/state_starts_as_zeros_and_lasts_between_frames"},
                   {.properties = "kernel",
                    .tested_by = "kernel/a_wrong_file_or_entry_point_is_refused"}});
 
@@ -129,6 +131,42 @@ TEST(time_frame_and_previous_are_filled_in_and_follow_a_seek)
     CHECK_EQUAL(after(30), "2 2 20 30");
     rig.seek(2 * GST_SECOND);
     CHECK_EQUAL(after(40), "60 0 40 40");
+}
+
+TEST(feedback_is_the_last_output_and_starts_black)
+{
+    Rig rig(line_of(kernel_text("read_imagef(feedback, at) + (float4)(own.x, 0.4f / 255, 0, 0)",
+                                ", read_only image2d_t feedback")));
+    const auto after = [&](int code) {
+        rig.push(grey(code));
+        return rgba_at(rig.pull());
+    };
+    CHECK_EQUAL(after(10), "10 0 0 255");
+    CHECK_EQUAL(after(20), "30 1 0 255");
+    CHECK_EQUAL(after(5), "35 1 0 255");
+    CHECK_EQUAL(after(0), "35 2 0 255");
+    rig.seek(GST_SECOND);
+    CHECK_EQUAL(after(40), "40 0 0 255");
+}
+
+TEST(state_starts_as_zeros_and_lasts_between_frames)
+{
+    // Each pixel has a count of its own, and the last lies at the end of the buffer.
+    Rig rig(
+        line_of(kernel_text("(float4)((state[(at.y * 7 + at.x + 1) * 1000 - 1] += step) / 255.0f)",
+                            ", global int* state, int step"),
+                "state-size=140000 args=step=1"));
+    const auto next = [&] {
+        rig.push(grey(0));
+        return rig.pull().code(0, 6, 4);
+    };
+    CHECK(next() == 1 && next() == 2);
+    g_object_set(rig.element("in0"), "args", "step=10", nullptr);
+    CHECK(next() == 12);
+    g_object_set(rig.element("in0"), "state-size", 150000, nullptr);
+    CHECK(next() == 10 && next() == 20);
+    rig.seek(GST_SECOND);
+    CHECK(next() == 10);
 }
 
 TEST(changes_while_playing_apply_and_broken_ones_only_warn)
@@ -231,4 +269,11 @@ TEST(the_examples_do_what_they_say)
     const Image faded = run(example("vignette", "args=\"strength=1 tint=1,0,0\""), in);
     CHECK_EQUAL(rgba_at(faded, 16, 16), rgba_at(in, 16, 16));
     CHECK(faded.code(0, 0, 0) > 250 && faded.code(1, 0, 0) < 5);
+
+    const std::vector flash{grey(200), grey(0), grey(0)};
+    CHECK_EQUAL(rgba_at(run(example("trails", "args=persistence=0.5"), flash).back()),
+                "50 50 50 255");
+    CHECK_NEAR(
+        run(example("auto_gain", "args=level=0.6"), std::vector(5, grey(51))).back().luma(3, 3),
+        0.6, 0.01);
 }
