@@ -96,7 +96,7 @@ bool Filter::stop()
     if (is_stop_due_)
         return true;
     cancel_deadline();
-    building_ = {};
+    builds_ = {};
     window_.clear();
     watched_read_back_ = nullptr;
     stop_session();
@@ -183,7 +183,7 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
         end_run();
         rhythm_ = {};
         is_live_.reset();
-        building_ = {};
+        builds_ = {};
         forwards_input_ = false;
         apply_settings(false);
         declared_ = input_ = declared;
@@ -193,7 +193,7 @@ bool Filter::set_caps(GstCaps* input, GstCaps* output)
         }
         GST_CAT_INFO_OBJECT(category_of(self()), self(), "input caps: %" GST_PTR_FORMAT, input);
         session().set_output(output);
-        built_passes_ = {passes()};
+        builds_.note_built(passes());
         if (declared.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
             throw separate_fields();
         if (!changes_.colour_space && (is_hdr(declared) || is_hdr(output_info())) &&

@@ -2,6 +2,7 @@
 // session rather than through the base class.
 #pragma once
 
+#include "element/background_builds.hpp"
 #include "element/caps.hpp"
 #include "element/element.hpp"
 #include "filter/frame_window.hpp"
@@ -9,9 +10,6 @@
 #include "filter/waiting_events.hpp"
 
 #include <gst/base/gstbasetransform.h>
-
-#include <future>
-#include <set>
 
 namespace ocl {
 
@@ -108,8 +106,7 @@ private:
     std::uint64_t settings_version_ = 0;
     std::any settings_in_use_;
     std::optional<std::any> next_settings_; // Until their kernels are built.
-    std::set<Passes> built_passes_;
-    std::future<Passes> building_;
+    BackgroundBuilds<Passes> builds_;
     std::optional<bool> is_live_;
     Owned<GstClockEntry> deadline_; // Of the oldest held frame.
     GstVideoInfo declared_{};       // The input's caps,

@@ -30,15 +30,12 @@ void Filter::apply_settings(bool may_wait)
         next_settings_ = std::move(snapshot);
     if (!next_settings_)
         return;
-    if (building_.valid() &&
-        building_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
-        built_passes_.insert(building_.get());
 
     // A frame is rendered with the settings that it would have had with no overlap.
     window_.finish_analysis(*effect_);
     effect_->set_settings(*next_settings_);
-    if (may_wait && !built_passes_.contains(passes()) && is_live()) {
-        if (!building_.valid())
+    if (may_wait && !builds_.is_built(passes()) && is_live()) {
+        if (!builds_.is_busy())
             warm_up_in_background(passes());
         effect_->set_settings(settings_in_use_);
         return;
@@ -47,31 +44,21 @@ void Filter::apply_settings(bool may_wait)
     next_settings_.reset();
 }
 
-// The context shares the programs, so the stream's own effect then finds them built.
 void Filter::warm_up_in_background(Passes passes)
 {
     std::unique_ptr<EffectBase> effect = create_();
     effect->set_settings(next_settings_.value());
-    auto warm_up = [effect = std::move(effect), context = run().context().shared_from_this(),
-                    access = run().access(), from = input_, to = output_info(), passes] {
-        try {
-            Recorder run(context);
-            run.set_access(access);
-            const Frame in = run.scratch(working_info(from));
-            const Frame out = run.scratch(working_info(to));
-            if (!passes && !same_pixels(from, to))
-                run.copy(in, out);
-            if (passes)
-                for (const FieldPair& field : field_pairs(in, out))
-                    effect->process(run, field.in, field.out);
-            run.submit();
-        } catch (...) {
-            // The streaming thread meets the same error, and reports it.
-            GST_WARNING("%s", current_error().what());
-        }
-        return passes;
+    auto launch = [effect = std::move(effect), from = input_, to = output_info(),
+                   passes](Recorder& run) {
+        const Frame in = run.scratch(working_info(from));
+        const Frame out = run.scratch(working_info(to));
+        if (!passes && !same_pixels(from, to))
+            run.copy(in, out);
+        if (passes)
+            for (const FieldPair& field : field_pairs(in, out))
+                effect->process(run, field.in, field.out);
     };
-    building_ = std::async(std::launch::async, std::move(warm_up));
+    builds_.start(passes, run(), std::move(launch));
 }
 
 // No further frame may come in time: the camera can be slower than its caps say, or stall.

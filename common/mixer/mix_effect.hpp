@@ -57,6 +57,12 @@ public:
     /// the largest moving picture, with the highest frame rate of all.
     virtual void prefer(std::span<const Input> /*inputs*/, GstVideoInfo& /*out*/) const {}
 
+    /// May change the inputs' settings for one output frame, before window_of() and process().
+    virtual void arrange(std::span<Input> /*inputs*/, const GstVideoInfo& /*out*/,
+                         double /*seconds*/) const
+    {
+    }
+
     /// Where an input is shown. By default it covers the output.
     virtual Window window_of(const Input& input, const GstVideoInfo& out) const
     {

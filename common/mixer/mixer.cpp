@@ -90,10 +90,15 @@ Mixer::PadSnapshot Mixer::snapshot_of(std::vector<Owned<GstPad>> pads, bool is_n
         snapshot.inputs.push_back(
             {&own, found == auxiliaries.end() ? nullptr : *found, own.settings()});
     }
-    if (!snapshot.inputs.empty())
-        snapshot.lead =
-            std::ranges::max_element(snapshot.inputs, {}, rank_of) - snapshot.inputs.begin();
+    snapshot.choose_lead();
     return snapshot;
+}
+
+void Mixer::PadSnapshot::choose_lead()
+{
+    lead.reset();
+    if (!inputs.empty())
+        lead = std::ranges::max_element(inputs, {}, rank_of) - inputs.begin();
 }
 
 bool Mixer::start()
@@ -101,6 +106,7 @@ bool Mixer::start()
     start_session(base()->srcpad);
     effect_ = create_();
     settings_version_ = 0;
+    has_drawn_ = false;
     has_shown_input_ = false;
     ready_time_ = 0;
     owes_segment_ = true;
@@ -111,6 +117,7 @@ bool Mixer::start()
 bool Mixer::stop()
 {
     watch_ = {};
+    new_formats_ = {};
     stop_session();
     effect_ = nullptr;
     target_ = {};
@@ -175,7 +182,9 @@ GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
     if (GST_VIDEO_INFO_FIELD_ORDER(&wanted) != GST_VIDEO_FIELD_ORDER_UNKNOWN)
         narrow(options, "field-order", G_TYPE_STRING,
                gst_video_field_order_to_string(GST_VIDEO_INFO_FIELD_ORDER(&wanted)));
-    *chosen = closest_caps(base()->srcpad, options.get(), wanted, given.get()).release();
+    Owned<GstCaps> caps = closest_caps(base()->srcpad, options.get(), wanted, given.get());
+    *chosen = is_ready_for(snapshot, caps.get(), allowed) ? caps.release()
+                                                          : gst_caps_ref(output_caps_.get());
     return GST_FLOW_OK;
 }
 
@@ -208,6 +217,8 @@ GstFlowReturn Mixer::aggregate(gboolean timed_out)
     gst_aggregator_set_ignore_inactive_pads(base(), effect_->ignores_inactive_pads() &&
                                                         !awaits_first_movement(sink_pads()));
     const GstFlowReturn flow = aggregator_class().aggregate(base(), timed_out);
+    if (new_formats_.should_ask_again())
+        renegotiate();
     // The base class sends the end of the stream next.
     if (flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR)
         session().finish_stream();
@@ -233,22 +244,28 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
         std::vector<Owned<GstPad>> pads = sink_pads();
         for (const Owned<GstPad>& pad : pads)
             MixerPad::of(pad.get()).advance(session());
-        const PadSnapshot snapshot = snapshot_of(std::move(pads), false);
+        PadSnapshot snapshot = snapshot_of(std::move(pads), false);
+        new_formats_.hold_back(snapshot.inputs);
+        snapshot.choose_lead();
 
         skips_output_ = is_overdue_filler(snapshot, output);
         if (skips_output_)
             return;
         has_shown_input_ |= snapshot.lead && snapshot.leading_pad().has_picture();
         refresh_settings(GST_BUFFER_PTS(output));
+        const GstClockTime time = gst_segment_to_stream_time(
+            &GST_AGGREGATOR_PAD(base()->srcpad)->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(output));
+        const double seconds = double(time) / GST_SECOND;
+        effect_->arrange(snapshot.inputs, target.info, seconds);
         for (const Input& input : snapshot.inputs)
             static_cast<MixerPad*>(input.pad)->set_window(effect_->window_of(input, target.info));
         if (snapshot.lead)
             carry_side_information(snapshot, output);
         if (target.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
             target.interlaced = GST_BUFFER_FLAG_IS_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-        const GstClockTime time = gst_segment_to_stream_time(
-            &GST_AGGREGATOR_PAD(base()->srcpad)->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(output));
-        effect_->process(session().run(), snapshot.inputs, target, double(time) / GST_SECOND);
+        new_formats_.add_admitted(snapshot.inputs);
+        effect_->process(session().run(), snapshot.inputs, target, seconds);
+        has_drawn_ = true;
         session().pack(output);
     });
     return is_drawn ? GST_FLOW_OK : GST_FLOW_ERROR;

@@ -2,6 +2,7 @@
 // buffers; this runs an effect on them, and pushes through its session.
 #pragma once
 
+#include "mixer/new_formats.hpp"
 #include "mixer/pad.hpp"
 
 #include <map>
@@ -25,6 +26,7 @@ private:
         std::vector<Input> inputs;
         std::optional<std::size_t> lead; // Among the inputs.
 
+        void choose_lead();
         MixerPad& leading_pad() const { return static_cast<MixerPad&>(*inputs[*lead].pad); }
     };
 
@@ -69,6 +71,7 @@ private:
 
     // In warm_up.cpp.
     void negotiate_early();
+    bool is_ready_for(const PadSnapshot& snapshot, GstCaps* chosen, GstCaps* allowed);
     void warm_up();
     bool is_overdue_filler(const PadSnapshot& snapshot, GstBuffer* output) const;
 
@@ -83,6 +86,8 @@ private:
     Owned<GstCaps> output_caps_;
     Owned<GstTagList> sent_tags_;
     std::vector<GstVideoInfo> warmed_up_for_; // The inputs that the kernels were last built for.
+    NewFormats new_formats_;
+    bool has_drawn_ = false;
     bool has_shown_input_ = false;
     GstClockTime ready_time_ = 0; // Live frames that start before this running time are overdue.
     bool skips_output_ = false;

@@ -1,40 +1,10 @@
 // How the mixer base builds its kernels before the first frame is due.
+#include "element/colorimetry.hpp"
 #include "mixer/mixer.hpp"
 
 #include <algorithm>
 
 namespace ocl {
-namespace {
-
-/// Stands in for a pad, with a picture of zeros.
-class BlankPad final : public InputPad {
-public:
-    BlankPad(Session& session, const GstVideoInfo& info) : session_(session), info_(info)
-    {
-        // These serial numbers count down, so that they never meet those of real pictures.
-        static std::atomic<std::uint64_t> blanks;
-        serial_ = --blanks;
-    }
-
-    const GstVideoInfo& info() const override { return info_; }
-    bool has_picture() const override { return true; }
-    std::uint64_t serial() const override { return serial_; }
-
-    const Frame& frame() override
-    {
-        if (!frame_)
-            frame_ = session_.import(session_.blank_input(info_).get(), info_);
-        return *frame_;
-    }
-
-private:
-    Session& session_;
-    GstVideoInfo info_;
-    std::uint64_t serial_;
-    std::optional<Frame> frame_;
-};
-
-} // namespace
 
 /// The base class negotiates once it has buffers, when a live source's clock is already running.
 /// A source that waits for the answer to its allocation query has not begun.
@@ -49,19 +19,37 @@ void Mixer::negotiate_early()
         gst_aggregator_negotiate(base());
 }
 
+/// Whether the output may change to `chosen` now. Once a live canvas is running, it keeps its caps
+/// and its inputs until the programs for the new ones have been built in the background.
+bool Mixer::is_ready_for(const PadSnapshot& snapshot, GstCaps* chosen, GstCaps* allowed)
+{
+    const std::optional<GstVideoInfo> out = video_info_of(chosen);
+    if (!pads_.is_canvas || !out || !GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(base()))) {
+        new_formats_ = {};
+    } else if (!has_drawn_ || !gst_caps_can_intersect(output_caps_.get(), allowed)) {
+        new_formats_.admit(snapshot.inputs, *out);
+    } else {
+        new_formats_.ask_to_admit(snapshot.inputs, *out, session().run(), [this] {
+            std::unique_ptr<MixEffectBase> effect = create_();
+            effect->set_settings(settings().snapshot());
+            return effect;
+        });
+    }
+    return !new_formats_.is_holding_back();
+}
+
 void Mixer::warm_up()
 {
-    PadSnapshot snapshot = snapshot_of(sink_pads(), false);
-    std::deque<BlankPad> blanks;
+    const PadSnapshot snapshot = snapshot_of(sink_pads(), false);
     std::vector<GstVideoInfo> formats;
-    for (Input& input : snapshot.inputs)
-        for (InputPad** pad : {&input.pad, &input.auxiliary})
-            if (*pad)
-                *pad = &blanks.emplace_back(session(), formats.emplace_back((*pad)->info()));
+    for (const Input& input : snapshot.inputs)
+        for (const InputPad* pad : {input.pad, input.auxiliary})
+            if (pad)
+                formats.push_back(pad->info());
     const auto are_equal = [](const GstVideoInfo& one, const GstVideoInfo& other) {
         return gst_video_info_is_equal(&one, &other) != 0;
     };
-    if (std::ranges::equal(formats, warmed_up_for_, are_equal))
+    if (new_formats_.is_holding_back() || std::ranges::equal(formats, warmed_up_for_, are_equal))
         return;
     warmed_up_for_ = std::move(formats);
 
@@ -69,7 +57,7 @@ void Mixer::warm_up()
     session().attempt([&] {
         const Picture target = session().allocate();
         session().warm_up([&] {
-            effect_->process(session().run(), snapshot.inputs, target.frame, 0);
+            BlankInputs(snapshot.inputs).process(*effect_, session().run(), target.frame);
             session().pack(target.buffer.get());
         });
     });

@@ -1,5 +1,6 @@
 // oclblend: weighted blending and compositing of any number of streams.
 #include "compose/compositor.hpp"
+#include "compose/grid.hpp"
 #include "mixer/mix_effect.hpp"
 #include "plugin.hpp"
 
@@ -11,10 +12,12 @@ namespace {
 
 enum class Mode { linear, over };
 enum class Operator { source, over, add };
-enum class Sizing { none, keep_aspect_ratio };
+enum class Sizing { none, keep_aspect_ratio, keep_aspect_ratio_with_crop };
+enum class Layout { manual, grid };
 
 struct BlendSettings {
     Mode mode = Mode::linear;
+    Layout layout = Layout::manual;
     Background background = Background::black;
     bool linear_light = false;
     bool zero_size_is_unscaled = true;
@@ -36,6 +39,13 @@ struct PadSettings {
     int crop_bottom = 0;
     double fade_start = 0;
     double fade_duration = 0;
+    FadeShape fade_shape = FadeShape::dissolve;
+
+    Rectangle crop_of(const GstVideoInfo& in) const
+    {
+        return {crop_left, crop_top, in.width - crop_left - crop_right,
+                in.height - crop_top - crop_bottom};
+    }
 
     bool fades() const { return fade_start > 0 || fade_duration > 0; }
 
@@ -54,6 +64,10 @@ Properties blend_properties()
     return {
         choice(&S::mode, "mode", "How the inputs are mixed", "GstOclBlendMode",
                {{"linear", "Their weighted mean"}, {"over", "Each over those below it"}}),
+        choice(&S::layout, "layout", "How the inputs are placed", "GstOclBlendLayout",
+               {{"manual", "By each pad's position and size"},
+                {"grid", "In equal tiles, which follow the inputs as they come and go"}})
+            .renegotiates(),
         choice(&S::background, "background", "What shows where no input does",
                "GstOclBlendBackground",
                {{"checker", "Grey squares"},
@@ -86,7 +100,9 @@ Properties pad_properties()
                 {"add", "Covers them, and adds its alpha"}}),
         choice(&S::sizing, "sizing-policy", "How it fills its width and height",
                "GstOclBlendSizing",
-               {{"none", "Stretched"}, {"keep-aspect-ratio", "Centred, in its own shape"}}),
+               {{"none", "Stretched"},
+                {"keep-aspect-ratio", "Centred, in its own shape"},
+                {"keep-aspect-ratio-with-crop", "In its own shape, cropped to fill them"}}),
         number(&S::feather, "feather", "Output pixels over which its weight rises from each edge",
                0, largest_side),
         number(&S::crop_left, "crop-left", "Input pixels cut from the left", 0, largest_side),
@@ -97,7 +113,32 @@ Properties pad_properties()
                year),
         number(&S::fade_duration, "fade-duration",
                "Seconds in which it then takes the place of the inputs below it", 0, year),
+        choice(&S::fade_shape, "fade-shape", "How it appears during its fade",
+               "GstOclBlendFadeShape",
+               {{"dissolve", "Everywhere at once"},
+                {"wipe-left", "Behind an edge that moves to the left"},
+                {"wipe-right", "Behind an edge that moves to the right"},
+                {"wipe-up", "Behind an edge that moves up"},
+                {"wipe-down", "Behind an edge that moves down"},
+                {"circle", "In a circle that grows from its centre"}}),
     };
+}
+
+int whole_pixels(double size) { return int(std::clamp(size + 1e-6, 1.0, 0x1p22)); }
+
+/// How much wider an input's pixels are than the output's.
+double widening_of(const GstVideoInfo& in, const GstVideoInfo& out)
+{
+    return double(in.par_n) * out.par_d / in.par_d / out.par_n;
+}
+
+/// The largest rectangle of this aspect ratio in the middle of `frame`.
+Rectangle fitted_in(const Rectangle& frame, double aspect)
+{
+    const int width = std::min(frame.width, whole_pixels(frame.height * aspect));
+    const int height = std::min(frame.height, whole_pixels(frame.width / aspect));
+    return {frame.x + (frame.width - width) / 2, frame.y + (frame.height - height) / 2, width,
+            height};
 }
 
 class Blend : public MixEffect<BlendSettings> {
@@ -111,27 +152,47 @@ class Blend : public MixEffect<BlendSettings> {
     {
         const auto& pad = input.as<PadSettings>();
         const GstVideoInfo& in = input.pad->info();
-        const Rectangle crop{pad.crop_left, pad.crop_top, in.width - pad.crop_left - pad.crop_right,
-                             in.height - pad.crop_top - pad.crop_bottom};
+        const Rectangle crop = pad.crop_of(in);
         const int least = settings.zero_size_is_unscaled ? 1 : 0;
         Rectangle frame{pad.x, pad.y, pad.width < least ? crop.width : pad.width,
                         pad.height < least ? crop.height : pad.height};
         if (crop.is_empty() || frame.is_empty())
             return {};
 
-        const double widening = double(in.par_n) * out.par_d / in.par_d / out.par_n;
-        const auto pixels = [](double size) { return int(std::clamp(size + 1e-6, 1.0, 0x1p22)); };
+        const double widening = widening_of(in, out);
         if (pad.sizing == Sizing::none || pad.width < least)
-            frame.width = pixels(frame.width * widening);
-        Rectangle place = frame;
-        if (pad.sizing == Sizing::keep_aspect_ratio) {
-            const double aspect = crop.width * widening / crop.height;
-            place.width = std::min(frame.width, pixels(frame.height * aspect));
-            place.height = std::min(frame.height, pixels(frame.width / aspect));
-            place.x += (frame.width - place.width) / 2;
-            place.y += (frame.height - place.height) / 2;
+            frame.width = whole_pixels(frame.width * widening);
+        if (pad.sizing == Sizing::keep_aspect_ratio)
+            return {crop, frame, fitted_in(frame, crop.width * widening / crop.height)};
+        if (pad.sizing == Sizing::keep_aspect_ratio_with_crop)
+            return {fitted_in(crop, frame.width / widening / frame.height), frame, frame};
+        return {crop, frame, frame};
+    }
+
+    void arrange(std::span<Input> inputs, const GstVideoInfo& out, double seconds) const override
+    {
+        if (settings.layout != Layout::grid)
+            return;
+        std::vector<PadSettings*> shown;
+        std::vector<double> aspects;
+        for (Input& input : inputs) {
+            auto& pad = std::any_cast<PadSettings&>(input.settings);
+            const Rectangle crop = pad.crop_of(input.pad->info());
+            if (input.pad->has_picture() && pad.alpha * pad.faded_in(seconds) > 0 &&
+                !crop.is_empty()) {
+                shown.push_back(&pad);
+                aspects.push_back(crop.width * widening_of(input.pad->info(), out) / crop.height);
+            } else {
+                pad.crop_left = largest_side; // It takes no clicks either.
+            }
         }
-        return {crop, frame, place};
+        for (std::size_t index = 0;
+             const Rectangle& tile : grid_of(aspects, out.width, out.height)) {
+            PadSettings& pad = *shown[index++];
+            std::tie(pad.x, pad.y, pad.width, pad.height) =
+                std::tie(tile.x, tile.y, tile.width, tile.height);
+            pad.sizing = std::max(pad.sizing, Sizing::keep_aspect_ratio);
+        }
     }
 
     bool ignores_inactive_pads() const override { return settings.ignore_inactive_pads; }
@@ -170,6 +231,8 @@ class Blend : public MixEffect<BlendSettings> {
                 out.colorimetry = in.colorimetry;
             }
         }
+        if (settings.layout == Layout::grid)
+            return;
         out.width = width > 0 ? width : out.width;
         out.height = height > 0 ? height : out.height;
     }
@@ -196,6 +259,7 @@ class Blend : public MixEffect<BlendSettings> {
                 .operation = operation_of(pad, out),
                 .alpha = pad.alpha,
                 .fade = pad.faded_in(seconds),
+                .fade_shape = pad.fade_shape,
                 .feather = pad.feather};
     }
 

@@ -13,17 +13,44 @@ namespace {
 
 constexpr std::size_t slots = 16;
 
+/// A point is uncovered if its distance from the layer's centre is less than `reach`.
+struct Wipe {
+    Wipe() = default;
+    Wipe(const Layer& layer, const Frame& out)
+    {
+        constexpr std::array<std::array<float, 2>, 6> directions{
+            {{0, 0}, {-1, 0}, {1, 0}, {0, -1}, {0, 1}, {1, 1}}};
+        const auto [across, down] = directions[int(layer.fade_shape)];
+        scale = {across * float(out.info.par_n) / float(out.info.par_d),
+                 down * float(out.row_step())};
+        row_offset = out.field == Field::both ? 0 : out.field == Field::top ? -0.25F : 0.25F;
+        // The edge is a pixel wide, and is out of sight at both ends of the fade.
+        const float furthest =
+            std::hypot(scale[0] * float(layer.place.width), scale[1] * float(layer.place.height)) /
+            2;
+        const float nearest = layer.fade_shape == FadeShape::circle ? 0 : -furthest;
+        reach = std::lerp(nearest, furthest + 1, float(layer.fade));
+    }
+
+    std::array<float, 2> scale{}; // Of the distance along each axis.
+    float row_offset = 0;         // Where a field's rows lie between the two of the frame.
+    float reach = 0;
+};
+OCL_MIRROR(Wipe, "compose/layer", wipe_edge, scale, row_offset, reach);
+
 struct alignas(16) Entry {
     std::array<int, 4> box; // Left, top, right and bottom.
     Operation operation;
-    int is_second, has_mask, unused;
+    int is_second, has_mask;
+    FadeShape fade_shape;
     float alpha, fade;
     std::array<float, 2> feather_slope;
+    Wipe wipe;
     View picture, mask;
 };
-OCL_MIRROR(Entry, "compose/layer", layer, box, operation, is_second, has_mask, unused, alpha, fade,
-           feather_slope, picture, mask);
-static_assert(sizeof(Entry) == 48 + 2 * sizeof(View), "Tables are compared byte for byte");
+OCL_MIRROR(Entry, "compose/layer", layer, box, operation, is_second, has_mask, fade_shape, alpha,
+           fade, feather_slope, wipe, picture, mask);
+static_assert(sizeof(Entry) == 64 + 2 * sizeof(View), "Tables are compared byte for byte");
 
 struct FullLayer {
     KernelLayout picture, mask;
@@ -118,15 +145,17 @@ struct Compositor::Job {
         };
         const bool is_opaque =
             layer.operation == Operation::source && !GST_VIDEO_INFO_HAS_ALPHA(&out.info);
+        const bool is_wiped = layer.is_being_wiped();
         const float slope = layer.feather > 0.5 ? float(1 / layer.feather) : 0;
         return {.box = {place.x, place.y, place.x + place.width, place.y + place.height},
                 .operation = layer.operation,
                 .is_second = int(slot),
                 .has_mask = int(layer.mask.has_value()),
-                .unused = 0,
+                .fade_shape = is_wiped ? layer.fade_shape : FadeShape::dissolve,
                 .alpha = is_opaque ? 1 : float(layer.alpha),
-                .fade = float(layer.fade),
+                .fade = is_wiped ? 1 : float(layer.fade),
                 .feather_slope = {slope, slope * float(out.row_step())},
+                .wipe = is_wiped ? Wipe(layer, out) : Wipe(),
                 .picture = picture,
                 .mask = layer.mask ? mask(*layer.mask) : picture};
     }
@@ -182,7 +211,8 @@ void Compositor::draw_field(Job& job, std::span<const Layer> layers)
     for (const Layer& layer : layers.first(std::min<std::size_t>(layers.size(), 2))) {
         const Entry entry = job.entry_of(layer, whole);
         if (layer.place != whole || entry.is_second || !entry.picture.is_direct ||
-            !entry.mask.is_direct || layer.feather > 0 || layer.operation >= Operation::source)
+            !entry.mask.is_direct || layer.feather > 0 || layer.is_being_wiped() ||
+            layer.operation >= Operation::source)
             break;
         full_layers.push_back(
             {entry.picture.layout, entry.mask.layout, layer.operation, entry.alpha * entry.fade});

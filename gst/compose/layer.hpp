@@ -18,6 +18,8 @@ enum class Operation {
     add,      // The colour of `over`, and the sum of the weights.
 };
 
+enum class FadeShape { dissolve, wipe_left, wipe_right, wipe_up, wipe_down, circle };
+
 struct Layer {
     Frame picture;
     std::optional<Frame> mask; // Its luma, stretched over the whole picture.
@@ -26,7 +28,11 @@ struct Layer {
     Operation operation = Operation::average;
     double alpha = 1;
     double fade = 1; // Like alpha, but it also holds back Operation::source.
+    FadeShape fade_shape = FadeShape::dissolve;
     double feather = 0;
+
+    /// Whether the fade has uncovered a part of it, and left the rest hidden.
+    bool is_being_wiped() const { return fade_shape != FadeShape::dissolve && fade < 1; }
 
     /// Whether its weight is 1 all over, given the picture's format.
     bool is_solid(const GstVideoInfo& info) const

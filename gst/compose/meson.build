@@ -1,6 +1,7 @@
 plugin_sources += files(
   'blend.cpp',
   'compositor.cpp',
+  'grid.cpp',
   'key.cpp',
   'layer.cpp',
   'layer_formats.cpp',

@@ -137,7 +137,8 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
             const block_range r = range_of(is_second ? second_format : first_format, own->box,
                                            own->picture.is_direct, x, y);
             const bool has_edges = own->feather_slope[0] > 0.0f || !is_all_direct(r);
-            const bool is_shaped = has_edges || (HAS_MASKS && own->has_mask);
+            const bool is_shaped =
+                has_edges || own->fade_shape != EVEN_FADE || (HAS_MASKS && own->has_mask);
             real covers[STRIP_BLOCKS][2];
             covers[0][0] = covers[0][1] = own->alpha * own->fade;
             if (is_shaped)

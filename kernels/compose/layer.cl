@@ -5,13 +5,22 @@
 // These match Operation in gst/compose/layer.hpp.
 enum { AVERAGE, OVER, DISSOLVE, REPLACE, ADD };
 
+// These match the first and the last FadeShape. Those between are straight wipes.
+enum { EVEN_FADE = 0, CIRCLE_WIPE = 5 };
+
+// Matches Wipe in gst/compose/compositor.cpp.
+typedef struct {
+    float scale[2];
+    float row_offset, reach;
+} wipe_edge;
+
 // Matches Entry in gst/compose/compositor.cpp.
 typedef struct {
     int4 box; // Left, top, right and bottom.
-    int operation, is_second, has_mask;
-    int unused; // Keeps the size a multiple of the box's.
+    int operation, is_second, has_mask, fade_shape;
     float alpha, fade;
     float feather_slope[2]; // 0 for none.
+    wipe_edge wipe;
     view picture, mask;
 } layer;
 
@@ -96,6 +105,16 @@ INLINE real feather_ramp(real position, int size, float slope)
     return unit(depth * (slope > 0.0f ? slope : 2.0f));
 }
 
+// Gives 1 where a wipe has uncovered the layer. The position is measured from the layer's corner.
+INLINE real uncovered(global const layer* own, real x, int y)
+{
+    const float2 centre = 0.5f * convert_float2(own->box.zw - own->box.xy - 1);
+    const real across = own->wipe.scale[0] * (x - centre.x);
+    const float down = own->wipe.scale[1] * (y + own->wipe.row_offset - centre.y);
+    const bool is_round = own->fade_shape == CIRCLE_WIPE;
+    return unit(own->wipe.reach - (is_round ? root(squared(across) + down * down) : across + down));
+}
+
 // Sets how much the layer covers each pixel of a strip. `has_edges` may be false where every pixel
 // of the blocks lies in the layer, and the layer has no feather.
 INLINE void shape_layer(int format, global const layer* own, global const uchar* mask, int x, int y,
@@ -122,5 +141,8 @@ INLINE void shape_layer(int format, global const layer* own, global const uchar*
                 covers[n][row] *=
                     across * feather_ramp(r.y + row, box.w - box.y, own->feather_slope[1]);
         }
+        if (own->fade_shape != EVEN_FADE)
+            EACH_ROW (row)
+                covers[n][row] *= uncovered(own, (float)column + to_real(LANE_INDEX), r.y + row);
     }
 }

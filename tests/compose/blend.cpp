@@ -18,6 +18,8 @@ ELEMENT(oclblend, .shape = Shape::mixer, .stands_for_shape = true, .drops_orient
              .with = "sink_0::width=0 ! video/x-raw,width=70,height=46"},
             {.properties = "sink_0::alpha sink_0::feather", .with = "mode=over"},
             {.properties = "sink_0::operator", .tested_by = "blend/over_agrees_with_compositor"},
+            {.properties = "layout", .with = "sink_0::xpos=16"},
+            {.properties = "sink_0::fade-shape", .with = "sink_0::fade-duration=0.1"},
             {.properties = "sink_0::sizing-policy", .with = "sink_0::width=70 sink_0::height=20"},
         });
 
