@@ -38,7 +38,7 @@ kernel void noise_sample(global noise_histogram* histograms, denoise_layout plan
                 ? vector_at(vectors, planes.luma, plane, corner + BLOCK / 2).xy
                 : convert_float2(search_nearby(current, previous, planes.luma, in_luma) - in_luma) /
                       convert_float2(halved + 1);
-        const int range = clamp((int)(block_mean(luma) * (RANGES / WHITE)), 0, RANGES - 1);
+        const int range = clamp((int)(RANGES * brightness_of(block_mean(luma)).s0), 0, RANGES - 1);
         if (channel == 0)
             count_finest(histogram, current, plane, corner);
         measure_block(histogram->bins[range], current, previous, plane, corner,

@@ -5,8 +5,8 @@
 // Variances are in stored units.
 typedef struct {
     float spectrum[64]; // In the order that dct() gives.
-    float gain[3];      // A polynomial in (luma - 1/2), which gives log2 of the gain.
-    float darkest;      // The range of (luma - 1/2) that the polynomial was fitted to.
+    float gain[3];      // A polynomial in (brightness - 1/2), which gives log2 of the gain.
+    float darkest;      // The range of (brightness - 1/2) that the polynomial was fitted to.
     float brightest;
     float variance;       // Of one sample, at a gain of 1.
     float low_variance;   // The spectrum at low frequencies, which a local mean keeps.
@@ -18,10 +18,17 @@ typedef struct {
 
 #define NOISE global const noise_model* restrict
 
+// About the square root of luma, from 0 to 1, since noise changes most quickly in the shadows.
+INLINE real brightness_of(real stored_luma)
+{
+    const real luma = most(stored_luma * (1 / WHITE), 1e-6f);
+    return luma * rough_inverse_root(luma);
+}
+
 // `luma` is in stored units.
 INLINE real noise_gain(NOISE noise, real luma)
 {
-    const real x = within(luma * (1 / WHITE) - 0.5f, noise->darkest, noise->brightest);
+    const real x = within(brightness_of(luma) - 0.5f, noise->darkest, noise->brightest);
     return fast_exp2(noise->gain[0] + x * (noise->gain[1] + x * noise->gain[2]));
 }
 
