@@ -8,6 +8,7 @@ lib_kernels = files(
   'read.cl',
   'sample.cl',
   'transfer.cl',
+  'window.cl',
   'words.cl',
   'write.cl',
 )

@@ -1,12 +1,14 @@
 // Reads a frame between its pixels. Whole positions give the pixels themselves, exactly.
 #include "lib/draw.cl"
 #include "lib/filtering.cl"
+#include "lib/window.cl"
 
 // These match Interpolation and WarpBorder on the host. sample_pixel() needs both as constants.
 // SHARP_SHIFT is for kernels alone: a bicubic filter that keeps more detail between pixels, for a u
 // and v that are the same in every lane.
 enum { BILINEAR, BICUBIC, SHARP_SHIFT };
 enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
+enum { NO_BORDER = -1 }; // For taps that are checked to lie in the frame before they are used.
 
 // The pixels that lie (u, v) away from those of `at`, in the frame's own model. Any u and v are
 // safe. BORDER_ZERO is black, and transparent where the frame has alpha.
@@ -38,12 +40,11 @@ enum { BORDER_REPLICATE, BORDER_ZERO, BORDER_MIRROR };
         }                                                                                          \
     }
 
-// The samples along one axis that make up a value: two for bilinear, four for bicubic, and one more
-// after line_up().
+// The samples along one axis that make up a value: two for bilinear and four for bicubic.
 typedef struct {
     whole first;
     int count;
-    real weights[6];
+    real weights[4];
 } axis_taps;
 
 INLINE int tap_count(int interpolation) { return interpolation == BILINEAR ? 2 : 4; }
@@ -52,7 +53,8 @@ INLINE int tap_count(int interpolation) { return interpolation == BILINEAR ? 2 :
 // precision in large frames.
 INLINE axis_taps taps_at(whole whole_part, real rest, int size, int interpolation, int border)
 {
-    rest = within(rest, -0x1p20f, 0x1p20f);
+    if (border != NO_BORDER)
+        rest = within(rest, -0x1p20f, 0x1p20f);
     if (border == BORDER_MIRROR) {
         const real from_edge = to_real(whole_part) + rest + 0.5f;
         const whole period = 2 * size * nearest(from_edge * (0.5f / size));
@@ -90,20 +92,6 @@ INLINE bool comes_in_pairs(int format, int component)
     return is_chroma(format, component) && PAIRS_CHROMA(format);
 }
 
-// Fetches one tap for each lane. Taps that are `lined_up` are neighbours in memory, and need no
-// gather.
-INLINE real fetch_tap(FRAME(frame), int component, whole x, whole y, bool lined_up)
-{
-    const bool paired = comes_in_pairs(frame_format, component);
-    if (!lined_up)
-        return gather_component(frame, component, x + lane_taps(paired), y);
-    const place at = {0, y.s0, 0, true};
-    return decode(WITH_SHAPE(frame), component,
-                  paired ? (real)(read_chroma_row(WITH_FRAME(frame), component, at, x.s0, y.s0),
-                                  read_chroma_row(WITH_FRAME(frame), component, at, x.s0 + 1, y.s0))
-                         : read_codes(WITH_FRAME(frame), component, at, x.s0, 0));
-}
-
 INLINE real weight_across(const axis_taps* across, int tap, bool paired)
 {
     return paired ? (real)(across->weights[tap].lo, across->weights[tap + 1].hi)
@@ -119,7 +107,7 @@ INLINE real weight_across(const axis_taps* across, int tap, bool paired)
 
 // Sums the taps of the components from `first` to `last`, whose samples lie at the same positions.
 INLINE void sum_taps(FRAME(frame), int first, int last, axis_taps across, axis_taps down,
-                     bool lined_up, real* values)
+                     real* values)
 {
     const bool paired = comes_in_pairs(frame_format, first);
     const bool is_halved = first > 0 && HALVED_X(frame_format);
@@ -130,7 +118,7 @@ INLINE void sum_taps(FRAME(frame), int first, int last, axis_taps across, axis_t
             if (paired && i % 2)
                 continue;
 #define TAP(component)                                                                             \
-    fetch_tap(WITH_FRAME(frame), component, across.first + i, down.first + j, lined_up)
+    gather_component(frame, component, across.first + i + lane_taps(paired), down.first + j)
             real weight = weight_across(&across, i, paired) * down.weights[j];
             if (HAS_ALPHA(frame_format)) {
                 const real alpha =
@@ -154,66 +142,105 @@ INLINE void sum_taps(FRAME(frame), int first, int last, axis_taps across, axis_t
         values[3] = sums[3];
 }
 
-// sum_taps() for four taps that are lined up already, and no alpha. Being this simple, it can be
-// unrolled on a CPU, and filter each row before it weighs that.
-INLINE void sum_shifted_taps(FRAME(frame), int first, int last, axis_taps across, axis_taps down,
+// A GPU gathers as fast as it loads, but a CPU does so only where neither of the following serves.
+#if IS_CPU && !READ_IMAGES
+
+// `taps` has four to a row.
+INLINE real weigh_taps(const real* taps, const axis_taps* across, const axis_taps* down,
+                       bool paired)
+{
+    real sum = -0.0f; // The compiler may drop the addition of this zero, but not of the other.
+    UNROLLED_UP_TO (j, down->count, 4) {
+        real row = -0.0f;
+        UNROLLED_UP_TO (i, across->count, 4)
+            if (!paired || i % 2 == 0)
+                row += weight_across(across, i, paired) * taps[4 * j + i];
+        sum += down->weights[j] * row;
+    }
+    return join_pairs(sum, paired);
+}
+
+// sum_taps() for four taps each way that are the same shift in every lane, and no alpha. Returns
+// whether they can be loaded.
+INLINE bool sum_shifted_taps(FRAME(frame), int first, int last, axis_taps across, axis_taps down,
                              real* values)
 {
     const bool paired = comes_in_pairs(frame_format, first);
-    EACH_COMPONENT (component, first, last) {
-        real sum = 0.0f;
-        UNROLLED_FOR (j, 4) {
-            real row = 0.0f;
-            UNROLLED_FOR (i, 4)
-                if (!paired || i % 2 == 0)
-                    row += weight_across(&across, i, paired) *
-                           fetch_tap(WITH_FRAME(frame), component, across.first + i, down.first + j,
-                                     true);
-            sum += down.weights[j] * row;
-        }
-        values[component] = join_pairs(sum, paired);
-    }
-}
-
-// Where motion is smooth, the lanes' first taps are within one sample of `run`, a row of
-// consecutive samples. This makes them all start on that run, at the cost of one more tap, and
-// returns whether it could.
-INLINE bool line_up(axis_taps* axis, whole run)
-{
-    const whole moved = axis->first - run;
-    const whole lag = moved - min(moved.s0, ((const int*)&moved)[LANES - 1]);
-    if (all_lanes(lag == 0))
-        return true;
-    if (!all_lanes(as_bits(lag) <= 1))
+    const bool is_enlarged = is_chroma(frame_format, first) && HALVED_X(frame_format) && !paired;
+    if (is_enlarged || across.first.s0 < 1 ||
+        across.first.s0 + LANES + 6 > component_width(WITH_SHAPE(frame), first))
         return false;
-    UNROLLED
-    for (int n = 4; n >= 0; --n)
-        if (n <= axis->count)
-            axis->weights[n] = lag == 0 ? axis->weights[n] : n == 0 ? 0.0f : axis->weights[n - 1];
-    axis->first -= lag;
-    axis->count += 1;
+    EACH_COMPONENT (component, first, last) {
+        real taps[16];
+        UNROLLED_FOR (n, 16) {
+            const int x = across.first.s0 + n % 4;
+            const place at = {0, down.first.s0 + n / 4, 0, true};
+#define CHROMA(shift) read_chroma_row(WITH_FRAME(frame), component, at, shift, at.y)
+            taps[n] = decode(WITH_SHAPE(frame), component,
+                             paired ? (real)(CHROMA(x), CHROMA(x + 1))
+                                    : read_codes(WITH_FRAME(frame), component, at, x, 0));
+#undef CHROMA
+        }
+        values[component] = weigh_taps(taps, &across, &down, paired);
+    }
     return true;
 }
 
+// sum_taps() for taps that lie in a window. Returns whether they do.
+INLINE bool sum_window_taps(FRAME(frame), int first, int last, axis_taps across, axis_taps down,
+                            real* values)
+{
+    const bool paired = comes_in_pairs(frame_format, first);
+    const bool has_alpha = HAS_ALPHA(frame_format);
+    sample_window window;
+    if ((has_alpha && first > 0) ||
+        !place_window(WITH_FRAME(frame), first, across.first + lane_taps(paired), down.first,
+                      paired ? HALF_LANES / 2 : HALF_LANES, across.count, &window))
+        return false;
+    if (first == 0)
+        prefetch_below(WITH_FRAME(frame), window, down.count);
+
+    real alphas[16] = {0.0f};
+    if (has_alpha) {
+        read_window(WITH_FRAME(frame), 3, window, across.count, alphas);
+        values[3] = decode(WITH_SHAPE(frame), 3, weigh_taps(alphas, &across, &down, paired));
+        UNROLLED_FOR (n, 16)
+            alphas[n] = nonzero_alpha(decode(WITH_SHAPE(frame), 3, alphas[n]));
+    }
+    EACH_COMPONENT (component, first, last) {
+        real taps[16] = {0.0f};
+        read_window(WITH_FRAME(frame), component, window, across.count, taps);
+        if (has_alpha) {
+            UNROLLED_FOR (n, 16)
+                taps[n] = alphas[n] * decode(WITH_SHAPE(frame), component, taps[n]);
+        }
+        const real sum = weigh_taps(taps, &across, &down, paired);
+        values[component] = has_alpha ? sum * per_alpha(weigh_taps(alphas, &across, &down, paired))
+                                      : decode(WITH_SHAPE(frame), component, sum);
+    }
+    return true;
+}
+
+#endif
+
+// Sets `values` from `first` to `last`, and alpha with the first component. (x, y) and (u, v) count
+// the samples of those components.
 INLINE void sample_components(FRAME(frame), int first, int last, whole x, int y, real u, real v,
                               int interpolation, int border, real* values)
 {
-    const int width = component_width(WITH_SHAPE(frame), first);
-    axis_taps across = taps_at(x, u, width, interpolation, border);
-    axis_taps down =
-        taps_at(y, v, component_height(WITH_SHAPE(frame), first), interpolation, border);
-    const bool paired = comes_in_pairs(frame_format, first);
-
-    // Only a CPU gains by lining the taps up, since a GPU gathers as fast as it loads.
-    const bool is_enlarged = is_chroma(frame_format, first) && HALVED_X(frame_format) && !paired;
-    const bool may_load = IS_CPU && !READ_IMAGES && !is_enlarged && across.first.s0 >= 1 &&
-                          across.first.s0 + LANES + 6 <= width;
-    if (may_load && interpolation == SHARP_SHIFT && !HAS_ALPHA(frame_format))
-        sum_shifted_taps(WITH_FRAME(frame), first, last, across, down, values);
-    else if (may_load && line_up(&across, lane_columns(paired)) && line_up(&down, 0))
-        sum_taps(WITH_FRAME(frame), first, last, across, down, true, values);
-    else
-        sum_taps(WITH_FRAME(frame), first, last, across, down, false, values);
+#define TAPS(border)                                                                               \
+    WITH_FRAME(frame), first, last,                                                                \
+        taps_at(x, u, component_width(WITH_SHAPE(frame), first), interpolation, border),           \
+        taps_at(y, v, component_height(WITH_SHAPE(frame), first), interpolation, border), values
+#if IS_CPU && !READ_IMAGES
+    const bool is_done = interpolation == SHARP_SHIFT && !HAS_ALPHA(frame_format)
+                             ? sum_shifted_taps(TAPS(border))
+                             : sum_window_taps(TAPS(NO_BORDER));
+    if (__builtin_expect(is_done, true))
+        return;
+#endif
+    sum_taps(TAPS(border));
+#undef TAPS
 }
 
 INLINE pixel sample_frame(FRAME(frame), place at, real u, real v, int interpolation, int border)
