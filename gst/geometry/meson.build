@@ -1,4 +1,5 @@
 plugin_sources += files(
   'convert.cpp',
+  'lens.cpp',
   'warp.cpp',
 )

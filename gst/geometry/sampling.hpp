@@ -4,6 +4,6 @@
 namespace ocl {
 
 enum class Interpolation { bilinear, bicubic };
-enum class WarpBorder { replicate, zero, mirror };
+enum class WarpBorder { replicate, zero, mirror, automatic }; // Kernels take the first three.
 
 } // namespace ocl

@@ -1,11 +1,12 @@
-// oclwarp: moves each pixel by a flow, from the frame's meta or from a file.
-#include "geometry/sampling.hpp"
-
+// oclwarp: moves each pixel by a flow, from the frame's meta or from a file, or corrects a lens.
 #include "element/effect.hpp"
+#include "geometry/lens.hpp"
+#include "geometry/sampling.hpp"
 #include "plugin.hpp"
 #include "shared/flow/flo_file.hpp"
 #include "shared/flow/meta.hpp"
 #include "shared/loaded.hpp"
+#include "shared/resample.hpp"
 
 namespace ocl {
 namespace {
@@ -16,8 +17,14 @@ struct WarpSettings {
     double amount = 1;
     Mode mode = Mode::dense;
     Interpolation interpolation = Interpolation::bilinear;
-    WarpBorder border = WarpBorder::replicate;
+    WarpBorder border = WarpBorder::automatic;
     Location location;
+    std::string camera;
+    std::string distortion;
+    LensModel model = LensModel::pinhole;
+    std::string corners;
+
+    LensSettings lens() const { return {camera, distortion, model, corners}; }
 };
 
 Properties warp_properties()
@@ -36,9 +43,22 @@ Properties warp_properties()
         choice(&S::border, "border", "What lies outside the frame", "GstOclWarpBorder",
                {{"replicate", "The nearest pixel"},
                 {"zero", "Black, or transparent if the input has alpha"},
-                {"mirror", "The picture, reflected"}}),
+                {"mirror", "The picture, reflected"},
+                {"auto", "`zero` beyond a lens or the corners, and otherwise `replicate`"}}),
         location(&S::location, "location",
                  "A Middlebury .flo file to use for every frame, in place of the frames' own flow"),
+        text(&S::camera, "camera",
+             "\"fx fy cx cy\" in pixels; by default centred, with the frame's width as focal "
+             "length"),
+        text(&S::distortion, "distortion",
+             "The lens's coefficients, as in OpenCV: \"k1 k2 p1 p2 k3\", or \"k1 k2 k3 k4\" for a "
+             "fisheye"),
+        choice(&S::model, "lens", "The model of the lens", "GstOclWarpLens",
+               {{"pinhole", "An ordinary lens, with radial and tangential distortion"},
+                {"fisheye", "A lens whose radius grows with the angle of view"}}),
+        text(&S::corners, "corners",
+             "The four points that become the output's corners, as \"x,y x,y x,y x,y\" in pixels, "
+             "clockwise from the top left"),
     };
 }
 
@@ -47,22 +67,115 @@ std::string size_text(int width, int height)
     return std::to_string(width) + "x" + std::to_string(height);
 }
 
+std::optional<Lens> lens_of(const WarpSettings& settings)
+{
+    if (settings.lens() == LensSettings{})
+        return std::nullopt;
+    if (!settings.location.path.empty())
+        throw Error(Error::Kind::settings,
+                    "`location` cannot be combined with a lens or with `corners`. Use two oclwarp "
+                    "elements, one for each.");
+    return Lens(settings.lens());
+}
+
+/// The pixels to warp to along one side, if the output has `wanted` and the input `finest`. The
+/// sampler does not filter what it shrinks, so much shrinking is left to the resampler.
+int unaliased(int wanted, double finest, const GstVideoInfo& video)
+{
+    constexpr double harmless_shrinking = 1.2;
+    const double most = std::min(2 * std::max(video.width, video.height), largest_side);
+    finest = std::min(finest, most);
+    return finest > harmless_shrinking * wanted ? int(std::lround(finest)) : wanted;
+}
+
 class Warp : public Effect<WarpSettings> {
+    void check_settings() const override { lens_of(settings); }
+
+    void observe(Stream& stream, GstEvent* /*event*/) override
+    {
+        source_pad_ = GST_PAD(stream.element()->srcpads->data);
+    }
+
+    /// What lies between the corners has a shape of its own. So where downstream asks for another
+    /// width and height, the pixels are square, and are not stretched to the input's shape.
+    void prefer(GstVideoInfo& out) const override
+    {
+        if (settings.corners.empty() || !source_pad_)
+            return;
+        const Owned<GstCaps> allowed(gst_pad_peer_query_caps(source_pad_, nullptr));
+        int width = 0;
+        int height = 0;
+        if (gst_caps_get_size(allowed.get()) > 0 &&
+            gst_structure_get(gst_caps_get_structure(allowed.get(), 0), "width", G_TYPE_INT, &width,
+                              "height", G_TYPE_INT, &height, nullptr) &&
+            (width != out.width || height != out.height)) {
+            out.width = width;
+            out.height = height;
+            out.par_n = out.par_d = 1;
+        }
+    }
+
     void render(FrameContext& frame) override
     {
-        reloader_.follow(frame.stream(), "flow file", settings.location, [&] { load(frame); });
+        lens_reloader_.follow(frame.stream(), "lens", {settings.lens(), settings.location},
+                              [&] { lens_ = lens_of(settings); });
+        frame.send(lens_ ? correct(frame, *lens_) : follow_flow(frame));
+    }
+
+    Owned<GstBuffer> correct(FrameContext& frame, const Lens& lens)
+    {
+        const GstVideoInfo& video = frame.stream().input_info();
+        const Kernel kernel = sampling({"geometry/lens", lens.defines()}, lens.may_leave(video));
+        const std::array<double, 2> finest = lens.finest_size(video);
+        return frame.draw([&](const FieldPair& field) {
+            draw_at_size(frame.run(), field, unaliased(field.out.width, finest[0], video),
+                         unaliased(field.out.height, finest[1] / field.row_step, video),
+                         [&](const Frame& out) {
+                             frame.run().draw(kernel, out, field.in,
+                                              lens.map(video, field.in, out));
+                         });
+        });
+    }
+
+    Owned<GstBuffer> follow_flow(FrameContext& frame)
+    {
+        file_reloader_.follow(frame.stream(), "flow file", settings.location, [&] { load(frame); });
         const Flow flow = loaded_ ? *loaded_ : flow_on_frame(frame);
         check_size(flow, frame, loaded_ ? "in the file" : "on the frame");
 
-        const Kernel kernel{
-            "geometry/warp",
-            {{"INTERPOLATION", settings.interpolation}, {"BORDER", settings.border}}};
         const std::array global{float(flow.global.u), float(flow.global.v)};
-        frame.send(frame.draw([&](const FieldPair& field) {
-            frame.run().draw(kernel, field.out, field.in, flow.layout, flow.vectors, flow.patches,
-                             settings.amount, settings.mode == Mode::dense, global, field.first_row,
-                             field.row_step);
-        }));
+        return frame.draw([&](const FieldPair& field) {
+            draw_at_size(frame.run(), field, field.in.width, field.in.height,
+                         [&](const Frame& out) {
+                             frame.run().draw(sampling({"geometry/warp"}, false), out, field.in,
+                                              flow.layout, flow.vectors, flow.patches,
+                                              settings.amount, settings.mode == Mode::dense, global,
+                                              field.first_row, field.row_step);
+                         });
+        });
+    }
+
+    Kernel sampling(Kernel kernel, bool suits_black) const
+    {
+        const WarpBorder usual = suits_black ? WarpBorder::zero : WarpBorder::replicate;
+        kernel.defines.emplace_back("INTERPOLATION", settings.interpolation);
+        kernel.defines.emplace_back(
+            "BORDER", settings.border == WarpBorder::automatic ? usual : settings.border);
+        return kernel;
+    }
+
+    /// Has `draw` fill a frame of this size, and scales that to the output if need be.
+    void draw_at_size(Recorder& run, const FieldPair& field, int width, int height,
+                      const std::function<void(const Frame&)>& draw)
+    {
+        if (width == field.out.width && height == field.out.height)
+            return draw(field.out);
+        Frame warped =
+            run.scratch(with_format(field.in.info, field.in.info.finfo->format, width, height));
+        warped.interlaced = false;
+        warped.field = field.in.field;
+        draw(warped);
+        resampler_.draw(run, warped, field.out, {});
     }
 
     void load(FrameContext& frame)
@@ -94,11 +207,15 @@ class Warp : public Effect<WarpSettings> {
             return *flow;
         throw Error(Error::Kind::settings,
                     "The frame carries no flow. Put `oclflow view=none` before this element, with "
-                    "no scaling between them, or set `location` to a .flo file.");
+                    "no scaling between them, or set `location`, `distortion` or `corners`.");
     }
 
-    Reloader<Location> reloader_;
+    Reloader<Location> file_reloader_;
     std::optional<Flow> loaded_;
+    Reloader<std::pair<LensSettings, Location>> lens_reloader_;
+    std::optional<Lens> lens_;
+    Resampler resampler_;
+    GstPad* source_pad_ = nullptr; // The element's, which outlives the effect.
 };
 
 bool register_warp(GstPlugin* plugin)
@@ -107,9 +224,9 @@ bool register_warp(GstPlugin* plugin)
         plugin,
         {.name = "oclwarp",
          .title = "OpenCL warp",
-         .description = "Moves each pixel by the frame's optical flow, or by a fixed map",
+         .description = "Corrects a lens or a perspective, or moves each pixel by an optical flow",
          .properties = warp_properties()},
-        {.positions = true});
+        {.size = true, .positions = true});
 }
 
 const Registration registration(register_warp);

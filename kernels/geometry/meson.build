@@ -1,3 +1,4 @@
 plugin_kernels += files(
+  'lens.cl',
   'warp.cl',
 )

@@ -1,4 +1,5 @@
 test_sources += files(
   'convert.cpp',
+  'lens.cpp',
   'warp.cpp',
 )

@@ -1,4 +1,5 @@
 // oclwarp against its formula in double precision.
+#include "geometry/sampling.hpp"
 #include "support/description.hpp"
 #include "support/motion.hpp"
 
@@ -11,37 +12,6 @@ namespace {
 
 constexpr int width = 70;
 constexpr int height = 46;
-
-struct Method {
-    bool bicubic = false;
-    std::string border = "replicate";
-
-    double weight(double distance) const
-    {
-        const double d = std::abs(distance);
-        if (!bicubic)
-            return std::max(1 - d, 0.0);
-        return d < 1   ? 1.5 * d * d * d - 2.5 * d * d + 1
-               : d < 2 ? -0.5 * d * d * d + 2.5 * d * d - 4 * d + 2
-                       : 0;
-    }
-
-    double sample(const Image& in, int component, double x, double y) const
-    {
-        const int columns = in.width(component);
-        const int rows = in.height(component);
-        if (border == "mirror") {
-            x = std::abs(std::remainder(x + 0.5, 2 * columns)) - 0.5;
-            y = std::abs(std::remainder(y + 0.5, 2 * rows)) - 0.5;
-        }
-        double sum = 0;
-        for (int row = int(std::floor(y)) - 1; row <= std::floor(y) + 2; ++row)
-            for (int column = int(std::floor(x)) - 1; column <= std::floor(x) + 2; ++column)
-                if (border != "zero" || (column >= 0 && column < columns && row >= 0 && row < rows))
-                    sum += weight(x - column) * weight(y - row) * in.value(component, column, row);
-        return sum;
-    }
-};
 
 /// The left part is smooth, which a CPU reads by another path than the swirl beside it.
 Vector swirl(int x, int y)
@@ -116,7 +86,9 @@ double worst_inside(const Image& one, const Image& other)
 
 ELEMENT(oclwarp, .shape = Shape::filter, .recipe = "oclflow view=none ! @", .drops_regions = true,
         .hints = {
-            {.properties = "border", .with = "amount=4"},
+            {.properties = "border", .with = "amount=4", .values = {"zero", "mirror"}},
+            {.properties = "camera distortion lens", .tested_by = "lens/it_follows_opencvs_models"},
+            {.properties = "corners", .tested_by = "lens/corners_give_a_perspective"},
             {.properties = "location", .tested_by = "warp/the_meta_and_its_file_warp_alike"}});
 
 TEST_EACH(it_follows_the_formula, format,
@@ -178,6 +150,16 @@ SLOW_TEST(another_output_format_shows_the_same_picture)
             for (int channel = 0; channel < 3; ++channel)
                 CHECK_NEAR(out.colour(x, y)[channel],
                            std::clamp(expected.colour(x, y, true)[channel], 0.0, 1.0), 5.0 / 255);
+}
+
+TEST(a_warped_frame_is_scaled_to_another_size)
+{
+    const Image in = Image::noise(caps("NV12", width, height));
+    const std::string smaller = " ! video/x-raw,width=34,height=22";
+    CHECK_EQUAL(
+        difference(run(warp_by({2, 2}) + smaller, in),
+                   run(warp_by({2, 2}) + " ! video/x-raw,width=70 ! oclconvert" + smaller, in)),
+        0);
 }
 
 TEST(fields_are_never_mixed)

@@ -1,12 +1,10 @@
-"""oclflow's speed and accuracy beside OpenCV's Dense Inverse Search, and oclwarp."""
+"""oclflow's speed and accuracy beside OpenCV's Dense Inverse Search."""
 
-import array
 import statistics
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from .harness import DATA, HD, UHD, Bench, Row, Size, caps, output_of
+from .harness import DATA, HD, Bench, Row, Size, caps, output_of
 
 # Our preset: OpenCV's, and the goals for the error ratio, on a GPU and on a CPU.
 PRESETS = {
@@ -154,44 +152,7 @@ def round_trip_rows(bench: Bench) -> Iterator[Row]:
             yield Row(case, errors[0], {"OpenCV DIS medium": errors[1]}, goal, "px")
 
 
-def write_lens(path: Path, size: Size) -> None:
-    """A smooth map that moves the corners by about 100 pixels."""
-    width, height = size
-    across = [100 * (2 * x / width - 1) ** 3 for x in range(width)]
-    row = array.array("f", [0]) * (2 * width)
-    row[0::2] = array.array("f", across)
-    with path.open("wb") as file:
-        file.write(b"PIEH" + struct.pack("<ii", width, height))
-        for y in range(height):
-            down = 2 * y / height - 1
-            row[1::2] = array.array("f", [down * (20 + abs(u) / 4) for u in across])
-            file.write(row)
-
-
-def warp_rows(bench: Bench) -> Iterator[Row]:
-    lens = Path(bench.folder.name, "lens.flo")
-    write_lens(lens, UHD)
-    setup = (
-        f"flow = cv2.readOpticalFlow({str(lens)!r})\n"
-        "where = flow + np.dstack(np.indices(flow.shape[:2], np.float32)[::-1])\n"
-        "where, half = put(where), put(where[::2, ::2] / 2)\n"
-        "noise = np.random.randint(0, 256, flow.shape, np.uint8)\n"
-        "luma, chroma = put(noise[..., 0].copy()), put(noise[::2, ::2].copy())"
-    )
-    for interpolation, peer in (("bilinear", "LINEAR"), ("bicubic", "CUBIC")):
-        line = f"oclwarp location={lens} interpolation={interpolation}"
-        method = f"None, cv2.INTER_{peer}, borderMode=cv2.BORDER_REPLICATE"
-        call = f"cv2.remap(luma, where, {method}); cv2.remap(chroma, half, {method})"
-        yield Row(
-            f"oclwarp 4K NV12, {interpolation}, on the device",
-            bench.pipeline(line, caps("NV12", UHD), memory="device"),
-            {"OpenCV": bench.opencv(setup, call)},
-            "60 us" if bench.on_gpu and interpolation == "bilinear" else "",
-        )
-
-
 def rows(bench: Bench) -> Iterator[Row]:
     yield from speed_rows(bench)
     yield from accuracy_rows(bench)
     yield from round_trip_rows(bench)
-    yield from warp_rows(bench)
