@@ -47,7 +47,7 @@ subdir('tools')
 subdir('tests')
 
 # Before Meson 1.7, `all` builds the tests as well.
-alias_target('product', plugin, tools)
+alias_target('product', plugin, precompiler, tools)
 
 install_subdir('examples/kernels', install_dir: get_option('datadir') / 'gst-opencl')
 install_subdir('examples/luts', install_dir: get_option('datadir') / 'gst-opencl')

@@ -9,6 +9,7 @@ common_sources = files(
   'device/fence.cpp',
   'device/fork.cpp',
   'device/pocl_cache.cpp',
+  'device/precompile.cpp',
   'device/programs.cpp',
   'device/queues.cpp',
   'device/storage.cpp',
@@ -86,6 +87,14 @@ common_library = shared_library(
   cpp_args: '-fno-semantic-interposition',
   soversion: 1,
   install: true,
+)
+
+precompiler = executable(
+  'gst-ocl-precompile',
+  'device/precompile_main.cpp',
+  dependencies: [gst_dependencies, opencl],
+  install: true,
+  install_dir: get_option('libdir') / 'gst-opencl',
 )
 
 common = declare_dependency(

@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "device/error.hpp"
 #include "device/pocl_cache.hpp"
+#include "device/precompile.hpp"
 
 #include <glib.h>
 
@@ -78,6 +79,8 @@ cl::Program Programs::get(const std::string& source, const std::string& name)
         entry.program = load(folder / key);
     const bool is_cached = entry.program() != nullptr;
     if (!is_cached) {
+        Precompiling::if_wanted(platform_, device_.getInfo<CL_DEVICE_NAME>(), build_options,
+                                source);
         entry.program = compile(source, build_options);
         if (!folder.empty())
             save(entry.program, folder / key);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/error.hpp"
+#include "device/precompile.hpp"
 #include "video/recorder.hpp"
 
 #include <future>
@@ -37,6 +38,7 @@ public:
         auto build = [key = std::move(key), context = model.context().shared_from_this(),
                       access = model.access(), launch = std::move(launch)]() mutable {
             try {
+                const Precompiling elsewhere;
                 Recorder run(context);
                 run.set_access(access);
                 launch(run);

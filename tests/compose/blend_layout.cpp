@@ -40,6 +40,7 @@ public:
 
     std::atomic<int> on_it = 0;
     std::atomic<int> elsewhere = 0;
+    std::atomic<int> failures_to_precompile = 0;
 
 private:
     static void see(GstDebugCategory* /*category*/, GstDebugLevel /*level*/, const char* /*file*/,
@@ -49,6 +50,8 @@ private:
         BuildWatch& watch = *static_cast<BuildWatch*>(data);
         if (contains(gst_debug_message_get(message), " the program "))
             ++(g_thread_self() == watch.thread_ ? watch.on_it : watch.elsewhere);
+        watch.failures_to_precompile +=
+            int(contains(gst_debug_message_get(message), "not precompile"));
     }
 
     GThread* thread_;
@@ -164,4 +167,5 @@ TEST_EACH(a_live_inputs_new_format_is_not_built_on_the_outputs_thread, size,
     gst_element_release_request_pad(rig.element("mix"), pad.get());
     await(0);
     CHECK(builds.on_it == 0 && builds.elsewhere > 0, builds.on_it, " and ", builds.elsewhere);
+    CHECK_EQUAL(builds.failures_to_precompile.load(), 0);
 }
