@@ -18,7 +18,7 @@ struct ConvolveSettings {
 };
 
 /// What gain divides by: the sum, or where that is about 0 the sum of the positive weights.
-double norm_of(const Matrix& matrix)
+double norm_of(const WeightMatrix& matrix)
 {
     double sum = 0;
     double positive = 0;
@@ -29,7 +29,7 @@ double norm_of(const Matrix& matrix)
     return std::abs(sum) > 1e-4 * positive + 1e-20 ? sum : std::max(positive, 1e-20);
 }
 
-std::vector<Matrix> matrices_of(const std::string& text)
+std::vector<WeightMatrix> matrices_of(const std::string& text)
 {
     return parse_matrices(text.empty() ? "1" : text);
 }
@@ -81,7 +81,7 @@ class Convolve : public Effect<ConvolveSettings> {
 
     Reloader<std::string> reloader_;
     double loaded_gain_ = 0;
-    std::vector<Matrix> matrices_;
+    std::vector<WeightMatrix> matrices_;
     StorageRef weights_;
     std::array<float, 2> totals_{};
     bool is_mean_ = false;

@@ -47,7 +47,7 @@ template <class Number> std::optional<Number> parse_number(std::string_view word
     return number;
 }
 
-struct Matrix {
+struct WeightMatrix {
     static constexpr int largest_side = 9;
 
     int rows = 0;
@@ -92,9 +92,9 @@ inline std::vector<float> parse_weights(std::string_view row, bool is_one_row)
 }
 
 /// The matrix whose rows are the pieces of `text` between `separators`.
-inline Matrix parse_rows(std::string_view text, std::string_view separators)
+inline WeightMatrix parse_rows(std::string_view text, std::string_view separators)
 {
-    Matrix matrix;
+    WeightMatrix matrix;
     for (const std::string_view row : split(text, separators)) {
         const std::vector<float> weights = parse_weights(row, separators == ";");
         if (weights.empty())
@@ -111,9 +111,9 @@ inline Matrix parse_rows(std::string_view text, std::string_view separators)
 
 /// With no ';', 1, 9, 25, ... weights are a square. Any other number needs a line for each row,
 /// since in a plain list it most likely means that a weight was forgotten.
-inline Matrix parse_list(std::string_view text)
+inline WeightMatrix parse_list(std::string_view text)
 {
-    Matrix matrix = parse_rows(text, "");
+    WeightMatrix matrix = parse_rows(text, "");
     const int count = matrix.columns;
     if (const int side = int(std::sqrt(count)); side * side == count && side % 2 == 1) {
         matrix.rows = matrix.columns = side;
@@ -127,17 +127,17 @@ inline Matrix parse_list(std::string_view text)
 }
 
 /// Rows end with ';'.
-inline Matrix parse_matrix(std::string_view text)
+inline WeightMatrix parse_matrix(std::string_view text)
 {
-    Matrix matrix =
+    WeightMatrix matrix =
         text.find(';') == std::string_view::npos ? parse_list(text) : parse_rows(text, ";");
-    if (std::max(matrix.rows, matrix.columns) > Matrix::largest_side)
+    if (std::max(matrix.rows, matrix.columns) > WeightMatrix::largest_side)
         throw matrix_refusal("is larger than 9x9");
     return matrix;
 }
 
 /// One matrix, or two of one size with '|' between them.
-inline std::vector<Matrix> parse_matrices(std::string_view text)
+inline std::vector<WeightMatrix> parse_matrices(std::string_view text)
 {
     const std::size_t bar = text.find('|');
     if (bar == std::string_view::npos)

@@ -61,7 +61,7 @@ void fuzz(const std::string& sample, const std::function<void(const std::string&
 TEST(a_matrix_is_whole_and_finite)
 {
     fuzz("1 0 -1; 2 0 -2.5; 1 0 -1 | 1 2 1; 0 0 0; -1 -2 -1", [](const std::string& text) {
-        for (const ocl::Matrix& matrix : ocl::parse_matrices(text)) {
+        for (const ocl::WeightMatrix& matrix : ocl::parse_matrices(text)) {
             CHECK(matrix.rows >= 1 && std::max(matrix.rows, matrix.columns) <= 9, text);
             CHECK_EQUAL(int(matrix.weights.size()), matrix.rows * matrix.columns);
             CHECK(std::ranges::all_of(matrix.weights,

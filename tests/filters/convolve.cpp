@@ -156,7 +156,7 @@ TEST(a_matrix_may_be_written_in_several_ways)
     for (const char* text : {"1 2 1 2 4 2 1 2 1", "1,2,1,2,4,2,1,2,1", "1, 2, 1; 2, 4, 2; 1, 2, 1",
                              "1,2,1; 2,4,2 ; 1,2,1;", "1,2,1, 2,4,2, 1,2,1",
                              "1 2 1\n2 4 2\n1 2 1\n", " 1,2,1\r\n 2,4,2\r\n 1,2,1"}) {
-        const ocl::Matrix matrix = ocl::parse_matrix(text);
+        const ocl::WeightMatrix matrix = ocl::parse_matrix(text);
         CHECK(matrix.rows == 3 && matrix.weights == std::vector<float>({1, 2, 1, 2, 4, 2, 1, 2, 1}),
               text);
     }
@@ -165,7 +165,7 @@ TEST(a_matrix_may_be_written_in_several_ways)
                                               {"1; 2; 1", 3, 1},
                                               {"1 2\n3 4", 2, 2},
                                               {"2", 1, 1}}) {
-        const ocl::Matrix matrix = ocl::parse_matrix(text);
+        const ocl::WeightMatrix matrix = ocl::parse_matrix(text);
         CHECK(matrix.rows == rows && matrix.columns == columns, text);
     }
 }
