@@ -1,5 +1,5 @@
 // oclwarp's lenses and corners, against the formulas in OpenCV's manual in double precision.
-#include "geometry/sampling.hpp"
+#include "geometry/reference_sampler.hpp"
 #include "support/motion.hpp"
 
 using namespace test;

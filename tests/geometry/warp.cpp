@@ -1,5 +1,5 @@
 // oclwarp against its formula in double precision.
-#include "geometry/sampling.hpp"
+#include "geometry/reference_sampler.hpp"
 #include "support/description.hpp"
 #include "support/motion.hpp"
 

@@ -123,7 +123,8 @@ TEST_EACH(a_still_caption_over_moving_video_comes_out_exactly, preset, presets)
         CHECK_EQUAL(mean_error(frame, caption, 0, 46), 0);
 }
 
-TEST_EACH(film_is_woven_back_exactly, cadence, {"2:2", "3:2", "2:3", "2:3:3:2", "4:4"})
+TEST_EACH(film_is_woven_back_exactly, cadence,
+          slow_except({"2:2", "3:2"}, {"2:2", "3:2", "2:3", "2:3:3:2", "4:4"}))
 {
     const auto truth = pulled_down(pan(caps("NV12", 128, 64), 8, 5), cadence);
     for (const std::string& preset : presets)
@@ -204,7 +205,7 @@ TEST_EACH(a_lone_frame_is_not_combed, preset, presets)
               index);
 }
 
-TEST_EACH(the_layout_in_memory_makes_no_difference, format, {"NV12", "YUY2"})
+TEST_EACH(the_layout_in_memory_makes_no_difference, format, slow_except({"NV12"}, {"NV12", "YUY2"}))
 {
     const auto frames = woven(pan(caps(format, 70, 44), 6));
     const auto plain = deinterlaced("best", frames);
@@ -215,7 +216,8 @@ TEST_EACH(the_layout_in_memory_makes_no_difference, format, {"NV12", "YUY2"})
         check_same(deinterlaced("best", frames, layout), plain);
 }
 
-TEST_EACH(tiny_and_odd_frames_are_filled, size, {"1x1", "2x2", "3x3", "5x6", "33x17", "16x15"})
+TEST_EACH(tiny_and_odd_frames_are_filled, size,
+          slow_except({"3x3"}, {"1x1", "2x2", "3x3", "5x6", "33x17", "16x15"}))
 {
     const std::string shape =
         caps("I420", std::stoi(size), std::stoi(size.substr(size.find('x') + 1)));
@@ -230,7 +232,7 @@ TEST_EACH(tiny_and_odd_frames_are_filled, size, {"1x1", "2x2", "3x3", "5x6", "33
         CHECK(difference(made[index], truth[index]) <= 2, index);
 }
 
-TEST(it_converts_to_the_format_that_downstream_asks_for)
+SLOW_TEST(it_converts_to_the_format_that_downstream_asks_for)
 {
     const auto frames = woven(pan(caps("NV12", 70, 46), 6));
     const std::string to_planar = " ! video/x-raw,format=I420";
