@@ -244,6 +244,49 @@ TEST_EACH(a_recipe_makes_a_portrait_clip_upright_and_8_bit, output,
     check_video(clip, temporary_file(output));
 }
 
+SLOW_TEST(a_recipe_keys_grades_and_wipes_with_one_transfer_for_each_frame)
+{
+    g_setenv("GST_OCL_AS_GPU", "1", TRUE);
+    const std::vector<std::string> lines = lines_of("docs/recipes.md");
+    const auto found = std::ranges::find_if(
+        lines, [](const std::string& text) { return contains(text, "oclkey"); });
+    CHECK(found != lines.end());
+    std::string line = replaced(*found, "gst-launch-1.0 ", "");
+    line = replaced(line, "videoconvert ! autovideosink", "appsink name=out0");
+    line = replaced(line, "filesrc location=a.mp4 ! decodebin", "queue name=in0");
+    line = replaced(line, "filesrc location=b.mp4 ! decodebin", "queue name=in1");
+
+    const std::string format = caps("I420", 320, 180);
+    constexpr Colour skin{0.8, 0.58, 0.46, 1};
+    const Image scenery = Image::scene(format);
+    const Image studio = Image::paint(format, [&](int x, int y) {
+        return x > 60 && x < 260 && y > 90 ? skin : Colour{0.1, 0.7, 0.25, 1};
+    });
+    const Image graded =
+        run(replaced(line, ".*(oclgrade[^!]*).*", R"(\1)"), Image::flat(format, skin));
+    CHECK(std::abs(graded.luma(0, 0) - studio.luma(100, 140)) > 0.02);
+
+    Rig rig(line);
+    ocl::Counters& counters = rig.context(1).counters();
+    for (int frame = 0; frame < 50; ++frame) {
+        counters.uploads = counters.downloads = 0;
+        rig.push(scenery, {}, 0);
+        rig.push(studio, {}, 1);
+        const Image out = rig.pull();
+        // The wipe takes frames 15 to 45, and passes these two columns in frames 24.4 and 35.6.
+        for (const auto& [x, is_wiped] : {std::pair{100, frame > 24}, {220, frame > 35}}) {
+            CHECK_NEAR(out.luma(x, 140), (is_wiped ? graded : scenery).luma(x, 140), 0.01);
+            CHECK_EQUAL(out.code(0, x, 40), scenery.code(0, x, 40));
+        }
+        // While the wipe moves, the mixer's table of layers, of under a kilobyte, is uploaded too.
+        const bool is_wiping = frame >= 15 && frame <= 46;
+        CHECK(frame == 0 || (counters.downloads == 1 && counters.uploads >= 2 &&
+                             counters.uploads <= (is_wiping ? 3U : 2U)),
+              counters.uploads, " uploads and ", counters.downloads, " downloads for frame ",
+              frame);
+    }
+}
+
 TEST_EACH(the_pipelines_run, page, slow(pages()))
 {
     need_whole_gstreamer();
