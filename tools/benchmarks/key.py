@@ -20,12 +20,12 @@ def pinwheel(bench: Bench, video_format: str, size: Size) -> Path:
 
 def speed_rows(bench: Bench) -> Iterator[Row]:
     size, name, memory = (UHD, "4K", "device") if bench.on_gpu else (HD, "1080p", "pool")
-    for picture, draw in (("a pinwheel on green", pinwheel), ("noise", lambda *_: None)):
-        pixels = draw(bench, "NV12", size)
+    for picture, is_drawn in (("a pinwheel on green", True), ("noise", False)):
+        pixels = pinwheel(bench, "NV12", size) if is_drawn else None
         ours = bench.pipeline("oclkey", caps("NV12", size), memory=memory, pixels=pixels)
         peers = {}
         if not bench.on_gpu:
-            pixels = draw(bench, "I420", size)
+            pixels = pinwheel(bench, "I420", size) if is_drawn else None
             peers["alpha"] = bench.gstreamer(
                 "alpha method=green", caps("I420", size), pixels=pixels
             )

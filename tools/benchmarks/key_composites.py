@@ -168,7 +168,7 @@ def premultiplied(ayuv: Plane) -> Plane:
 
 def errors(results: Iterator[Plane], alpha: Plane, subject: Plane) -> dict[str, float]:
     """Mean absolute errors in 8-bit levels, of the result that has the best alpha."""
-    best = min(results, key=lambda ayuv: np.abs(ayuv[..., 0] - 255 * alpha).mean())
+    best = min(results, key=lambda ayuv: float(np.abs(ayuv[..., 0] - 255 * alpha).mean()))
     wrong = best[..., 0] / 255 - alpha
     over_grey = premultiplied(best) - subject - 0.5 * wrong[..., None]
     return {
