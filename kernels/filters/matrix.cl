@@ -65,10 +65,15 @@ INLINE pixel weigh_pixels(FRAME(in), place at, constant float* weights)
 {
     real sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     EACH_WEIGHT (dx, dy) {
-        const pixel p = premultiplied(read_pixel(in, at, dx, dy));
-        EACH_CHANNEL (channel, 4)
-            sums[channel] += weight_at(weights, dx, dy) *
-                             bordered(in, at, dx, dy, channel_of(p, channel), channel == 3);
+        const float weight = weight_at(weights, dx, dy);
+        // Many matrices have zeros. A GPU gains more from sharing loads between its two rows.
+        if (IS_CPU && weight == 0.0f)
+            continue;
+        const pixel p = read_pixel(in, at, dx, dy);
+        const real share = weight * bordered(in, at, dx, dy, p.alpha, 1.0f);
+        EACH_CHANNEL (channel, 3)
+            sums[channel] += share * bordered(in, at, dx, dy, channel_of(p, channel), 0.0f);
+        sums[3] += share;
     }
     return pixel_of(sums, 4);
 }
