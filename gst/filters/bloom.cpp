@@ -2,6 +2,7 @@
 #include "element/effect.hpp"
 #include "plugin.hpp"
 #include "shared/gaussian.hpp"
+#include "video/colour_space.hpp"
 
 namespace ocl {
 namespace {
@@ -23,11 +24,14 @@ class Bloom : public Effect<BloomSettings> {
     void process(Recorder& run, const Frame& in, const Frame& out) override
     {
         const int channels = GST_VIDEO_INFO_IS_GRAY(&in.info) ? 1 : 3;
-        const std::vector<Define> defines{{"CHANNELS", channels}};
-        const Blurred glow =
-            gaussian_.blur(run, settings.sigma, channels,
-                           {"filters/bloom", defines, "bloom_gather"}, in, settings.threshold);
-        run.draw({"filters/bloom", defines}, out, in, glow.grid, glow.values, settings.intensity);
+        const TransferKind transfer = is_hdr(in.info) ? transfer_of(in.info) : TransferKind::bt1886;
+        const std::vector<Define> defines{{"CHANNELS", channels}, {"TRANSFER", int(transfer)}};
+        const ColourSpace space(in.info);
+        const Blurred glow = gaussian_.blur(run, settings.sigma, channels,
+                                            {"filters/bloom", defines, "bloom_gather"}, in, space,
+                                            settings.threshold);
+        run.draw({"filters/bloom", defines}, out, in, glow.grid, glow.values, space,
+                 settings.intensity);
     }
 
     Gaussian gaussian_;

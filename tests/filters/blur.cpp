@@ -142,6 +142,22 @@ TEST(fields_stay_apart_and_the_blur_stays_round)
     CHECK_NEAR(out.code(0, 40, 54), out.code(0, 54, 40), 6);
 }
 
+TEST_EACH(hdr_blooms_as_sdr_does, colorimetry,
+          slow(std::vector<std::string>{"bt2100-pq", "bt2100-hlg"}))
+{
+    const Image in = Image::paint(caps("NV12", 70, 46, "colorimetry=bt709"), [](int x, int y) {
+        const double level = x / 10 == 3 && y / 10 == 2 ? 0.85 : 0.3;
+        return Colour{level, level, level, 1};
+    });
+    const std::string bloom = "oclbloom sigma=6 intensity=0.5";
+    const std::string to_hdr =
+        "oclconvert ! video/x-raw,format=P010_10LE,colorimetry=" + colorimetry;
+    const Image expected = run(bloom + " ! " + to_hdr, in);
+    const Image as_hdr = run(to_hdr, in);
+    CHECK(difference(expected, as_hdr) > 20);
+    CHECK_NEAR(difference(run(bloom, as_hdr), expected), 0, 3);
+}
+
 TEST_EACH(bloom_adds_a_blur_of_the_bright_pixels, format,
           slow_except({"NV12"},
                       is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"}))
