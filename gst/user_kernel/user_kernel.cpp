@@ -122,6 +122,9 @@ UserKernel::Parameter UserKernel::describe(cl_uint index) const
                         kernel_.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index),
                         Role::number,
                         {}};
+    // PoCL renames built-in functions with macros, and so also a parameter such as `step` or `mix`.
+    if (constexpr std::string_view prefix = "_cl_"; parameter.name.starts_with(prefix))
+        parameter.name.erase(0, prefix.size());
     if (parameter.type.ends_with("image2d_t")) {
         const bool is_written = kernel_.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(index) ==
                                 CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
