@@ -27,8 +27,9 @@ std::vector<std::string> lines_of(const std::string& page)
     std::vector<std::string> lines;
     for (std::string line; std::getline(text, line);) {
         line = replaced(line, R"(^\s+)", "");
-        // The loop over a folder has a test of its own.
-        if (line.starts_with("gst-launch-1.0 ") && !contains(line, "$clip"))
+        // The loop over a folder has a test of its own, and CUDA memory has those in cuda.cpp.
+        if (line.starts_with("gst-launch-1.0 ") && !contains(line, "$clip") &&
+            !contains(line, "CUDAMemory"))
             lines.push_back(line);
     }
     return lines;
