@@ -137,6 +137,15 @@ INLINE float visibility(vector_field field, float2 size, float2 point, float2 ve
            (0.043f + 1.0f / (1.0f + 0.01f * difference * difference));
 }
 
+// The change from `vector` to the same thing's motion in a neighbouring interval. Things do not
+// stop dead, so a neighbour with next to no motion is a repeated frame or the background, and is
+// ignored.
+INLINE float2 change_to(float2 neighbour, float2 vector)
+{
+    const float pace = size_of(neighbour) / (size_of(vector) + 1e-3f);
+    return (neighbour - vector) * bounded(10.0f * pace - 0.5f, 0.0f, 1.0f);
+}
+
 // How far a straight path lies ahead of a Catmull-Rom spline through four frames. `early` and
 // `late` are the accelerations at the first frame and at the second. The result is limited by the
 // length of `vector`, so that what is still between the two frames stays still.
@@ -214,8 +223,9 @@ kernel void interpolate_plan(global plan_node* restrict nodes, global node_layer
 
             // The path bends only as far as both flows confirm the vector. Elsewhere, as on a
             // repeating pattern, the neighbouring flows are probably wrong too.
-            const float2 early = before ? vector - motion_at(earlier, from) : (float2)0.0f;
-            const float2 late = after ? motion_at(later, to) - vector : (float2)0.0f;
+            const float2 early =
+                before ? -change_to(motion_at(earlier, from), vector) : (float2)0.0f;
+            const float2 late = after ? change_to(motion_at(later, to), vector) : (float2)0.0f;
             const float doubt = (size_of(motion_at(forward, from) - vector) +
                                  size_of(motion_at(backward, to) - vector)) /
                                 s.apart;

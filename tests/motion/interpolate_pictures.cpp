@@ -158,6 +158,13 @@ TEST(a_still_pair_does_not_move_before_a_pan)
           1);
 }
 
+TEST(a_repeated_frame_does_not_bend_the_paths_beside_it)
+{
+    const std::vector<Image> frames =
+        run(join("oclinterpolate lookahead=2", doubled), frames_at(pan, {0, 10, 20, 20}));
+    CHECK(psnr(frames.at(3), frame_at(pan, 15)) > 42, psnr(frames.at(3), frame_at(pan, 15)));
+}
+
 TEST(repeats_are_skipped_and_the_length_is_kept)
 {
     const std::vector<Image> frames =
