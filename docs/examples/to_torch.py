@@ -23,7 +23,10 @@ def function(library: CDLL, name: str, result: Any, *arguments: Any) -> Any:
 
 
 # A library also finds the symbols of those that it links to.
-gst, ocl = CDLL("libgstapp-1.0.so.0"), CDLL("libgstocl-1.0.so.1")
+gst = CDLL("libgstapp-1.0.so.0")
+gst.gst_init(None, None)
+gst.gst_plugin_load_by_name(b"opencl")  # It loads the next library, wherever that is.
+ocl = CDLL("libgstocl-1.0.so.1")
 P = c_void_p
 parse_launch = function(gst, "gst_parse_launch", P, c_char_p, P)
 by_name = function(gst, "gst_bin_get_by_name", P, P, c_char_p)
@@ -62,7 +65,6 @@ def to_torch(copier: int, frame: int) -> torch.Tensor:
 
 def tensors(line: str) -> Iterator[torch.Tensor]:
     """`line` ends with ocltensor. The caps after it keep the video on the device as well."""
-    gst.gst_init(None, None)
     line += " ! video/x-raw(memory:OpenCL) ! appsink name=out sync=false max-buffers=2"
     error = POINTER(GError)()
     pipeline = parse_launch(line.encode(), byref(error))

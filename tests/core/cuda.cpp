@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 
 #include <filesystem>
+#include <fstream>
 
 using namespace test;
 
@@ -369,4 +370,31 @@ TEST(a_copier_says_why_it_cannot_copy)
     CHECK(contains(refusal(picture.buffer().get(), 64), "not one block of OpenCL memory"));
     CHECK(contains(refusal(gst_sample_get_buffer(rig.pull_sample().get()), 64),
                    "cannot share memory with CUDA"));
+}
+
+// The mock's device addresses are the host's, so numpy can stand in for PyTorch.
+SLOW_TEST(the_pytorch_example_gets_each_frames_tensor)
+{
+    need_whole_gstreamer();
+    install_mock_driver();
+    std::ofstream(temporary_file("torch.py")) << R"(
+from types import SimpleNamespace
+import numpy
+float32 = numpy.float32
+cuda = SimpleNamespace(current_stream=lambda: SimpleNamespace(cuda_stream=0))
+class Tensor(numpy.ndarray):
+    device = "cuda"
+    def data_ptr(self): return self.ctypes.data
+    def mean(self, dim): return numpy.asarray(self, float).mean(dim).round(2)
+def empty(shape, dtype, device): return Tensor(shape, dtype)
+)";
+    const auto example = [](const std::string& source) {
+        return shell(join("PYTHONPATH=", temporary_file(""),
+                          " /usr/bin/python3 docs/examples/to_torch.py '", source, "'"));
+    };
+    const Output output = example("videotestsrc num-buffers=2 pattern=blue ! " + caps("RGB", 8, 8));
+    const std::string line = "cuda [1, 3, 640, 640] [0.0, 0.0, 1.0]\n";
+    CHECK(output.succeeded && output.text == line + line, output.text);
+    const Output failure = example("filesrc location=missing.mp4 ! decodebin");
+    CHECK(!failure.succeeded && contains(failure.text, "RuntimeError"), failure.text);
 }
