@@ -90,7 +90,7 @@ INLINE pixel gather_wide(global const ulong* cube, whole index)
 #define FETCH(digit) cube[index.s##digit]
     const LANED(ulong) words = (LANED(ulong))(EACH_LANE(FETCH));
 #undef FETCH
-    return (pixel){to_real(to_whole(words) & 0x1FFFFF), to_real(to_whole(words >> 21) & 0x1FFFFF),
+    return (pixel){to_real(to_whole(words & 0x1FFFFF)), to_real(to_whole(words >> 21 & 0x1FFFFF)),
                    to_real(to_whole(words >> 42)), 0.0f};
 }
 
