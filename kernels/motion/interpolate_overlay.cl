@@ -12,8 +12,8 @@ INLINE real luma_at(FRAME(frame), place at, int2 offset)
 // pixels on edges that the motion `passing` cannot explain.
 INLINE real stillness(FRAME(first), FRAME(second), place at, int2 passing, real* evidence)
 {
-    const real before = luma_at(WITH_FRAME(first), at, 0),
-               after = luma_at(WITH_FRAME(second), at, 0);
+    const real before = luma_at(WITH_FRAME(first), at, (int2)0),
+               after = luma_at(WITH_FRAME(second), at, (int2)0);
     real contrast = 0.0f, unrest = 0.0f, changes[8];
     UNROLLED_FOR (n, 8) {
         const int2 ring[] = {{2, 0}, {-2, 0}, {0, 2}, {0, -2}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
