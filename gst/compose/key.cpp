@@ -30,8 +30,13 @@ constexpr std::size_t screen_bytes = 6 * sizeof(float);
 constexpr std::size_t cell_bytes = 12 * sizeof(float);
 constexpr std::size_t node_bytes = 8 * sizeof(float);
 
-/// Smaller cells would take a blurred edge for a shadow, and larger ones a shadow for the subject.
-constexpr int cells_along_frame = 40;
+/// In pixels. Smaller cells would take a blurred edge for a shadow, and larger ones a shadow for
+/// the subject.
+int cell_size_for(const Frame& frame)
+{
+    const int side = std::max(frame.width, frame.height);
+    return std::max(std::clamp(side / 40, 8, 16), side / 80);
+}
 
 class Key : public Effect<KeySettings> {
     void prefer(GstVideoInfo& out) const override
@@ -59,7 +64,7 @@ class Key : public Effect<KeySettings> {
     {
         find_screen(run, in);
 
-        const int cell_size = std::max(8, std::max(in.width, in.height) / cells_along_frame);
+        const int cell_size = cell_size_for(in);
         const std::array grid{(in.width + cell_size - 1) / cell_size,
                               (in.height + cell_size - 1) / cell_size};
         const Range each_cell{grid[0], grid[1], 8, run.traits().is_cpu ? 1 : 4};
