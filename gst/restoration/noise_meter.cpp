@@ -7,11 +7,11 @@ namespace {
 
 // The host only allocates these. The kernels' files describe them.
 struct HistogramBin {
-    std::uint32_t count, spatial_count;
+    std::uint32_t count, spatial_count, brightness;
     std::array<std::uint32_t, 16> energy;
 };
 OCL_MIRROR(HistogramBin, "restoration/noise_histogram", histogram_bin, count, spatial_count,
-           energy);
+           brightness, energy);
 
 struct NoiseHistogram {
     std::array<std::array<HistogramBin, 48>, 8> bins;

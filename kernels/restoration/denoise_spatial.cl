@@ -35,7 +35,7 @@ constant int2 directions[6] = {{1, 0}, {0, 1}, {2, 0}, {0, 2}, {1, 1}, {1, -1}};
 // About numerator / x, by subtracting their logarithms, as rough_inverse() does.
 INLINE real rough_quotient(float numerator, real x)
 {
-    return as_real(as_int(numerator) + 0x3F7311C7 - as_whole(x));
+    return as_real(as_int(numerator) - as_whole(x) + 0x3F7311C7);
 }
 
 // A direction counts for less the more its two samples differ from the centre, and the more the
@@ -54,7 +54,7 @@ INLINE real smoothed(neighbourhood near, int count, global const float* variance
         pulls[index] = ahead + behind;
         squares[index] = squared(ahead) + squared(behind);
     }
-    const real common = 6.0f * variance + 0.2f * (squares[0] + squares[1]);
+    const real common = 6.0f * variance + 0.25f * (squares[0] + squares[1]);
     real sum = 0;
     real weights = squared(rough_inverse(variance));
     UNROLLED_UP_TO (index, count, 6) {

@@ -77,7 +77,7 @@ kernel void denoise_temporal(global short* restrict average, global float* restr
 
         const int cell = cell_index(plane, x, y);
         const real prior = (is_first ? 1 : load_cells(shares, cell)) + 0.01f +
-                           0.675f * excess(surprise, tolerance) + 0.02f * excess(mean_surprise, 6);
+                           0.85f * excess(surprise, tolerance) + 0.02f * excess(mean_surprise, 6);
         // The cell's mean has a gain of its own, so that a slow change of light leaves no trail.
         const real kept = quotient(1.0f, 1.0f + prior);
         const real mean_kept = quotient(1.0f, 1.05f + prior + 0.34f * excess(mean_surprise, 6));

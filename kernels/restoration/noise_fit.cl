@@ -8,6 +8,7 @@
 typedef struct {
     float count;
     float spatial_count;
+    float brightness;
     float energy[BANDS];
 } range_noise;
 
@@ -18,19 +19,21 @@ INLINE void sum_flattest(global const histogram_bin* bins, int band, local range
     for (int grade = 0; grade < GRADES; ++grade)
         wanted += 0.07f * bins[grade].count - 0.05f * bins[grade].spatial_count;
 
-    float3 sums = 0;
+    float4 sums = 0;
     float count_below = 0;
     for (int grade = 0; grade < GRADES; ++grade) {
         // Noise alone spreads the grades of flat blocks, so one more grade is taken than is needed.
         const float is_taken = count_below < wanted;
         count_below = sums.x;
-        sums += is_taken * (float3)(bins[grade].count, bins[grade].spatial_count,
-                                    bins[grade].energy[band] * grade_energy(grade));
+        sums += is_taken * (float4)(bins[grade].count, bins[grade].spatial_count,
+                                    bins[grade].energy[band] * grade_energy(grade),
+                                    bins[grade].brightness);
     }
     range->energy[band] = fmax(sums.z / (ENERGY_STEPS * fmax(sums.x, 1.0f)), NO_NOISE);
     if (band == 0) {
         range->count = sums.x;
         range->spatial_count = sums.y;
+        range->brightness = sums.w / (BRIGHTNESS_STEPS * fmax(sums.x, 1.0f));
     }
 }
 
@@ -91,7 +94,7 @@ INLINE measurement combine_ranges(local const range_noise* ranges)
     for (int range = 0; range < RANGES; ++range) {
         const float above = levels[range] - usual;
         const float weight = ranges[range].count * exp2(-2 * fmax(above - allowance, 0.0f));
-        const float x = (range + 0.5f) / RANGES - 0.5f;
+        const float x = ranges[range].brightness - 0.5f;
         float term = weight;
         for (int power = 0; power < 5; ++power, term *= x)
             moments[power] += term;

@@ -8,6 +8,7 @@ enum { RANGES = 8, GRADES = 48, GRADES_PER_OCTAVE = 3, BANDS = 16 };
 typedef struct {
     uint count;
     uint spatial_count; // Those that were measured within the frame.
+    uint brightness;    // In units of 1 / BRIGHTNESS_STEPS.
     uint energy[BANDS]; // In units of grade_energy() / ENERGY_STEPS.
 } histogram_bin;
 
@@ -21,6 +22,7 @@ typedef struct {
     uint finest[2];
 } noise_histogram;
 
+#define BRIGHTNESS_STEPS 256.0f
 #define ENERGY_STEPS 4096.0f
 #define LEAST_VARIANCE (0.03f * LEVEL * LEVEL)
 

@@ -38,11 +38,10 @@ kernel void noise_sample(global noise_histogram* histograms, denoise_layout plan
                 ? vector_at(vectors, planes.luma, plane, corner + BLOCK / 2).xy
                 : convert_float2(search_nearby(current, previous, planes.luma, in_luma) - in_luma) /
                       convert_float2(halved + 1);
-        const int range = clamp((int)(RANGES * brightness_of(block_mean(luma)).s0), 0, RANGES - 1);
         if (channel == 0)
             count_finest(histogram, current, plane, corner);
-        measure_block(histogram->bins[range], current, previous, plane, corner,
-                      corner + convert_int2_rte(vector));
+        measure_block(histogram, brightness_of(block_mean(luma)).s0, current, previous, plane,
+                      corner, corner + convert_int2_rte(vector));
     }
 }
 

@@ -26,16 +26,18 @@ INLINE int classify(const real* rows)
     return equal_pairs > 60 && total(squares) > 64 * 36 * LEVEL * LEVEL ? GRAPHIC : NOISY;
 }
 
-INLINE void count_half(global histogram_bin* bins, const real* picture, const real* measured,
-                       int parity, bool is_spatial)
+INLINE void count_half(global noise_histogram* histogram, float brightness, const real* picture,
+                       const real* measured, int parity, bool is_spatial)
 {
     real activity = 0;
     EACH_BLOCK_ROW (row)
         activity += ((LANE_INDEX + row) & 1) == parity ? picture[row] + measured[row] : 0.0f;
     const float octaves = log2(fmax(total(activity) / (64 * LEAST_VARIANCE), 1.0f));
     const int grade = min((int)(GRADES_PER_OCTAVE * octaves), GRADES - 1);
-    global histogram_bin* bin = bins + grade;
+    const int range = min((int)(RANGES * brightness), RANGES - 1);
+    global histogram_bin* bin = &histogram->bins[range][grade];
     atomic_inc(&bin->count);
+    atomic_add(&bin->brightness, (uint)(BRIGHTNESS_STEPS * brightness + 0.5f));
     if (is_spatial)
         atomic_inc(&bin->spatial_count);
 
@@ -104,8 +106,8 @@ INLINE int2 search_nearby(SAMPLES current, SAMPLES previous, sample_plane plane,
     return least_error < 0.5f * in_place ? best : corner;
 }
 
-INLINE void measure_block(global histogram_bin* bins, SAMPLES current, SAMPLES previous,
-                          sample_plane plane, int2 corner, int2 moved)
+INLINE void measure_block(global noise_histogram* histogram, float brightness, SAMPLES current,
+                          SAMPLES previous, sample_plane plane, int2 corner, int2 moved)
 {
     real picture[BLOCK];
     real measured[BLOCK];
@@ -130,5 +132,5 @@ INLINE void measure_block(global histogram_bin* bins, SAMPLES current, SAMPLES p
             measured[row] = picture[row];
     NOT_UNROLLED
     for (int parity = 0; parity < 2; ++parity)
-        count_half(bins, picture, measured, parity, is_spatial);
+        count_half(histogram, brightness, picture, measured, parity, is_spatial);
 }
