@@ -1,8 +1,9 @@
 // oclmotion: says when and where something moves, and can pass frames only then.
 #include "motion/gate.hpp"
-#include "motion/moving_regions.hpp"
+#include "motion/motion_events.hpp"
 #include "motion/tracking.hpp"
 #include "plugin.hpp"
+#include "shared/loaded.hpp"
 #include "video/colour_space.hpp"
 
 namespace ocl {
@@ -10,8 +11,11 @@ namespace {
 
 struct MotionSettings {
     double threshold = 0.02;
-    double min_area = 0.001;
+    double min_area = 0.0005;
+    double min_duration = 0.2;
     double hold = 2;
+    std::string ignore;
+    std::string zones;
     bool draw = false;
     bool gate = false;
     double pre_roll = 1;
@@ -26,7 +30,11 @@ Properties motion_properties()
                1),
         number(&S::min_area, "min-area", "The smallest region that counts, as a share of the frame",
                0, 1),
+        number(&S::min_duration, "min-duration",
+               "Seconds for which something must move before it counts", 0, 30),
         number(&S::hold, "hold", "Seconds of stillness after which motion has ended", 0, 86400),
+        text(&S::ignore, "ignore", "Areas in which motion never counts"),
+        text(&S::zones, "zones", "Areas in which alone motion counts; by default the whole frame"),
         toggle(&S::draw, "draw", "Outlines the moving regions"),
         toggle(&S::gate, "gate", "Passes frames only during motion"),
         number(&S::pre_roll, "pre-roll",
@@ -37,34 +45,45 @@ Properties motion_properties()
 GstClockTime from_seconds(double seconds) { return GstClockTime(seconds * GST_SECOND); }
 
 class Motion : public Effect<MotionSettings> {
-    using Regions = std::vector<Box>;
+    using Movers = std::vector<Mover>;
+
+    void check_settings() const override
+    {
+        parse_areas(settings.ignore, "ignore");
+        parse_areas(settings.zones, "zones");
+    }
 
     void analyse(FrameContext& frame) override
     {
         const FlowPyramid picture =
             FlowPyramid(frame.run(), frame.pixels(), FlowPreset::fast).no_wider_than(512);
         frame.when_read(
-            tracker_.next(frame.run(), frame.buffer(), frame.stream().input_info(), picture),
-            [this, &frame, picture](std::optional<Move> step) { detect(frame, picture, step); });
+            camera_.next(frame.run(), frame.buffer(), frame.stream().input_info(), picture),
+            [this, &frame, picture](std::optional<Move> step) {
+                advance_clock(frame.stream(), frame.buffer());
+                follow_areas(frame.stream(), BlockGrid::of(picture));
+                if (references_.is_empty())
+                    return references_.add(picture, seconds());
+                if (seconds() < fixed_until_)
+                    step = Move{};
+                references_.follow(step, picture);
+                detect(frame, picture, step);
+            });
     }
 
     void render(FrameContext& frame) override
     {
         Stream& stream = frame.stream();
-        const Regions& regions = frame.analysis<Regions>();
-        if (!regions.empty())
-            last_motion_ = now_;
-        element_ = stream.element();
-        const bool is_held = is_moving_ && now_ - last_motion_ <= from_seconds(settings.hold);
-        announce(!regions.empty() || is_held);
+        const Movers& movers = frame.analysis<Movers>();
+        events_.next(stream.element(), movers, times_, seconds(), settings.hold);
 
-        if (is_moving_ || !settings.gate || stream.is_warming_up())
-            gate_.pass(stream, marked(frame, regions));
+        if (events_.is_any_open() || !settings.gate || stream.is_warming_up())
+            gate_.pass(stream, marked(frame, movers));
         else
             gate_.keep(stream,
-                       settings.pre_roll > 0 ? frame.hold()
-                                             : HeldFrame{another_reference(frame.buffer()), {}},
-                       now_, from_seconds(settings.pre_roll));
+                       kept_time() > 0 ? frame.hold()
+                                       : HeldFrame{another_reference(frame.buffer()), {}},
+                       now_, kept_time());
         // The gate's copy is built now, rather than at the first still frame.
         if (settings.gate && stream.is_warming_up())
             frame.hold();
@@ -74,104 +93,127 @@ class Motion : public Effect<MotionSettings> {
 
     void reset() override
     {
-        announce(false);
-        tracker_.reset();
-        reference_.reset();
+        events_.end_all();
+        camera_.reset();
+        fixed_until_ = 0;
+        references_ = {};
+        regions_ = {};
+        tracks_.reset();
         gate_ = {};
-        timestamp_ = GST_CLOCK_TIME_NONE;
     }
 
     GstClockTime latency(const GstVideoInfo& in) const override
     {
-        return settings.gate && settings.pre_roll > 0
-                   ? from_seconds(settings.pre_roll) + frame_duration(in)
-                   : 0;
+        return settings.gate && kept_time() > 0 ? kept_time() + frame_duration(in) : 0;
     }
+
+    /// Motion is `min-duration` old when the gate opens, and the pre-roll comes before that.
+    GstClockTime kept_time() const
+    {
+        return from_seconds(settings.pre_roll + settings.min_duration);
+    }
+
+    double seconds() const { return double(now_) / GST_SECOND; }
 
     void advance_clock(Stream& stream, GstBuffer* input)
     {
-        const SegmentTimes before =
-            std::exchange(times_, times_of(stream.segment(), timestamp_ = GST_BUFFER_PTS(input)));
-        const bool is_known = GST_CLOCK_TIME_IS_VALID(times_.running_time) &&
-                              times_.running_time > before.running_time;
-        now_ += is_known ? times_.running_time - before.running_time
-                         : frame_duration(stream.input_info(), input);
+        const GstClockTime before = times_.in_segment.running_time;
+        times_ = {GST_BUFFER_PTS(input), times_of(stream.segment(), GST_BUFFER_PTS(input))};
+        const GstClockTime running = times_.in_segment.running_time;
+        const bool is_known = GST_CLOCK_TIME_IS_VALID(running) && running > before;
+        now_ += is_known ? running - before : frame_duration(stream.input_info(), input);
     }
 
-    /// While nothing moves, frames are compared with one up to half a second old, so that slow
-    /// motion adds up.
+    void follow_areas(Stream& stream, const BlockGrid& grid)
+    {
+        bool is_stale = std::exchange(grid_, grid) != grid;
+        ignore_loader_.follow(stream, "`ignore`", settings.ignore, [&] {
+            ignored_areas_ = parse_areas(settings.ignore, "ignore");
+            is_stale = true;
+        });
+        zones_loader_.follow(stream, "`zones`", settings.zones, [&] {
+            zone_areas_ = parse_areas(settings.zones, "zones");
+            is_stale = true;
+        });
+        if (is_stale)
+            rules_ = {cells_in(ignored_areas_, grid), zones_of(zone_areas_, grid)};
+        rules_.least_area = settings.min_area;
+    }
+
+    /// `step` is the camera's move. There is none where the background could not be followed.
     void detect(FrameContext& frame, const FlowPyramid& picture, const std::optional<Move>& step)
     {
-        advance_clock(frame.stream(), frame.buffer());
-        if (!step || !reference_) {
-            reference_ = {picture, now_, {}};
-            return;
-        }
-        reference_->camera = reference_->camera.then(*step);
-        frame.when_read(moving_regions(frame.run(), reference_->picture, picture,
-                                       reference_->camera, {settings.threshold, settings.min_area}),
-                        [this, &frame, picture, since = reference_->time](const Regions& regions) {
-                            frame.analysis<Regions>() = regions;
-                            if (!regions.empty() || now_ - since >= GST_SECOND / 2)
-                                reference_ = {picture, now_, {}};
-                        });
+        frame.when_read(
+            measure_change(frame.run(), picture, seconds(), references_, settings.threshold),
+            [this, &frame, picture, step](const ChangeMap& map) {
+                if (shows_a_fixed_background(map)) {
+                    fixed_until_ = map.time + 1;
+                    references_.forget_moves();
+                    return detect(frame, picture, Move{});
+                }
+                const bool is_cut = !step && shows_another_scene(map);
+                const std::vector<Region> regions =
+                    is_cut ? std::vector<Region>() : regions_.next(map, rules_);
+                const Point pan = step.value_or(Move{})(0) * (picture.height / 2.0);
+                frame.analysis<Movers>() =
+                    tracks_.next(regions, map, pan, {settings.min_duration, settings.hold});
+                if (is_cut)
+                    references_.start_new_scene();
+                references_.add(picture, map.time);
+            });
     }
 
-    void announce(bool is_moving)
-    {
-        if (std::exchange(is_moving_, is_moving) == is_moving)
-            return;
-        GstStructure* fields =
-            gst_structure_new(is_moving ? "motion-start" : "motion-end", "timestamp", G_TYPE_UINT64,
-                              timestamp_, "stream-time", G_TYPE_UINT64, times_.stream_time,
-                              "running-time", G_TYPE_UINT64, times_.running_time, nullptr);
-        gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), fields));
-    }
-
-    Owned<GstBuffer> marked(FrameContext& frame, const Regions& regions) const
+    Owned<GstBuffer> marked(FrameContext& frame, const Movers& movers) const
     {
         // In the warm-up, one frame is outlined and the other is passed on, so both are built.
         const bool has_outlines =
-            frame.stream().is_warming_up() ? frame.index() == 0 : !regions.empty();
+            frame.stream().is_warming_up() ? frame.index() == 0 : !movers.empty();
         Owned<GstBuffer> output =
-            settings.draw && has_outlines ? outlined(frame, regions) : frame.unchanged();
-        for (const Box& box : regions) {
+            settings.draw && has_outlines ? outlined(frame, movers) : frame.unchanged();
+        for (const Mover& mover : movers) {
             output = writable(std::move(output));
-            gst_buffer_add_video_region_of_interest_meta(output.get(), "motion", box.left, box.top,
-                                                         box.width(), box.height())
-                ->id = int(&box - regions.data());
+            GstVideoRegionOfInterestMeta* meta = gst_buffer_add_video_region_of_interest_meta(
+                output.get(), "motion", mover.box.x, mover.box.y, mover.box.width,
+                mover.box.height);
+            meta->id = mover.id;
+            if (const std::string& zone = mover.zones.front(); !zone.empty())
+                gst_video_region_of_interest_meta_add_param(
+                    meta,
+                    gst_structure_new("motion", "zone", G_TYPE_STRING, zone.c_str(), nullptr));
         }
         return output;
     }
 
-    static Owned<GstBuffer> outlined(FrameContext& frame, Regions regions)
+    static Owned<GstBuffer> outlined(FrameContext& frame, const Movers& movers)
     {
-        const std::size_t count = regions.size();
-        regions.resize(most_regions); // Tables of one size are recycled.
-        const StorageRef boxes = frame.run().table(regions);
+        std::vector<Rectangle> all(most_regions); // Tables of one size are recycled.
+        std::ranges::transform(movers, all.begin(), &Mover::box);
+        const StorageRef boxes = frame.run().table(all);
         const int thickness = 2 * (1 + frame.pixels().height / 1000);
         const float green = white_signal(frame.stream().output_info());
         return frame.draw([&](const FieldPair& field) {
-            frame.run().draw({"motion/motion_outline"}, field.out, field.in, boxes, count,
+            frame.run().draw({"motion/motion_outline"}, field.out, field.in, boxes, movers.size(),
                              thickness, green, field.first_row, field.row_step);
         });
     }
 
-    struct Reference {
-        FlowPyramid picture;
-        GstClockTime time;
-        Move camera; // From it to the latest frame.
-    };
-
-    CameraTracker tracker_;
-    std::optional<Reference> reference_;
+    CameraTracker camera_;
+    double fixed_until_ = 0; // In seconds. Till then, `camera_` is likely to follow a large mover.
+    ReferenceFrames references_;
+    RegionFinder regions_;
+    Tracks tracks_;
+    MotionEvents events_;
     Gate gate_;
-    GstElement* element_ = nullptr;
-    GstClockTime timestamp_ = GST_CLOCK_TIME_NONE; // Of the latest frame,
-    SegmentTimes times_;                           // and what its segment makes of that.
-    GstClockTime now_ = 0;                         // Only ever goes forward.
-    GstClockTime last_motion_ = 0;
-    bool is_moving_ = false;
+
+    Reloader<std::string> ignore_loader_;
+    Reloader<std::string> zones_loader_;
+    std::vector<Area> ignored_areas_;
+    std::vector<Area> zone_areas_;
+    BlockGrid grid_; // That `rules_` were made for.
+    RegionRules rules_;
+
+    FrameTimes times_;     // Of the latest frame.
+    GstClockTime now_ = 0; // Only ever goes forward.
 };
 
 bool register_motion(GstPlugin* plugin)

@@ -1,4 +1,4 @@
-// Outlines boxes, each given as its left, top, right and bottom pixel.
+// Outlines boxes, each given as its x, y, width and height in pixels.
 #include "lib/draw.cl"
 
 // The frame's row y is row `first_row + row_step * y` of the boxes: a field has every second one.
@@ -9,7 +9,7 @@ INLINE pixel outlined(SHAPE(out), FRAME(in), place at, global const int4* boxes,
     const int y = first_row + row_step * at.y;
     whole is_on = 0;
     for (int index = 0; index < count; ++index) {
-        const int4 box = boxes[index];
+        const int4 box = (int4)(boxes[index].xy, boxes[index].xy + boxes[index].zw - 1);
         if (y < box.y || y > box.w)
             continue;
         const int side = y < box.y + thickness || y > box.w - thickness ? in.width : thickness;

@@ -311,6 +311,39 @@ TEST_EACH(the_pipelines_run, page, slow(pages()))
     }
 }
 
+TEST_EACH(the_recording_lines_end_cleanly, pattern, slow(std::vector<std::string>{"black", "ball"}))
+{
+    need_whole_gstreamer();
+    const std::string folder = temporary_file("");
+    const std::string source = join("videotestsrc pattern=", pattern, " ");
+    const std::string format = caps("I420", 320, 240);
+    CHECK_EQUAL(launch(join(source, "num-buffers=20 ! ", format,
+                            " ! jpegenc ! qtmux ! filesink location=", folder, "in.mp4")),
+                "");
+
+    std::vector<std::string> lines = lines_of("docs/elements/oclmotion.md");
+    std::erase_if(lines, [](const std::string& line) { return !contains(line, "gate=true"); });
+    CHECK(!lines.empty());
+    for (const std::string& line : lines) {
+        // The interrupt comes once half a second of frames have gone by.
+        const std::string live = replaced(
+            line, "v4l2src",
+            join(source, "is-live=true ! ", format,
+                 " ! tee name=t ! queue ! multifilesink async=false location=seen-%d t. ! queue")
+                .c_str());
+        for (const std::string& command :
+             {replaced(line, "v4l2src", "filesrc location=in.mp4 ! decodebin"),
+              join("timeout --foreground 60 ", live,
+                   " & until [ -e seen-15 ] || ! kill -0 $!; do sleep 0.1; done; kill -INT $!; "
+                   "wait $!")}) {
+            const Output output = shell(join("cd ", folder, "; rm -f *.ts seen-*; ", command));
+            CHECK(output.succeeded && contains(output.text, "Got EOS"), command, "\n", output.text);
+            const bool has_recorded = shell(join("test -s ", folder, "*-000.ts")).succeeded;
+            CHECK(has_recorded == (pattern == "ball"), command);
+        }
+    }
+}
+
 TEST_EACH(python_reads_the_flow, example, {"docs/examples/read_flow.py"})
 {
     need_whole_gstreamer();

@@ -117,7 +117,8 @@ TEST(held_frames_count_as_latency)
                                        {"oclinterpolate", 1},
                                        {"oclinterpolate lookahead=2", 2},
                                        {"oclmotion", 0},
-                                       {"oclmotion gate=true pre-roll=0.5", 16}}) {
+                                       {"oclmotion gate=true pre-roll=0.5", 22},
+                                       {"oclmotion gate=true pre-roll=0 min-duration=1", 31}}) {
         Rig rig(join(line, " name=tested"));
         push(rig, 1);
         const Owned<GstQuery> query(gst_query_new_latency());

@@ -5,5 +5,8 @@ test_sources += files(
   'interpolate.cpp',
   'interpolate_pictures.cpp',
   'motion.cpp',
+  'motion_alarms.cpp',
+  'motion_regions.cpp',
   'stabilize.cpp',
+  'surveillance.cpp',
 )

@@ -1,4 +1,4 @@
-#include "support/motion.hpp"
+#include "motion/surveillance.hpp"
 #include "support/description.hpp"
 #include "support/journal.hpp"
 
@@ -41,17 +41,17 @@ using Box = std::array<int, 4>; // Left, top, and just past the right and bottom
 std::vector<Box> regions_on(GstBuffer* buffer)
 {
     std::vector<Box> boxes;
-    while (auto* meta = gst_buffer_get_video_region_of_interest_meta_id(buffer, int(boxes.size())))
-        boxes.push_back(
-            {int(meta->x), int(meta->y), int(meta->x + meta->w), int(meta->y + meta->h)});
+    for (const auto& [id, box, zone] : surveillance::regions_on(buffer))
+        boxes.push_back({int(box.x), int(box.y), int(box.x + box.width), int(box.y + box.height)});
     return boxes;
 }
 
-std::vector<std::vector<Box>> regions_in(const Scene& scene, const std::string& line = "oclmotion")
+std::vector<std::vector<Box>> regions_in(const Scene& scene, const std::string& line = "oclmotion",
+                                         int frames = 6)
 {
     Rig rig(line);
     std::vector<std::vector<Box>> found;
-    for (int index = 0; index < 6; ++index) {
+    for (int index = 0; index < frames; ++index) {
         rig.push(frame_of(scene, index));
         found.push_back(regions_on(gst_sample_get_buffer(rig.pull_sample().get())));
     }
@@ -84,7 +84,8 @@ std::vector<Image> one_event()
 } // namespace
 
 ELEMENT(oclmotion, .shape = Shape::analyser, .stands_for_shape = true, .passes_input_on = true,
-        .hints = {{.properties = "threshold min-area draw", .frames = one_event},
+        .hints = {{.properties = "threshold min-area min-duration draw", .frames = one_event},
+                  {.properties = "ignore zones", .values = {"all:0,0,1,1"}, .frames = one_event},
                   {.properties = "gate", .with = "pre-roll=0", .frames = one_event},
                   {.properties = "hold pre-roll",
                    .with = "gate=true",
@@ -100,7 +101,7 @@ TEST_EACH(only_the_object_moves, nuisance,
 
     scene.object = 5;
     const auto found = regions_in(scene);
-    for (int index = 1; index < 6; ++index) {
+    for (int index = 2; index < 6; ++index) {
         CHECK(found[index].size() == 1, found[index].size(), " in frame ", index);
         const Box truth{55 + 5 * index, 50, 100 + 5 * index, 90};
         for (int side = 0; side < 4; ++side)
@@ -127,10 +128,10 @@ TEST(the_limits_apply_and_a_flow_meta_serves)
     CHECK(regions_in(scene, "oclmotion threshold=0.5").back().empty());
     CHECK_EQUAL(regions_in(scene, "oclflow view=none ! oclmotion").back().size(), 1U);
 
-    Rig rig("oclmotion");
+    Rig rig("oclmotion min-duration=0");
     for (int index = 0; index < 2; ++index) {
-        Owned<GstBuffer> buffer = frame_of({.is_blank = true, .object = 1}, 0).buffer();
-        claim_shift(buffer.get(), width, height, 12);
+        Owned<GstBuffer> buffer = frame_of({.shake = 8}, index).buffer();
+        claim_shift(buffer.get(), width, height, 0);
         rig.push(frame_of({}, 0).caps(), std::move(buffer));
     }
     rig.finish();
@@ -139,13 +140,13 @@ TEST(the_limits_apply_and_a_flow_meta_serves)
 
 TEST(slow_motion_adds_up)
 {
-    const auto found = regions_in({.object = 0.5});
+    const auto found = regions_in({.object = 0.25}, "oclmotion", 25);
     CHECK(std::ranges::any_of(found, [](const auto& boxes) { return !boxes.empty(); }));
 }
 
 TEST(draw_changes_the_outline_and_nothing_else)
 {
-    Rig rig("oclmotion draw=true");
+    Rig rig("oclmotion draw=true min-duration=0");
     const Image moved = frame_of({.object = 5}, 1);
     rig.push(frame_of({.object = 5}, 0));
     rig.push(moved);
@@ -171,7 +172,7 @@ TEST(messages_mark_each_event)
     CHECK_EQUAL(rig.finish().size(), 34U);
     const std::vector<std::string> messages = rig.messages(GST_MESSAGE_ELEMENT);
     CHECK_EQUAL(messages.size(), 4U);
-    const std::array tenths{10, 18, 30, 33};
+    const std::array tenths{11, 18, 31, 33};
     for (int index = 0; index < 4; ++index)
         CHECK(contains(messages[index], join(index % 2 ? "motion-end" : "motion-start",
                                              ", timestamp=(guint64)", tenths[index], "00000000")),
@@ -180,7 +181,7 @@ TEST(messages_mark_each_event)
 
 TEST(the_gate_passes_events_with_their_pre_roll_and_gaps_for_the_rest)
 {
-    Rig rig("oclmotion name=tested gate=true hold=0.15 pre-roll=0.3");
+    Rig rig("oclmotion name=tested gate=true hold=0.15 pre-roll=0.2");
     const Journal journal(rig, "tested", 100 * GST_MSECOND);
     for (int index = 0; index < 38; ++index)
         rig.push(two_events(index));
@@ -207,7 +208,7 @@ TEST(a_quiet_stream_prerolls)
 
 TEST(each_event_can_go_to_a_file_of_its_own)
 {
-    Rig rig("oclmotion gate=true hold=0.15 pre-roll=0.3 ! multifilesink name=out0 "
+    Rig rig("oclmotion gate=true hold=0.15 pre-roll=0.2 ! multifilesink name=out0 "
             "next-file=discont location=" +
             temporary_file("event-%d"));
     for (int index = 0; index < 38; ++index)
