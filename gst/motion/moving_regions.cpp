@@ -179,12 +179,12 @@ private:
 
     bool is_burned_in(const Group& group) const
     {
-        return group.box.height <= group.box.width && is_text_sized(group.box, grid_)
-                   ? share(group, [&](int index) { return history_[index].is_pinned(map_); }) >=
-                         0.25
-                   : share(group, [&](int index) {
-                         return map_.blocks[index].pinned != Pinning::loose;
-                     }) > 0.5;
+        const auto was_pinned = [&](int index) { return history_[index].is_pinned(map_); };
+        const auto is_pinned = [&](int index) {
+            return map_.blocks[index].pinned != Pinning::loose;
+        };
+        const bool is_line = group.box.height <= group.box.width && is_text_sized(group.box, grid_);
+        return is_line ? share(group, was_pinned) >= 0.25 : share(group, is_pinned) > 0.5;
     }
 
     /// Its solid cells, in units of the largest snowflake.
@@ -219,19 +219,12 @@ private:
 
     std::vector<std::string> zones_changed_by(const Group& group) const
     {
-        std::vector<std::pair<int, const Zone*>> counts;
-        for (const Zone& zone : rules_.zones) {
-            int count = 0;
-            for (const int index : group.blocks)
-                count += std::popcount(CellMask(cells_[index] & zone.cells[index]));
-            if (count > 0)
-                counts.emplace_back(count, &zone);
-        }
-        std::ranges::stable_sort(counts, std::greater{},
-                                 [](const auto& pair) { return pair.first; });
         std::vector<std::string> names;
-        for (const auto& [count, zone] : counts)
-            names.push_back(zone->name);
+        for (const Zone& zone : rules_.zones)
+            if (std::ranges::any_of(group.blocks, [&](int index) {
+                    return (cells_[index] & zone.cells[index]) != 0;
+                }))
+                names.push_back(zone.name);
         return names;
     }
 
@@ -250,7 +243,7 @@ std::vector<Region> RegionFinder::next(const ChangeMap& map, const RegionRules& 
     const bool is_oldest_new = std::exchange(oldest_time_, map.oldest_time) != map.oldest_time;
     for (const int index : map.changed)
         history_[index].note(map.blocks[index], map, is_oldest_new);
-    const Weather weather = weather_.next(map);
+    const Weather weather = weather_.next(map, rules.ignored);
     const Pass pass(map, rules, history_, weather);
     std::vector<Region> regions;
     for (const Group& group : pass.groups())

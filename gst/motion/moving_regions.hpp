@@ -11,7 +11,7 @@ constexpr std::size_t most_regions = 64;
 
 struct Region {
     Rectangle box;
-    std::vector<std::string> zones; // Those that it changes, the one with most of it first.
+    std::vector<std::string> zones; // Those that it changes.
     bool is_gradual;                // It built up over many frames, as no clock's digit does.
     bool is_speck;                  // It is small or thin, and only brighter, as a flake is.
     bool may_be_cluster; // It is raining or snowing, and drops or flakes could make up this much.

@@ -62,7 +62,7 @@ CellChange change_in(Weather weather, const BlockChange& block)
             block.solid_cells};
 }
 
-Weather WeatherWatch::next(const ChangeMap& map)
+Weather WeatherWatch::next(const ChangeMap& map, const std::vector<CellMask>& ignored)
 {
     // Dense snow has few specks that stand alone, so any others will do to keep it going.
     const bool is_snowing = map.time <= snow_until_;
@@ -72,7 +72,7 @@ Weather WeatherWatch::next(const ChangeMap& map)
     int balance = 0; // Fine texture that moves is as often darker as brighter.
     for (const int index : map.changed) {
         const BlockChange& block = map.blocks[index];
-        if (!is_thin(block, map))
+        if (!is_thin(block, map) || ignored[index])
             continue;
         const bool is_darker = luma_of_change(block.darker) > 0.7 * luma_of_change(block.change);
         balance += is_darker ? -2 : 1;

@@ -22,7 +22,7 @@ CellChange change_in(Weather weather, const BlockChange& block);
 class WeatherWatch {
 public:
     /// It worsens at once, and clears two seconds or three frames after the last specks.
-    Weather next(const ChangeMap& map);
+    Weather next(const ChangeMap& map, const std::vector<CellMask>& ignored);
 
 private:
     double rain_until_ = -1; // In seconds.

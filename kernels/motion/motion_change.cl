@@ -31,8 +31,8 @@ typedef struct {
 
 INLINE float block_mean(real sum) { return total(IN_BLOCK ? sum : 0.0f) / (BLOCK * BLOCK); }
 INLINE float block_rms(real squares) { return sqrt(block_mean(squares)); }
-INLINE uchar as_byte(float value) { return (uchar)(bounded(value, 0.0f, 1.0f) * 255.0f + 0.5f); }
-INLINE uchar coded(float change) { return as_byte(sqrt(change)); }
+INLINE uchar to_byte(float value) { return (uchar)(bounded(value, 0.0f, 1.0f) * 255.0f + 0.5f); }
+INLINE uchar coded(float change) { return to_byte(sqrt(change)); }
 
 // `value`, nearer to zero by `allowed`.
 INLINE real beyond(real value, real allowed)
@@ -54,8 +54,8 @@ INLINE real eroded(const real* rows, int row)
 INLINE void find_opening(real* opened, const real* rows)
 {
     real negated[PATCH];
-    EACH_INNER_ROW(row)
-    negated[row] = -eroded(rows, row);
+    EACH_INNER_ROW (row)
+        negated[row] = -eroded(rows, row);
     EACH_BLOCK_ROW (row)
         opened[row] = -eroded(negated, row);
 }
@@ -119,8 +119,7 @@ INLINE void find_difference(difference* found, const real* before, const real* a
     const light_change light = fit_light(before, after, counts);
     real relit[PATCH];
     real plain_error = 0.0f, relit_error = 0.0f;
-    EACH_INNER_ROW(row)
-    {
+    EACH_INNER_ROW (row) {
         const real rough_before = roughness(before, row), rough_after = roughness(after, row);
         const real was = light.gain * (before[row] - light.mean_before);
         const real is = after[row] - light.mean_after;
@@ -137,8 +136,8 @@ INLINE void find_difference(difference* found, const real* before, const real* a
     }
     const bool is_relit = total(relit_error) < 0.85f * total(plain_error);
     if (is_relit) {
-        EACH_INNER_ROW(row)
-        found->excess[row] = agreed(relit[row], after[row] - before[row]);
+        EACH_INNER_ROW (row)
+            found->excess[row] = agreed(relit[row], after[row] - before[row]);
     }
     real rise[PATCH];
     UNROLLED_FOR (row, PATCH)
@@ -195,9 +194,9 @@ INLINE void note_levels(block_change* block, const real* before, const real* aft
     const float level = block_mean(sum_after);
     EACH_BLOCK_ROW (row)
         spread += magnitude(after[row] - level);
-    block->level = as_byte(level);
-    block->oldest_level = as_byte(block_mean(sum_before));
-    block->contrast = as_byte(block_mean(spread));
+    block->level = to_byte(level);
+    block->oldest_level = to_byte(block_mean(sum_before));
+    block->contrast = to_byte(block_mean(spread));
 }
 
 // Leaves in `kept` only what differs from the middle frame as well, and measures that.
@@ -309,6 +308,7 @@ kernel void motion_change(global block_change* restrict blocks, int columns, int
                 note_levels(&block, before.rows, after.rows);
                 drift = (drift_sizes){found.raw_size, found.size, 0.0f};
                 if (found.size == 0.0f) {
+                    // Only the last comparison is left, and only if it can tell anything.
                     turn = found.raw_size > 2.0f * faint ? UNMOVED - 1 : COMPARISONS;
                     continue;
                 }

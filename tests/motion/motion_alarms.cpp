@@ -1,6 +1,7 @@
 // What starts an event of oclmotion's with no options, and what does not.
 #include "motion/surveillance.hpp"
 
+#include <complex>
 #include <map>
 #include <random>
 
