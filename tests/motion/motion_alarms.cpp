@@ -51,7 +51,7 @@ Canvas turned(double pan, double tilt)
 {
     return Canvas([&](double x, double y) {
         const double focal = 0.6 * width;
-        std::complex<double> ray = std::complex(x - width / 2, y - height / 2) / focal;
+        std::complex<double> ray = std::complex(x - width / 2.0, y - height / 2.0) / focal;
         ray *= 1 + 0.2 * std::norm(ray);
         const double depth = 1 - pan * ray.real() - tilt * ray.imag();
         return landscape(focal * (ray.real() + pan) / depth, focal * (ray.imag() + tilt) / depth);

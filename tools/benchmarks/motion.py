@@ -124,7 +124,7 @@ def speed_rows(bench: Bench) -> Iterator[Row]:
         ours(clip, HD, "videoconvert ! video/x-raw,format=RGB", folder / "shaky.rgb")
         direct = bench.gstreamer("motioncells", caps("RGB", HD), pixels=folder / "shaky.rgb")
     peers = {"videoconvert ! motioncells": converted, "motioncells on RGB": direct}
-    yield row("oclmotion", peers, ("667 us", "5x"))
+    yield row("oclmotion", peers, ("667 us", "5x videoconvert ! motioncells"))
 
 
 def steadiness_row(bench: Bench, clip: Path, band: str, case: str, goal: str) -> Iterator[Row]:
