@@ -274,7 +274,9 @@ TEST(each_field_is_denoised_on_its_own)
     check_at_most(left_by("ocldenoise", clean).rms, 3);
 }
 
-TEST_EACH(every_format_is_denoised_and_keeps_its_alpha, format, slow(format_classes()))
+TEST_EACH(every_format_is_denoised_and_keeps_its_alpha, format,
+          slow(is_full_run() ? format_classes()
+                             : std::vector<std::string>{"I420_10LE", "UYVY", "BGRA", "A420"}))
 {
     const std::string frame_caps = caps(format, 99, 67);
     const Image clean = Image::paint(frame_caps, [](int x, int y) {
