@@ -70,7 +70,8 @@ Traits find_traits(const Device& device, const cl::CommandQueue& queue)
     const bool always_copies = is_set_to("GST_OCL_ZERO_COPY", "0");
     const bool wraps =
         !always_copies && (is_cpu || is_integrated) && uses_host_memory_in_place(queue);
-    const int cpu_lanes = handle.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 8 ? 16 : 8;
+    const cl_uint native_width = handle.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
+    const int cpu_lanes = native_width >= 8 ? 16 : 8;
     return {
         .is_cpu = is_cpu,
         .shares_memory = wraps || (!always_copies && is_integrated && maps_are_cached(queue)),
@@ -78,6 +79,7 @@ Traits find_traits(const Device& device, const cl::CommandQueue& queue)
         .pins_memory = !is_integrated,
         .always_copies = always_copies,
         .lanes = is_cpu ? cpu_lanes : 4,
+        .register_lanes = is_cpu && native_width >= 16 ? 16 : 8,
         .compute_units = int(handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         .largest_group = handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .local_memory = std::size_t(handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),

@@ -18,6 +18,7 @@ struct Traits {
     bool pins_memory;   // Transfers are fastest to and from host memory that the driver allocated.
     bool always_copies; // The user has set GST_OCL_ZERO_COPY=0.
     int lanes;
+    int register_lanes; // 16 where one register holds that many floats, and otherwise 8.
     int compute_units;
     std::size_t largest_group; // A kernel's own limit may be lower: see Range in recorder.hpp.
     std::size_t local_memory;

@@ -24,7 +24,7 @@ struct Kernel {
     std::vector<Define> defines = {};
     std::string_view entry = {}; // By default the file's name, without its folder.
     std::string_view text = {};  // The file's contents, where it is not embedded in this library.
-    int most_lanes = 16;         // 8 suits a CPU better where many values are live at once.
+    int most_lanes = 16;         // Traits::register_lanes suits a kernel with many live values.
     int least_lanes = 4;         // More only for a kernel that is launched with a Range of its own.
 
     /// Constants for frames that the kernel finds in a table, rather than among its parameters.

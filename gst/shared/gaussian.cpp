@@ -91,7 +91,7 @@ void Gaussian::apply(Recorder& run, const Filter& filter, const Blurred& result,
     std::vector<Argument> arguments{grid, into(values), taps, filter.weights,
                                     LocalMemory{span * column_bytes}};
     arguments.insert(arguments.end(), source.begin(), source.end());
-    kernel.most_lanes = channels > 1 ? 8 : kernel.most_lanes;
+    kernel.most_lanes = channels > 1 ? traits.register_lanes : kernel.most_lanes;
     const int groups = ((grid.width << grid.level) + advance - 1) / advance;
     run.launch_with(kernel,
                     {groups * group, (grid.height + gathered_rows - 1) / gathered_rows, group, 1,
