@@ -11,7 +11,7 @@ namespace {
 
 struct MotionSettings {
     double threshold = 0.02;
-    double min_area = 0.0005;
+    double min_area = 0.0003;
     double min_duration = 0.2;
     double hold = 2;
     std::string ignore;

@@ -82,7 +82,7 @@ void Track::see(const Region& region, const Moment& now)
     velocity_ += (step / elapsed - velocity_) * std::max(settled(elapsed, 0.5), 1.0 / sightings_);
 
     // The first sightings also show the place that a mover has left, and are best forgotten.
-    if (sightings_ <= 2 && !region.is_gradual)
+    if (sightings_ <= 2 && !region.is_gradual && 5 * region.box.area() > 2 * box.area())
         box = region.box;
     // A mover that slows down shows less and less of itself, so the box is slow to follow that.
     const bool is_partial = 2 * region.box.area() < box.area();

@@ -144,12 +144,12 @@ std::vector<std::string> names_of(const std::map<std::string, Clip>& clips)
 
 } // namespace
 
-TEST_EACH(no_event_starts_for, name, names_of(nuisances))
+TEST_EACH(no_event_starts_for, name, slow(names_of(nuisances)))
 {
     CHECK_EQUAL(watch(nuisances.at(name)).events, "");
 }
 
-TEST_EACH(an_event_starts_for_a_mover_that_is, name, names_of(movers))
+TEST_EACH(an_event_starts_for_a_mover_that_is, name, slow(names_of(movers)))
 {
     const Report report = watch(movers.at(name));
     CHECK(report.first_start() > 0);
