@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t most_areas = 64;
 constexpr std::size_t most_corners = 1000;
+constexpr std::string_view separators = " ,\t\r\n"; // Of numbers.
 
 bool lie_on_one_line(const std::vector<Point>& corners)
 {
@@ -16,6 +17,24 @@ bool lie_on_one_line(const std::vector<Point>& corners)
     return std::ranges::all_of(corners, [&](Point corner) {
         return std::abs((std::conj(farthest - first) * (corner - first)).imag()) < 1e-12;
     });
+}
+
+std::ptrdiff_t numbers_in(std::string_view text)
+{
+    return std::ranges::count_if(split(text, separators), [](std::string_view word) {
+        return parse_number<double>(word).has_value();
+    });
+}
+
+/// Whether the first area would be taken for the second's name, or two rectangles for a polygon.
+bool lacks_a_semicolon(std::string_view name, std::string_view numbers)
+{
+    const std::vector<std::string_view> groups = split(numbers, " \t\r\n");
+    const auto is_rectangle = [](std::string_view group) {
+        return std::ranges::count(group, ',') == 3;
+    };
+    return numbers_in(name) >= 4 ||
+           (groups.size() > 1 && std::ranges::all_of(groups, is_rectangle));
 }
 
 Area parse_area(std::string_view text, const std::string& property)
@@ -28,10 +47,14 @@ Area parse_area(std::string_view text, const std::string& property)
                          "frame.");
     };
     const std::size_t colon = text.find(':');
+    const std::string_view name = colon == std::string_view::npos ? "" : text.substr(0, colon);
+    const std::string_view list = text.substr(colon + 1);
+    if (lacks_a_semicolon(name, list))
+        throw refuse("looks like several areas with no ';' between them");
     if (text.find(",,") != std::string_view::npos)
         throw refuse("lacks a number between two commas");
     std::vector<double> numbers;
-    for (const std::string_view word : split(text.substr(colon + 1), " ,\t\r\n")) {
+    for (const std::string_view word : split(list, separators)) {
         // Editors let a corner be dragged a little past the edge.
         const std::optional<double> number = parse_number<double>(word);
         if (!number || *number < -0.05 || *number > 1.05)
@@ -51,8 +74,7 @@ Area parse_area(std::string_view text, const std::string& property)
             area.corners.emplace_back(numbers[index], numbers[index + 1]);
     if (lie_on_one_line(area.corners))
         throw refuse("encloses nothing");
-    if (colon != std::string_view::npos)
-        area.name = trimmed(text.substr(0, colon));
+    area.name = trimmed(name);
     return area;
 }
 
