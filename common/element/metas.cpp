@@ -39,7 +39,15 @@ std::pair<guint, guint> span_of(const std::array<double, 4>& places, int pixels)
     // A place halfway between two pixels goes up, whatever rounding errors it has.
     constexpr double nudge = 1e-9;
     const long start = std::lround(std::clamp<double>(low + nudge, 0, pixels - 1));
-    return {start, std::lround(std::clamp<double>(high + nudge, double(start + 1), pixels)) - start};
+    return {start,
+            std::lround(std::clamp<double>(high + nudge, double(start + 1), pixels)) - start};
+}
+
+/// Regions count from the corner of the whole buffer, as videocrop leaves them when it adds a crop.
+Point crop_origin(GstBuffer* buffer)
+{
+    const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
+    return crop ? Point(crop->x, crop->y) : Point();
 }
 
 } // namespace
@@ -69,6 +77,8 @@ void carry_over(GstBuffer* from, const GstVideoInfo& from_info, GstBuffer* to,
             transform(to, meta, from, gst_video_meta_transform_scale_get_quark(), &scale);
         }
     }
+    if (!moves_things && crop_origin(from) != Point())
+        move_regions(from, to, to_info, Placement::scaling(from_info, to_info));
 }
 
 void move_regions(GstBuffer* from, GstBuffer* to, const GstVideoInfo& to_info,
@@ -81,11 +91,13 @@ void move_regions(GstBuffer* from, GstBuffer* to, const GstVideoInfo& to_info,
     gpointer position = nullptr;
     while (GstMeta* meta = gst_buffer_iterate_meta_filtered(from, &position, api)) {
         const auto& old = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
+        // A box that starts left of the frame has a negative x, even in an unsigned field.
+        const Point start = Point(int(old.x), int(old.y)) - crop_origin(from);
         std::array<double, 4> across{};
         std::array<double, 4> down{};
         for (const int corner : {0, 1, 2, 3}) {
             const Point at =
-                place({old.x + double(corner & 1) * old.w, old.y + double(corner >> 1) * old.h});
+                place(start + Point(double(corner & 1) * old.w, double(corner >> 1) * old.h));
             across[corner] = at.real();
             down[corner] = at.imag();
         }

@@ -170,10 +170,14 @@ class Motion : public Effect<MotionSettings> {
             frame.stream().is_warming_up() ? frame.index() == 0 : !movers.empty();
         Owned<GstBuffer> output =
             settings.draw && has_outlines ? outlined(frame, movers) : frame.unchanged();
+        // Regions count from the corner of the whole buffer.
+        const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(output.get());
+        const guint left = crop ? crop->x : 0;
+        const guint top = crop ? crop->y : 0;
         for (const Mover& mover : movers) {
             output = writable(std::move(output));
             GstVideoRegionOfInterestMeta* meta = gst_buffer_add_video_region_of_interest_meta(
-                output.get(), "motion", mover.box.x, mover.box.y, mover.box.width,
+                output.get(), "motion", left + mover.box.x, top + mover.box.y, mover.box.width,
                 mover.box.height);
             meta->id = mover.id;
             if (const std::string& zone = mover.zones.front(); !zone.empty())

@@ -7,6 +7,8 @@
 #include "vision/held_regions.hpp"
 #include "vision/redactor.hpp"
 
+#include <gst/base/gstbasetransform.h>
+
 namespace ocl {
 namespace {
 
@@ -90,11 +92,17 @@ class Redact : public Effect<RedactSettings> {
         return areas;
     }
 
-    // This is not done in reset(), since a face must stay hidden through a stall or new caps.
-    void observe(Stream& /*stream*/, GstEvent* event) override
+    void observe(Stream& stream, GstEvent* event) override
     {
-        if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+        if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT)
+            return;
+        // Only a flush leaves the stream with no segment. reset() would also forget a face at a
+        // stall or at new caps.
+        if (stream.segment().format == GST_FORMAT_UNDEFINED)
             regions_ = {};
+        // A detector may mark only some frames, and its work makes just those late. If they were
+        // dropped here, the others would pass with nothing hidden.
+        gst_base_transform_set_qos_enabled(GST_BASE_TRANSFORM(stream.element()), FALSE);
     }
 
     Reloader<std::string> reloader_;

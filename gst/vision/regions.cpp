@@ -55,7 +55,7 @@ private:
 
 bool is_listed(std::string_view label, std::string_view labels)
 {
-    const std::vector<std::string_view> listed = split(labels, ",;");
+    const std::vector<std::string_view> listed = split(trimmed(labels), ",;");
     return listed.empty() || std::ranges::any_of(listed, [&](std::string_view entry) {
                const std::string_view name = trimmed(entry);
                return name.size() == label.size() &&
@@ -67,12 +67,15 @@ bool is_listed(std::string_view label, std::string_view labels)
 
 std::vector<Region> regions_on(GstBuffer* frame, const GstVideoInfo& info, std::string_view labels)
 {
+    const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(frame);
+    const int left = crop ? int(crop->x) : 0;
+    const int top = crop ? int(crop->y) : 0;
     std::vector<Region> regions;
     const auto add = [&](int x, int y, int width, int height, GQuark type, int id) {
         // A box that starts left of the frame has a negative x, even in an unsigned field.
         const auto bounded = [](int pixels) { return std::clamp(pixels, -(1 << 24), 1 << 24); };
         const Rectangle box =
-            Rectangle{bounded(x), bounded(y), bounded(width), bounded(height)}.within(
+            Rectangle{bounded(x) - left, bounded(y) - top, bounded(width), bounded(height)}.within(
                 {0, 0, info.width, info.height});
         const char* label = type ? g_quark_to_string(type) : "";
         if (!box.is_empty() && is_listed(label, labels))

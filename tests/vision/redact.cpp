@@ -181,6 +181,55 @@ TEST(a_region_is_held_through_a_new_size_but_not_a_seek)
     CHECK_EQUAL(difference(rig.pull(), smaller), 0);
 }
 
+TEST(a_region_is_held_into_the_next_part_of_a_recording)
+{
+    const Image in = Image::noise(nv12);
+    const Box face{20, 20, 16, 8};
+    Rig rig("oclredact method=fill");
+    rig.push(nv12, marked(in, {face}));
+    GstSegment next;
+    gst_segment_init(&next, GST_FORMAT_TIME);
+    next.start = next.base = frame_time;
+    gst_pad_push_event(rig.source_pad(), gst_event_new_segment(&next));
+    rig.push(in);
+    check_filled(rig.finish().at(1), in, [&](int x, int y) { return is_in(face, x, y); });
+}
+
+TEST(a_region_on_a_late_frame_is_held)
+{
+    const Image in = Image::noise(nv12);
+    const Box face{20, 20, 16, 8};
+    Rig rig("oclredact name=tested method=fill");
+    rig.push(in);
+    rig.pull();
+    const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("tested"), "src"));
+    gst_pad_send_event(pad.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 1, 1, frame_time));
+    rig.push(nv12, marked(in, {face}));
+    rig.push(in);
+    check_filled(rig.finish().back(), in, [&](int x, int y) { return is_in(face, x, y); });
+}
+
+TEST_EACH(regions_count_from_the_corner_of_a_cropped_buffer, before,
+          {"identity", "oclconvert ! video/x-raw,format=I420"})
+{
+    const Image in = Image::noise(nv12);
+    Owned<GstBuffer> buffer = in.buffer({.crop_x = 16, .crop_y = 8});
+    gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", 36, 28, 16, 8);
+    Rig rig(before + " ! oclredact method=fill ! " + nv12);
+    rig.push(nv12, std::move(buffer));
+    check_filled(rig.pull(), in, [](int x, int y) { return is_in({20, 20, 16, 8}, x, y); });
+}
+
+TEST(a_region_that_starts_outside_the_frame_survives_scaling)
+{
+    const std::string smaller = caps("NV12", 48, 32);
+    const Image in = Image::flat(nv12, {0.5, 0.5, 0.5, 1});
+    Rig rig("oclconvert ! " + smaller + " ! oclredact method=fill labels=\" \"");
+    rig.push(nv12, marked(in, {{-4, -8, 20, 28}}));
+    check_filled(rig.pull(), Image::flat(smaller, {0.5, 0.5, 0.5, 1}),
+                 [](int x, int y) { return x < 8 && y < 10; });
+}
+
 TEST(each_of_thousands_of_regions_is_hidden)
 {
     const Image in = Image::noise(nv12);
@@ -229,7 +278,8 @@ TEST(a_malformed_area_that_is_set_just_before_the_first_frame_is_still_an_error)
 
 TEST_EACH(a_malformed_area_passes_no_frame, area,
           {"0.1,0.2,0.3", "100,50,200,80", "0,0,1,one", "0,0,0.5,0.5,1,1", "0.5,0.5,0,0.2",
-           "0,1 0,2 0,5 0,5", "0.1,,0.2,0.3,0.4"})
+           "0,1 0,2 0,5 0,5", "0.1,,0.2,0.3,0.4", "0,0,0.2,0.2 0.5,0.6,0.2,0.3",
+           "0,0,0.2,0.2,door:0.5,0.6,0.2,0.3"})
 {
     const std::string path = temporary_file("frames");
     const std::string error = launch(join("videotestsrc num-buffers=3 ! oclredact areas=\"0,0,1,1;",
