@@ -206,15 +206,19 @@ TEST_EACH(oclgrind_finds_nothing, element, under_oclgrind())
     g_setenv("OCLGRIND_BUILD_OPTIONS", "-w -cl-opt-disable -Drestrict= -Dalways_inline=unused",
              TRUE);
 
-    const auto check = [&](const std::string& mode, const std::string& shape) {
-        const std::string line = line_of(element, mode);
-        CHECK(!run(line, {Image::scene(shape), Image::scene(shape, 1)}).empty());
+    const auto check = [&](const std::string& mode, const std::string& shape, int count = 2) {
+        std::vector<Image> frames;
+        for (int index = 0; index < count; ++index)
+            frames.push_back(Image::scene(shape, index));
+        CHECK(!run(line_of(element, mode), frames).empty());
         const std::string report = join(std::ifstream(log).rdbuf());
         CHECK(report.empty(), mode, " ", shape, report);
     };
     for (const std::string& mode : modes_of(element))
         check(mode, caps("NV12", 37, 11));
     check("", caps("RGBA", 3, 1));
+    // Some kernels run only with several earlier frames, or away from the edges.
+    check("", caps("NV12", 70, 42), 5);
 }
 
 TEST(a_frame_past_the_devices_memory_is_refused)
