@@ -12,8 +12,9 @@ typedef struct {
 INLINE mask_bytes mask_at(frame_plan plan, int x, int y)
 {
     const int width = TILE * plan.columns;
-    return MASK_AT(plan.mask + clamp(y, 0, TILE * plan.rows - 1) * width +
-                   clamp(x, 0, width - LANES));
+    global const uchar* first =
+        plan.mask + clamp(y, 0, TILE * plan.rows - 1) * width + clamp(x, 0, width - LANES);
+    return IS_CPU ? MASK_AT(first) : LANED(vload)(0, first);
 }
 
 // Gives how surely the pixels from (x, y) on belong to an overlay, from 0 to 1. With `rim`, the

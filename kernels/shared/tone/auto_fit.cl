@@ -94,11 +94,11 @@ kernel void auto_fit(global scene_curve* curve, global const measured_tile* meas
         parts[job / QUADS][job % QUADS] = sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_IN_GROUP (quad, QUADS) {
+    EACH_IN_GROUP (index, QUADS) {
         float4 sum = 0.0f;
         for (int part = 0; part < PARTS; ++part)
-            sum += parts[part][quad];
-        vstore4(sum / tile_count, quad, (local float*)&frame);
+            sum += parts[part][index];
+        vstore4(sum / tile_count, index, (local float*)&frame);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
