@@ -138,6 +138,21 @@ TEST(the_limits_apply_and_a_flow_meta_serves)
     CHECK_EQUAL(rig.messages(GST_MESSAGE_ELEMENT).size(), 2U);
 }
 
+TEST(regions_count_from_the_corner_of_a_cropped_buffer)
+{
+    const Scene scene{.object = 6};
+    const std::vector<Box> plain = regions_in(scene).back();
+    CHECK_EQUAL(plain.size(), 1U);
+
+    // oclconvert applies the crop, which oclmotion passes on.
+    Rig rig("oclmotion ! oclconvert ! video/x-raw,format=NV12");
+    for (int index = 0; index < 6; ++index) {
+        rig.push(frame_of(scene, index), {.crop_x = 16, .crop_y = 8});
+        const Owned<GstSample> sample = rig.pull_sample();
+        CHECK(index < 5 || regions_on(gst_sample_get_buffer(sample.get())) == plain);
+    }
+}
+
 TEST(slow_motion_adds_up)
 {
     const auto found = regions_in({.object = 0.25}, "oclmotion", 25);
