@@ -52,7 +52,7 @@ INLINE screen_colour given_screen(layout in, colour_space_change change, float4 
 }
 
 // Gives the weighted sums of luma, U and V over a part of the samples, and the sum of the weights.
-INLINE float4 sum_near(float2 hue, local const real (*samples)[SAMPLES / LANES], int part)
+INLINE float4 sum_near(float2 hue, local real (*samples)[SAMPLES / LANES], int part)
 {
     pixel sums = {0.0f, 0.0f, 0.0f, 0.0f};
     for (int index = part; index < SAMPLES / LANES; index += PARTS) {
@@ -112,7 +112,8 @@ kernel void key_find(global screen_colour* screen, SOURCE(in), int is_given, flo
         sums[hue][0] = sum;
         scores[hue] = sum.w * likelihood(normalize(sum.yz));
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    // Every work-item has read `screen`, which the first one now overwrites.
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     if (first != 0)
         return;
