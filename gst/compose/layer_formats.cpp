@@ -144,7 +144,7 @@ Frame LayerFormats::converted(Recorder& run, const Frame& frame, std::uint64_t s
     }
     // HDR in an SDR output gets a fixed curve, which has no history to keep for each input.
     for (const FieldPair& field : field_pairs(frame, result))
-        tone_mapper_.draw(run, field.in, field.out, {.peak = 1000});
+        tone_mapper_.draw(run, field.in, field.out, {.curve = Curve::bt2390, .peak = 1000});
     return result;
 }
 

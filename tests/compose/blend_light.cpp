@@ -40,7 +40,7 @@ TEST_EACH(graphics_land_at_203_nits, colorimetry,
     CHECK_EQUAL(out.code(0, 50, 9), video.code(0, 30, 9));
 }
 
-TEST_EACH(hdr_in_an_sdr_output_is_tone_mapped, unused, in_full_run())
+SLOW_TEST(hdr_in_an_sdr_output_is_tone_mapped_whatever_the_other_inputs)
 {
     // 203 and 500 nits, of which clipping would make the same white.
     const Image hdr =
@@ -51,4 +51,9 @@ TEST_EACH(hdr_in_an_sdr_output_is_tone_mapped, unused, in_full_run())
     const Image out = stacked("oclblend mode=over", {flat("NV12", 64, 32, black), hdr});
     CHECK(out.code(0, 3, 3) >= 180 && out.code(0, 3, 3) <= 215, out.code(0, 3, 3));
     CHECK(out.code(0, 12, 3) > 225, out.code(0, 12, 3));
+
+    const Image dark = Image::flat(hdr.caps(), {0.2, 0.2, 0.2, 1});
+    const Image both =
+        stacked("oclblend mode=over sink_2::xpos=32", {flat("NV12", 64, 32, black), hdr, dark});
+    CHECK_EQUAL(both.code(0, 3, 3), out.code(0, 3, 3));
 }
