@@ -231,6 +231,11 @@ TEST(a_bad_file_is_an_error_at_the_start)
     const std::string line = "videotestsrc num-buffers=1 ! video/x-raw,format=NV12 ! oclgrade lut=";
     CHECK(contains(launch(line + table_file("\nLUT_3D_SIZE 256\n") + " ! fakesink"), "line 2"));
     CHECK(contains(launch(line + temporary_file("absent") + " ! fakesink"), "Cannot read"));
+
+    // gst-launch-1.0 can miss an error that comes with the first caps, and then never ends.
+    const Output output =
+        shell("timeout 20 gst-launch-1.0 " + line + table_file("1 2\n") + " ! fakesink");
+    CHECK(contains(output.text, "Failed to set pipeline to PAUSED"), output.text);
 }
 
 TEST(while_playing_a_bad_file_leaves_the_old_table)
