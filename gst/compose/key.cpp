@@ -45,6 +45,8 @@ class Key : public Effect<KeySettings> {
             out.finfo = format_with_alpha(*out.finfo);
     }
 
+    int passes() const override { return int(settings.view); }
+
     void reset() override { screen_ = nullptr; }
 
     void process(Recorder& run, const Frame& in, const Frame& out) override

@@ -22,8 +22,8 @@ typedef struct {
     float2 spill_wedges;
 } backing;
 
-// Interpolates the nodes, once for each 4x2 pixels. They are at least 8 pixels apart, so a block
-// reaches three columns of them at most.
+// Interpolates the nodes, once for each 4x2 pixels, from three columns of them. In a small frame a
+// wide block can end a little past the third column, and the values are then extrapolated.
 INLINE void read_plate(global const float8* plate, key_settings key, int x, int y, real* values)
 {
     const float down = clamp((y + 1) * key.nodes_per_pixel - 0.5f, 0.0f, key.rows - 1.0f);

@@ -128,6 +128,20 @@ TEST_EACH(a_pass_that_is_switched_on_waits_for_its_kernels_only_when_live, sourc
     CHECK_EQUAL(difference(rig.pull(), run("oclbloom threshold=0.3 intensity=0.5", in)), 0);
 }
 
+SLOW_TEST(a_live_keyer_goes_on_while_its_matte_is_built)
+{
+    Rig rig("oclkey name=tested", make_live);
+    const auto shows_matte = [&] {
+        rig.push(Image::flat(nv12, {0, 1, 0, 1}));
+        return rig.pull().colour(9, 9)[3] == 1;
+    };
+    CHECK(!shows_matte());
+    gst_util_set_object_arg(G_OBJECT(rig.element("tested")), "view", "matte");
+    CHECK(!shows_matte());
+    while (!shows_matte())
+        g_usleep(10000);
+}
+
 TEST(an_element_that_passes_buffers_on_asks_for_those_that_downstream_keeps)
 {
     const guint own = buffers_asked_for("ocltonemap");
