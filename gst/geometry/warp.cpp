@@ -118,8 +118,19 @@ class Warp : public Effect<WarpSettings> {
     void render(FrameContext& frame) override
     {
         lens_reloader_.follow(frame.stream(), "lens", {settings.lens(), settings.location},
-                              [&] { lens_ = lens_of(settings); });
+                              [&] { lens_ = next_lens(frame); });
         frame.send(lens_ ? correct(frame, *lens_) : follow_flow(frame));
+    }
+
+    /// Emptying a lens's properties while playing takes the correction off. With no flow to follow
+    /// instead, the stream goes on through a lens that changes nothing.
+    std::optional<Lens> next_lens(FrameContext& frame) const
+    {
+        std::optional<Lens> lens = lens_of(settings);
+        if (lens || !lens_ || !settings.location.path.empty() ||
+            flow_on(frame.run(), frame.buffer()))
+            return lens;
+        return Lens(LensSettings{});
     }
 
     Owned<GstBuffer> correct(FrameContext& frame, const Lens& lens)

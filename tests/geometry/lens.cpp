@@ -219,4 +219,5 @@ TEST(while_playing_good_numbers_apply_and_bad_ones_leave_the_last_lens)
     CHECK_EQUAL(difference(after("-0.4"), expected), 0);
     CHECK_EQUAL(difference(after("wide"), expected), 0);
     CHECK_EQUAL(rig.messages(GST_MESSAGE_WARNING).size(), 1U);
+    CHECK_EQUAL(difference(after(""), in), 0);
 }
