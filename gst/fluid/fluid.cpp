@@ -4,6 +4,7 @@
 #include "fluid/liquid.hpp"
 #include "plugin.hpp"
 #include "shared/flow/carried.hpp"
+#include "shared/loaded.hpp"
 #include "video/colour_space.hpp"
 
 #include <algorithm>
@@ -39,7 +40,7 @@ Properties fluid_properties()
                "What moves in the picture pushes the liquid up to this multiple of its own speed",
                0, 20),
         color(&S::color, "color",
-              "The liquid's color, as 0xAARRGGBB; alpha scales the tint and the highlights"),
+              "The liquid's colour, as 0xAARRGGBB; alpha scales the tint and the highlights"),
         choice(&S::view, "view", "How the liquid is drawn", "GstOclFluidView",
                {{"liquid", "A smooth surface that tints and refracts the picture"},
                 {"particles", "A dot for each particle, whiter the faster it moves"}}),
@@ -70,8 +71,11 @@ class Fluid : public Effect<FluidSettings> {
     {
         Recorder& run = frame.run();
         const Frame& picture = frame.pixels();
-        if (!liquid_ || liquid_->tank().count != settings.particles)
-            liquid_ = new_liquid(run, picture, settings.particles);
+        reloader_.follow(frame.stream(), "liquid", settings.particles, [&] {
+            count_ = Liquid::checked_count(run.context(), settings.particles);
+        });
+        if (!liquid_ || liquid_->tank().count != count_)
+            liquid_ = new_liquid(run, picture, count_);
 
         const Forces forces{settings.gravity, syrup_viscosity * settings.viscosity, settings.stir};
         const std::optional<Flow> flow = flow_into(frame);
@@ -166,6 +170,8 @@ class Fluid : public Effect<FluidSettings> {
                  colour, white, field.first_row, field.row_step);
     }
 
+    Reloader<int> reloader_;
+    int count_ = 0; // The last number of particles that the device could take.
     std::optional<Liquid> liquid_;
     CarriedFlow carried_;
     FlowEstimator estimator_;

@@ -16,20 +16,6 @@ struct Physics {
 constexpr int particle_planes = 8;
 constexpr int widest_load = 16; // Floats that a kernel may read from the last particle on.
 
-int checked_count(const Context& context, int count)
-{
-    // At the first limit a frame takes about a second. The second is for the nodes of a BVH.
-    const Traits& traits = context.traits();
-    const auto most = std::min(std::size_t(std::min(traits.compute_units, 16)) * 250'000,
-                               traits.largest_buffer / 64);
-    if (std::size_t(count) > most)
-        throw Error(Error::Kind::settings, std::to_string(count) + " particles are too many for " +
-                                               context.device().name + ". Set `particles` to " +
-                                               std::to_string(most) +
-                                               " or fewer, or choose another `device`.");
-    return count;
-}
-
 Tank tank_for(int count, double width, const Block& block)
 {
     const double cell = std::sqrt(block.width * block.height / count) / Liquid::spacing;
@@ -57,8 +43,22 @@ OCL_MIRROR(Tank, "fluid/tank", tank_shape, width, height, count, plane);
 OCL_MIRROR(Physics, "fluid/liquid", physics, step, sound_speed, gravity, viscosity, cohesion, stir,
            flow_rate);
 
+int Liquid::checked_count(const Context& context, int count)
+{
+    // More would take many seconds a frame, or the nodes of their BVH would not fit in a buffer.
+    const Traits& traits = context.traits();
+    const auto most = std::min(std::size_t(std::min(traits.compute_units, 16)) * 250'000,
+                               traits.largest_buffer / 64);
+    if (std::size_t(count) > most)
+        throw Error(Error::Kind::settings, std::to_string(count) + " particles are too many for " +
+                                               context.device().name + ". Set `particles` to " +
+                                               std::to_string(most) +
+                                               " or fewer, or choose another `device`.");
+    return count;
+}
+
 Liquid::Liquid(Recorder& run, int count, double tank_width, const Block& block)
-    : tank_(tank_for(checked_count(run.context(), count), tank_width, block)),
+    : tank_(tank_for(count, tank_width, block)),
       cells_(spread(int(tank_.width)) + 2 * spread(int(tank_.height)) + 1), order_(run, count),
       sort_(run, count),
       particles_(run.context().allocate(sizeof(float) * particle_planes * tank_.plane)),

@@ -34,7 +34,9 @@ public:
     /// Cells between neighbouring particles at rest.
     static constexpr double spacing = 0.4;
 
-    /// Throws if `count` particles are too many for the device.
+    /// Gives `count` back, or throws if so many particles are too many for the device.
+    static int checked_count(const Context& context, int count);
+
     Liquid(Recorder& run, int count, double tank_width, const Block& block);
 
     /// The seconds that a step takes the liquid forward: as many as leave it stable.

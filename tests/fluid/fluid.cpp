@@ -157,3 +157,15 @@ TEST(too_many_particles_are_refused)
     CHECK(contains(error, "2000000000 particles are too many") && contains(error, "or fewer"),
           error);
 }
+
+TEST(too_many_particles_only_warn_while_playing)
+{
+    Rig rig(black_liquid + "name=tested");
+    rig.push(grey());
+    g_object_set(rig.element("tested"), "particles", G_MAXINT, nullptr);
+    for (int index = 0; index < 4; ++index)
+        rig.push(grey());
+    CHECK_EQUAL(difference(rig.finish().back(), run(black_liquid, std::vector(5, grey())).back()),
+                0);
+    CHECK_EQUAL(rig.messages(GST_MESSAGE_WARNING).size(), 1U);
+}
