@@ -142,6 +142,23 @@ TEST_EACH(a_wipe_uncovers_its_input_behind_a_moving_edge, mode, {"linear", "over
     }
 }
 
+TEST(a_wipes_edge_is_straight_across_both_fields)
+{
+    const auto halfway = [](const std::string& shape, const std::string& interlacing) {
+        Rig rig(mixer_line("oclblend sink_1::fade-duration=0.07 sink_1::fade-shape=" + shape,
+                           {"sink_0", "sink_1"}));
+        const std::string kind = caps("RGBA", 80, 60, "interlace-mode=" + interlacing);
+        for (int frame = 0; frame < 2; ++frame)
+            for (const int input : {0, 1})
+                rig.push(Image::flat(kind, {double(input), 0, 0, 1}), {}, input);
+        const Image out = rig.finish().back();
+        CHECK(contains(out.caps(), interlacing), out.caps());
+        return out;
+    };
+    for (const char* shape : {"wipe-down", "circle"})
+        CHECK(difference(halfway(shape, "interleaved"), halfway(shape, "progressive")) <= 1, shape);
+}
+
 // The larger input also gives the output its format, and gives it back when it leaves.
 TEST_EACH(a_live_inputs_new_format_is_not_built_on_the_outputs_thread, size,
           slow_except({"smaller"}, {"smaller", "larger"}))
