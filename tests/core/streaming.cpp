@@ -119,7 +119,7 @@ TEST(timestamps_flags_and_metas_come_through)
     CHECK(gst_buffer_get_video_caption_meta(out) && !gst_buffer_get_video_crop_meta(out));
     const GstVideoRegionOfInterestMeta* region =
         gst_buffer_get_video_region_of_interest_meta_id(out, 0);
-    CHECK(region && region->x == 10 && region->h == 22);
+    CHECK(region && region->x == 10 - 2 && region->h == 22); // The crop has been applied.
 }
 
 TEST(the_output_follows_a_crop_that_is_smaller_than_the_caps)
