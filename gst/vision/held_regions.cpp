@@ -1,6 +1,7 @@
 #include "vision/held_regions.hpp"
 
 #include <cmath>
+#include <functional>
 
 namespace ocl {
 namespace {
@@ -34,14 +35,18 @@ void HeldRegions::add(const std::vector<Region>& regions, const GstVideoInfo& fr
         const auto match = [&](const Held& held) {
             return held.frame == whole ? likeness(held.region, region) : 0;
         };
-        const auto best = std::ranges::max_element(held_, {}, match);
-        if (best != held_.end() && match(*best) > 0)
-            held_.erase(best);
+        double best = 0;
+        for (const Held& held : held_)
+            best = std::max(best, match(held));
+        for (Held& held : held_)
+            held.is_replaced |= best > 0 && match(held) == best;
         latest.push_back({region, whole});
     }
+    // Only now, or a face that is marked twice would also replace a missed one behind it.
+    std::erase_if(held_, std::mem_fn(&Held::is_replaced));
     held_.insert(held_.begin(), latest.begin(), latest.end());
 
-    // This bounds the work, and hides more rather than less.
+    // The oldest regions are joined, which bounds the work and leaves none of them visible.
     for (; held_.size() > most_held; held_.pop_back()) {
         Held& last = held_[most_held - 1];
         const Held& surplus = held_.back();
@@ -53,11 +58,12 @@ void HeldRegions::add(const std::vector<Region>& regions, const GstVideoInfo& fr
 std::vector<Area> HeldRegions::areas(double padding) const
 {
     std::vector<Area> areas;
-    for (const auto& [region, frame, age] : held_) {
-        const Rectangle box = region.box.grown(int(std::ceil(padding * region.box.width)),
-                                               int(std::ceil(padding * region.box.height)));
-        const double width = frame.width;
-        const double height = frame.height;
+    for (const Held& held : held_) {
+        const Rectangle& marked = held.region.box;
+        const Rectangle box = marked.grown(int(std::ceil(padding * marked.width)),
+                                           int(std::ceil(padding * marked.height)));
+        const double width = held.frame.width;
+        const double height = held.frame.height;
         areas.push_back(
             Area::rectangle(box.x / width, box.y / height, box.width / width, box.height / height));
     }

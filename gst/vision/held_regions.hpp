@@ -23,6 +23,7 @@ private:
         Region region;
         Rectangle frame; // The stream's size may have changed since.
         double age = 0;  // In seconds.
+        bool is_replaced = false;
     };
 
     std::vector<Held> held_; // The latest first.

@@ -161,8 +161,9 @@ TEST(a_missed_face_stays_hidden_when_another_passes_in_front_of_it)
     const Box far{40, 20, 8, 8};
     Rig rig("oclredact method=fill");
     for (int index = 0; index < 5; ++index) {
+        // Two detectors mark the near one.
         const Box near{28 + 6 * index, 12, 24, 24};
-        rig.push(nv12, marked(in, index == 0 ? std::vector{far, near} : std::vector{near}));
+        rig.push(nv12, marked(in, index == 0 ? std::vector{far, near} : std::vector{near, near}));
         check_filled(rig.pull(), in,
                      [&](int x, int y) { return is_in(far, x, y) || is_in(near, x, y); });
     }
