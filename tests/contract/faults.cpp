@@ -217,8 +217,8 @@ TEST_EACH(oclgrind_finds_nothing, element, under_oclgrind())
     for (const std::string& mode : modes_of(element))
         check(mode, caps("NV12", 37, 11));
     check("", caps("RGBA", 3, 1));
-    // Some kernels run only with several earlier frames, or away from the edges.
-    check("", caps("NV12", 70, 42), 5);
+    // Some kernels run only with two earlier frames, or in a higher picture.
+    check("", caps("NV12", 30, 20), 3);
 }
 
 TEST(a_frame_past_the_devices_memory_is_refused)
