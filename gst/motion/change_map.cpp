@@ -77,7 +77,7 @@ ReadBack<ChangeMap> measure_change(Recorder& run, const FlowPyramid& picture, do
                           .previous_time = previous.time,
                           .middle_time = middle.time,
                           .oldest_time = oldest.time,
-                          .is_camera_fixed = oldest.path < 1};
+                          .is_camera_fixed = references.is_camera_fixed(picture)};
     return read_back<BlockChange>(run, measured, [=](std::span<const BlockChange> blocks) {
         ChangeMap map = empty;
         map.blocks.assign(blocks.begin(), blocks.end());

@@ -42,6 +42,11 @@ void ReferenceFrames::follow(const std::optional<Move>& step, const FlowPyramid&
         frames_.pop_back();
 }
 
+bool ReferenceFrames::is_camera_fixed(const FlowPyramid& picture) const
+{
+    return oldest().path < 1 && length_of(oldest().back, picture) < 1;
+}
+
 void ReferenceFrames::forget_moves()
 {
     for (ReferenceFrame& frame : frames_)

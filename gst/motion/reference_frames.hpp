@@ -28,6 +28,9 @@ public:
     /// Takes in the camera's move from the previous frame to `picture`, if it could be found.
     void follow(const std::optional<Move>& step, const FlowPyramid& picture);
 
+    /// Whether the camera has stayed within a cell of where it is, since the oldest frame.
+    bool is_camera_fixed(const FlowPyramid& picture) const;
+
     /// Takes it that the camera has not moved after all.
     void forget_moves();
 

@@ -249,8 +249,9 @@ enum { LOOSE, PARTLY_PINNED, PINNED };
 // changes a block either way, and may be what the camera's fit has followed.
 INLINE uchar pinning(const difference* unmoved, drift_sizes moved, float faint)
 {
+    // A near wall also moves less than the fit says, but it is not quite still.
     if (unmoved->raw_size < 0.4f * moved.raw)
-        return PINNED;
+        return unmoved->raw_size < 0.5f * faint ? PINNED : PARTLY_PINNED;
     if (moved.solid > 2.0f * faint && (unmoved->size == 0.0f || solid_size(unmoved) < faint))
         return PINNED;
     return moved.excess > 0.0f && unmoved->size < 0.5f * moved.excess ? PARTLY_PINNED : LOOSE;

@@ -29,6 +29,15 @@ int check_followed(const Report& report, const Path& path, int first, int end)
     return id;
 }
 
+std::string watching(const std::string& name)
+{
+    if (data_file(name).empty())
+        skip("the shared data is not there");
+    need_whole_gstreamer();
+    return "filesrc location=" + data_file(name) +
+           " ! decodebin ! videoconvert ! video/x-raw,format=GRAY8 ! oclmotion";
+}
+
 Box rightwards(int index) { return {20.0 + 6 * index, 30, 40, 56}; }
 Box leftwards(int index) { return {320.0 - 6 * index, 140, 40, 56}; }
 
@@ -105,12 +114,7 @@ TEST(a_region_leaves_the_frame_with_its_mover)
 
 TEST(real_walkers_keep_their_ids)
 {
-    const std::string clip = data_file("video/campus-768x576.avi");
-    if (clip.empty())
-        skip("the shared data is not there");
-    need_whole_gstreamer();
-    Rig rig("filesrc location=" + clip +
-            " ! decodebin ! videoconvert ! video/x-raw,format=GRAY8 ! oclmotion");
+    Rig rig(watching("video/campus-768x576.avi"));
     // Three people are in view, well apart, until a fourth walks in.
     for (int index = 0; index < 9; ++index) {
         std::vector<int> ids;
@@ -119,6 +123,16 @@ TEST(real_walkers_keep_their_ids)
         std::ranges::sort(ids);
         CHECK(index < 2 ? ids.empty() : ids == std::vector({0, 1, 2}), "in frame ", index);
     }
+}
+
+SLOW_TEST(a_drifting_camera_is_not_taken_for_a_large_mover)
+{
+    Rig rig(watching("video/graffiti-1080p60.mp4"));
+    std::vector<Region> regions;
+    for (int index = 0; index < 45; ++index)
+        regions = regions_on(gst_sample_get_buffer(rig.pull_sample().get()));
+    CHECK(!regions.empty()); // The painter.
+    CHECK(regions[0].box.width < 1920 / 3.0, regions[0].box.width);
 }
 
 TEST(ignored_areas_never_count)
