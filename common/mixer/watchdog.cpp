@@ -72,7 +72,7 @@ void Mixer::watch_start(const std::stop_token& stop)
         if (waited >= patience) {
             const char* name = GST_PAD_NAME(forgotten.get());
             GST_ELEMENT_ERROR(self(), CORE, PAD,
-                              ("The `%s` pad is not linked. InputPad it with `... ! %s.%s`.", name,
+                              ("The `%s` pad is not linked. Feed it with `... ! %s.%s`.", name,
                                GST_OBJECT_NAME(self()), name),
                               (nullptr));
             return;

@@ -110,8 +110,8 @@ SLOW_TEST(a_depth_map_of_another_size_is_stretched)
 
 SLOW_TEST(an_unlinked_depth_pad_is_an_error_that_names_it)
 {
-    const std::string error = launch("videotestsrc num-buffers=3 ! oclssao ! fakesink");
-    CHECK(contains(error, "`depth` pad is not linked"), error);
+    const std::string error = launch("videotestsrc num-buffers=3 ! oclssao name=ao ! fakesink");
+    CHECK(contains(error, "The `depth` pad is not linked. Feed it with `... ! ao.depth`."), error);
 }
 
 SLOW_TEST(a_slow_decoder_may_link_the_depth_pad_late)
