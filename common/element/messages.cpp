@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 namespace ocl {
 namespace {
@@ -43,6 +44,33 @@ struct ErrorReporter {
     }
 };
 
+bool is_going_to_pause(GstElement* pipeline)
+{
+    GST_OBJECT_LOCK(pipeline);
+    const GstState target = GST_STATE_TARGET(pipeline);
+    const GstState current = GST_STATE(pipeline);
+    GST_OBJECT_UNLOCK(pipeline);
+    return target == GST_STATE_PAUSED && current != GST_STATE_PLAYING;
+}
+
+/// gst-launch-1.0 sets PAUSED and then starts its main loop. It never ends if an error comes
+/// between the two, so an error waits until a little after the state change has returned.
+void wait_for_main_loop(GstElement* pipeline)
+{
+    using namespace std::chrono_literals;
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point limit =
+        Clock::now() + std::chrono::milliseconds(longest_wait_for_post) / 2;
+    Clock::time_point due = Clock::now() + 100ms;
+    while (is_going_to_pause(pipeline) && Clock::now() < std::min(due, limit)) {
+        if (GST_STATE_TRYLOCK(pipeline))
+            GST_STATE_UNLOCK(pipeline);
+        else
+            due = Clock::now() + 100ms;
+        std::this_thread::sleep_for(5ms);
+    }
+}
+
 void post_as(GstMessageType type, GstElement* element, const Error& error)
 {
     const auto [domain, code] = domain_and_code(error.kind);
@@ -60,8 +88,10 @@ void post(GstElement* element, const Error& error)
     const std::unique_lock turn(reporter.turn, longest_wait_for_post);
     if (reporter.last_error.exchange(error.id) == error.id)
         return;
-    post_as(error.kind == Error::Kind::bad_frame ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, element,
-            error);
+    if (error.kind == Error::Kind::bad_frame)
+        return warn(element, error);
+    wait_for_main_loop(GST_ELEMENT(pipeline.get()));
+    post_as(GST_MESSAGE_ERROR, element, error);
 }
 
 void warn(GstElement* element, const Error& error) { post_as(GST_MESSAGE_WARNING, element, error); }

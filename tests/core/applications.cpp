@@ -34,10 +34,9 @@ bool explains_the_fork(const std::string& error)
     return contains(error, "forked") && contains(error, "spawn");
 }
 
-/// gst-launch-1.0 can miss an error that comes before its main loop starts, and then never ends.
 std::string failing_launch(const std::string& element)
 {
-    return "timeout 20 gst-launch-1.0 " + pipeline_of(element + " device=portable");
+    return "gst-launch-1.0 " + pipeline_of(element + " device=portable");
 }
 
 const std::vector<std::string> builders{"oclsobel",
@@ -54,6 +53,30 @@ TEST_EACH(an_error_is_posted_whichever_unwinder_raises_it, raiser, {"libgcc", "l
                                          " '", pipeline_of(element), "'"));
         CHECK(output.succeeded && contains(output.text, why), element, ": ", output.text);
     }
+}
+
+// gst-launch-1.0 never ends after an error that comes before it has started its main loop.
+TEST(an_early_error_waits_until_the_application_has_set_the_state)
+{
+    const std::string line = pipeline_of("oclwarp location=/nonexistent");
+    const Owned<GstElement> pipeline(gst_parse_launch(line.c_str(), nullptr));
+    const auto error_within = [&](GstClockTime time) {
+        return Owned<GstMessage>(
+            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), time, GST_MESSAGE_ERROR));
+    };
+    // This lock makes the state change last, as a slow element or a busy machine does.
+    GST_STATE_LOCK(pipeline.get());
+    CHECK(gst_element_set_state(pipeline.get(), GST_STATE_PAUSED) == GST_STATE_CHANGE_ASYNC);
+    const Owned<GstMessage> too_early = error_within(200 * GST_MSECOND);
+    GST_STATE_UNLOCK(pipeline.get());
+    CHECK(!too_early);
+    const Owned<GstMessage> error = error_within(GST_CLOCK_TIME_NONE);
+    CHECK(contains(GST_MESSAGE_SRC_NAME(error.get()), "oclwarp"));
+    gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+
+    const Output output = shell("timeout 20 gst-launch-1.0 " + line + " 2>&1; echo status $?");
+    CHECK(contains(output.text, "/nonexistent") && contains(output.text, "status 1\n"),
+          output.text);
 }
 
 TEST(a_child_that_is_forked_before_any_use_runs)
