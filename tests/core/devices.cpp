@@ -253,14 +253,38 @@ SLOW_TEST(a_build_posts_progress_and_stops_with_the_pipeline)
 SLOW_TEST(a_live_source_loses_no_frame_to_a_cold_start)
 {
     start_with_empty_caches();
-    // A frame may be 0.4 s late, and building these kernels takes far longer.
-    const std::string file = temporary_file("frames");
-    CHECK_EQUAL(
-        launch(join(
-            "videotestsrc is-live=true num-buffers=15 ! ", caps("GRAY8", 64, 48),
-            " ! oclblur ! filesink sync=true qos=true max-lateness=400000000 location=", file)),
-        "");
-    CHECK_EQUAL(std::filesystem::file_size(file), 15U * 64 * 48);
+    // How late a frame is depends on the machine's load, so this checks what makes frames late.
+    struct Start {
+        GstClockTime built_at = 0; // In running time.
+        std::ptrdiff_t cached_files = 0;
+    } start;
+    static const auto cached_files = [folder = temporary_file("pocl")] {
+        std::error_code none;
+        return std::distance(std::filesystem::recursive_directory_iterator(folder, none), {});
+    };
+    const auto note = [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
+        if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS)
+            return GST_PAD_PROBE_OK;
+        *static_cast<Start*>(data) = {gst_element_get_current_running_time(GST_PAD_PARENT(pad)),
+                                      cached_files()};
+        return GST_PAD_PROBE_REMOVE;
+    };
+    Rig rig("videotestsrc is-live=true num-buffers=15 ! " + caps("GRAY8", 64, 48) +
+                " ! oclblur name=tested",
+            [&](Rig& unstarted) {
+                const Owned<GstPad> pad(
+                    gst_element_get_static_pad(unstarted.element("tested"), "src"));
+                gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note, &start,
+                                  nullptr);
+            });
+
+    int count = 0;
+    for (; const Owned<GstSample> sample = rig.pull_sample(); ++count) {
+        const GstClockTime stamp = GST_BUFFER_PTS(gst_sample_get_buffer(sample.get()));
+        CHECK(stamp >= start.built_at, "frame ", count, " was due before the kernels were built");
+    }
+    CHECK_EQUAL(count, 15);
+    CHECK(cached_files() == start.cached_files, "the driver compiled after the first frame");
 }
 
 TEST(a_cache_that_cannot_be_written_is_done_without)

@@ -119,9 +119,15 @@ TEST(a_running_chain_allocates_nothing)
     // Fill the pipeline once, so that the pools hold as many frames as can be in flight.
     for (int index = 0; index < 8; ++index)
         rig.push(nv12, rig.pooled(Image::noise(nv12)));
-    // A hitch on a busy machine may still deepen a pool by a frame.
-    const std::uint64_t warm = allocations_after(20);
-    CHECK(allocations_after(100) <= warm + 2);
+    // A hitch on a busy machine may still deepen a pool, but only a few times.
+    std::uint64_t before = allocations_after(20);
+    for (int round = 1;; ++round) {
+        const std::uint64_t after = allocations_after(100);
+        if (after == before)
+            break;
+        CHECK(round < 10, "the last 100 frames took ", after - before, " allocations");
+        before = after;
+    }
 }
 
 TEST(queues_are_shared_only_once_four_are_in_use)
