@@ -225,6 +225,12 @@ GstFlowReturn Mixer::aggregate(gboolean timed_out)
     return flow;
 }
 
+/// The flow after a failed attempt. A build that a stop has cut short is no error.
+GstFlowReturn Mixer::failure() const
+{
+    return session().builds().is_cancelled() ? GST_FLOW_FLUSHING : GST_FLOW_ERROR;
+}
+
 GstFlowReturn Mixer::create_output_buffer(GstBuffer** output)
 {
     if (!gst_aggregator_get_force_live(base()) && only_stills_remain(sink_pads()))
@@ -234,7 +240,7 @@ GstFlowReturn Mixer::create_output_buffer(GstBuffer** output)
         *output = picture.buffer.release();
         target_ = std::move(picture.frame);
     });
-    return has_room ? GST_FLOW_OK : GST_FLOW_ERROR;
+    return has_room ? GST_FLOW_OK : failure();
 }
 
 GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
@@ -268,7 +274,7 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
         has_drawn_ = true;
         session().pack(output);
     });
-    return is_drawn ? GST_FLOW_OK : GST_FLOW_ERROR;
+    return is_drawn ? GST_FLOW_OK : failure();
 }
 
 /// Gives the output the leading input's tags, field flags and metas. A caption goes out once,

@@ -64,6 +64,7 @@ private:
     void refresh_settings(GstClockTime timestamp);
     void carry_side_information(const PadSnapshot& snapshot, GstBuffer* output);
     void drain();
+    GstFlowReturn failure() const;
 
     // In watchdog.cpp.
     void watch_start(const std::stop_token& stop);

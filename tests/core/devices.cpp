@@ -250,6 +250,23 @@ SLOW_TEST(a_build_posts_progress_and_stops_with_the_pipeline)
     gst_element_set_state(pipeline.get(), GST_STATE_NULL);
 }
 
+SLOW_TEST(a_mixer_that_is_stopped_during_a_build_causes_no_error)
+{
+    start_with_empty_caches();
+    // A packed format takes programs of its own, so the stop comes before the last build.
+    const Owned<GstElement> pipeline(gst_parse_launch(
+        join("videotestsrc ! ", caps("v210", 48, 16), " ! oclblend name=mixer ! fakesink").c_str(),
+        nullptr));
+    GstBus* bus = GST_ELEMENT_BUS(pipeline.get());
+    gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+    CHECK(
+        Owned<GstMessage>(gst_bus_timed_pop_filtered(bus, 60 * GST_SECOND, GST_MESSAGE_PROGRESS)));
+    gst_element_set_state(pipeline.get(), GST_STATE_READY);
+    const Owned<GstMessage> error(gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR));
+    CHECK(!error, GST_MESSAGE_SRC_NAME(error.get()));
+    gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+}
+
 SLOW_TEST(a_live_source_loses_no_frame_to_a_cold_start)
 {
     start_with_empty_caches();
