@@ -50,13 +50,15 @@ void Filter::warm_up_in_background(Passes passes)
     effect->set_settings(next_settings_.value());
     auto launch = [effect = std::move(effect), from = input_, to = output_info(),
                    passes](Recorder& run) {
-        const Frame in = run.scratch(working_info(from));
-        const Frame out = run.scratch(working_info(to));
-        if (!passes && !same_pixels(from, to))
-            run.copy(in, out);
-        if (passes)
+        if (!passes && same_pixels(from, to))
+            return;
+        const Frame in = blank_input_frame(run, from);
+        draw_blank_output(run, to, [&](const Frame& out) {
+            if (!passes)
+                return run.copy(in, out);
             for (const FieldPair& field : field_pairs(in, out))
                 effect->process(run, field.in, field.out);
+        });
     };
     builds_.start(passes, run(), std::move(launch));
 }

@@ -26,12 +26,8 @@ public:
 
     const Frame& frame() override
     {
-        if (!frame_) {
-            const StorageRef storage = run_->context().allocate(room_for(info_));
-            storage->discard_to_zeros();
-            const Frame blank = Frame::over(storage, info_);
-            frame_ = packing_of(*info_.finfo) ? unpack(*run_, blank) : blank;
-        }
+        if (!frame_)
+            frame_ = blank_input_frame(*run_, info_);
         return *frame_;
     }
 

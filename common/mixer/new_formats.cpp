@@ -54,12 +54,8 @@ void NewFormats::ask_to_admit(std::span<const Input> inputs, const GstVideoInfo&
     if (!builds_.is_built(key) && !builds_.is_busy()) {
         auto launch = [effect = create(), blanks = BlankInputs(inputs),
                        out](Recorder& own) mutable {
-            const Frame target = Frame::over(own.scratch(room_for(out)), out);
-            const bool is_packed = packing_of(*out.finfo).has_value();
-            const Frame working = is_packed ? working_frame_for(own, target) : target;
-            blanks.process(*effect, own, working);
-            if (is_packed)
-                pack(own, working, target);
+            draw_blank_output(own, out,
+                              [&](const Frame& target) { blanks.process(*effect, own, target); });
         };
         builds_.start(key, run, std::move(launch));
     }

@@ -76,4 +76,23 @@ void pack(Recorder& run, const Frame& working, const Frame& packed)
     move_samples(run, working, packed, true);
 }
 
+Frame blank_input_frame(Recorder& run, const GstVideoInfo& info)
+{
+    const StorageRef storage = run.context().allocate(room_for(info));
+    storage->discard_to_zeros();
+    const Frame blank = Frame::over(storage, info);
+    return packing_of(*info.finfo) ? unpack(run, blank) : blank;
+}
+
+void draw_blank_output(Recorder& run, const GstVideoInfo& info,
+                       const std::function<void(const Frame&)>& draw)
+{
+    const Frame output = Frame::over(run.scratch(room_for(info)), info);
+    if (!packing_of(*info.finfo))
+        return draw(output);
+    const Frame working = working_frame_for(run, output);
+    draw(working);
+    pack(run, working, output);
+}
+
 } // namespace ocl

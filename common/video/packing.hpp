@@ -31,4 +31,11 @@ Frame unpack(Recorder& run, const Frame& packed);
 /// `working` must come from working_frame_for(packed).
 void pack(Recorder& run, const Frame& working, const Frame& packed);
 
+/// A frame of zeros, unpacked as an input of that format would be. It is for building kernels.
+Frame blank_input_frame(Recorder& run, const GstVideoInfo& info);
+
+/// Has `draw` fill a scratch frame, and packs that as an output of this format would be.
+void draw_blank_output(Recorder& run, const GstVideoInfo& info,
+                       const std::function<void(const Frame&)>& draw);
+
 } // namespace ocl

@@ -1,4 +1,5 @@
 // Cameras that are slower than they say, live streams, and applications that rebuild a pipeline.
+#include "support/element_log.hpp"
 #include "support/elements.hpp"
 #include "support/journal.hpp"
 
@@ -140,6 +141,26 @@ SLOW_TEST(a_live_keyer_goes_on_while_its_matte_is_built)
     CHECK(!shows_matte());
     while (!shows_matte())
         g_usleep(10000);
+}
+
+SLOW_TEST(a_pass_that_is_switched_on_builds_a_packed_formats_kernels_in_the_background_too)
+{
+    const Image in = Image::scene(caps("I422_10LE", 72, 46));
+    Rig rig(
+        "videoconvert dither=none ! video/x-raw,format=v210 ! oclsharpen name=tested amount=0 ! "
+        "video/x-raw,format=v210 ! videoconvert dither=none ! video/x-raw,format=I422_10LE",
+        make_live);
+    rig.push(in);
+    const Image untouched = rig.pull();
+
+    const ElementLog log("ocl");
+    g_object_set(rig.element("tested"), "amount", 2.0, nullptr);
+    do {
+        g_usleep(10000);
+        rig.push(in);
+    } while (difference(rig.pull(), untouched) == 0);
+    CHECK_EQUAL(log.lines_with("the program core/packing").size(), 2U);
+    CHECK(log.lines_with("the program", std::this_thread::get_id()).empty());
 }
 
 TEST(an_element_that_passes_buffers_on_asks_for_those_that_downstream_keeps)

@@ -4,6 +4,8 @@
 #include "support/rig.hpp"
 
 #include <mutex>
+#include <optional>
+#include <thread>
 
 namespace test {
 
@@ -20,11 +22,15 @@ public:
     ElementLog& operator=(const ElementLog&) = delete;
     ~ElementLog() { gst_debug_remove_log_function_by_data(this); }
 
-    std::vector<std::string> lines_with(const std::string& part) const
+    /// With a `thread`, only the lines that it logged.
+    std::vector<std::string> lines_with(const std::string& part,
+                                        std::optional<std::thread::id> thread = {}) const
     {
         const std::scoped_lock lock(mutex_);
-        std::vector<std::string> found = lines_;
-        std::erase_if(found, [&](const std::string& line) { return !contains(line, part); });
+        std::vector<std::string> found;
+        for (const auto& [line, writer] : lines_)
+            if (contains(line, part) && thread.value_or(writer) == writer)
+                found.push_back(line);
         return found;
     }
 
@@ -36,12 +42,12 @@ private:
         ElementLog& log = *static_cast<ElementLog*>(data);
         const std::scoped_lock lock(log.mutex_);
         if (log.category_ == gst_debug_category_get_name(category))
-            log.lines_.emplace_back(gst_debug_message_get(message));
+            log.lines_.emplace_back(gst_debug_message_get(message), std::this_thread::get_id());
     }
 
     std::string category_;
     mutable std::mutex mutex_;
-    std::vector<std::string> lines_;
+    std::vector<std::pair<std::string, std::thread::id>> lines_;
 };
 
 } // namespace test
