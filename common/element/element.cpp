@@ -98,7 +98,7 @@ struct Element::Class {
         if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !guarded(self, false, prepare))
             return GST_STATE_CHANGE_FAILURE;
         if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
-            slot(self)->abandon_output();
+            slot(self)->prepare_to_stop();
         const GstStateChangeReturn result = parent_of(self).change_state(self, change);
         if (change == GST_STATE_CHANGE_READY_TO_NULL)
             slot(self)->link_.close();
@@ -225,7 +225,6 @@ bool Element::answer(GstQuery* query)
 
 void Element::abandon_output()
 {
-    prepare_to_stop();
     const std::scoped_lock lock(session_mutex_);
     if (!session_)
         return;

@@ -54,14 +54,16 @@ protected:
     virtual void prepare_to_stream() {}
 
     /// Called on the way from PAUSED to READY, before the pads are deactivated.
-    virtual void prepare_to_stop() {}
+    virtual void prepare_to_stop() { abandon_output(); }
+
+    /// Cancels builds and drops what is under way, so that the streaming thread soon returns.
+    void abandon_output();
 
 private:
     struct Class;
 
     static Element*& slot(gpointer instance);
     std::shared_ptr<Context> open_context();
-    void abandon_output();
 
     GstElement* self_;
     const ElementInfo& info_;

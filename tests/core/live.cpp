@@ -35,6 +35,27 @@ std::string at_rate(const std::string& rate)
     return "video/x-raw,format=NV12,width=70,height=46,framerate=" + rate;
 }
 
+/// Puts a new `element` in the place of the one named "tested", between "before" and "after".
+void replace_tested(Rig& rig, const std::string& element)
+{
+    const Owned<GstElement> old(GST_ELEMENT(gst_object_ref(rig.element("tested"))));
+    gst_element_unlink_many(rig.element("before"), old.get(), rig.element("after"), nullptr);
+    gst_element_set_state(old.get(), GST_STATE_NULL);
+    gst_bin_remove(GST_BIN(rig.pipeline()), old.get());
+    g_usleep(20000);
+    GstElement* fresh = gst_element_factory_make(element.c_str(), "tested");
+    gst_bin_add(GST_BIN(rig.pipeline()), fresh);
+    gst_element_link_many(rig.element("before"), fresh, rig.element("after"), nullptr);
+    gst_element_sync_state_with_parent(fresh);
+}
+
+/// A probe that calls its data, a std::function<void()>, once.
+GstPadProbeReturn call_once(GstPad* /*pad*/, GstPadProbeInfo* /*info*/, gpointer body)
+{
+    (*static_cast<std::function<void()>*>(body))();
+    return GST_PAD_PROBE_REMOVE;
+}
+
 guint buffers_asked_for(const std::string& line)
 {
     Rig rig(line);
@@ -177,25 +198,13 @@ TEST_EACH(an_element_is_replaced_from_an_idle_probe_on_its_own_pad, element,
             element + " name=tested ! identity name=after sleep-time=3000");
     std::promise<void> replaced;
     std::function<void()> replace = [&] {
-        const Owned<GstElement> old(GST_ELEMENT(gst_object_ref(rig.element("tested"))));
-        gst_element_unlink_many(rig.element("before"), old.get(), rig.element("after"), nullptr);
-        gst_element_set_state(old.get(), GST_STATE_NULL);
-        gst_bin_remove(GST_BIN(rig.pipeline()), old.get());
-        g_usleep(20000);
-        GstElement* fresh = gst_element_factory_make(element.c_str(), "tested");
-        gst_bin_add(GST_BIN(rig.pipeline()), fresh);
-        gst_element_link_many(rig.element("before"), fresh, rig.element("after"), nullptr);
-        gst_element_sync_state_with_parent(fresh);
+        replace_tested(rig, element);
         replaced.set_value();
     };
     // The probe is added during a push, so that it runs on the element's own thread.
     const auto add_probe = [](GstPad* pad, GstPadProbeInfo*, gpointer action) {
-        const auto on_idle = [](GstPad*, GstPadProbeInfo*, gpointer body) {
-            (*static_cast<std::function<void()>*>(body))();
-            return GST_PAD_PROBE_REMOVE;
-        };
         gst_pad_add_probe(Owned<GstPad>(gst_pad_get_peer(pad)).get(), GST_PAD_PROBE_TYPE_IDLE,
-                          on_idle, action, nullptr);
+                          call_once, action, nullptr);
         return GST_PAD_PROBE_REMOVE;
     };
     const Owned<GstPad> after(gst_element_get_static_pad(rig.element("after"), "sink"));
@@ -210,4 +219,36 @@ TEST_EACH(an_element_is_replaced_from_an_idle_probe_on_its_own_pad, element,
         done.wait();
     }
     CHECK(rig.finish().size() >= 140); // Of 160, less at most 5 under way in each round.
+}
+
+TEST(an_element_is_replaced_while_upstream_is_sending_it_the_sticky_events)
+{
+    const Image in = Image::scene(nv12);
+    Rig rig("identity name=before ! oclsobel name=tested ! identity name=after");
+    rig.push(in);
+    const Image expected = rig.pull();
+
+    // The next frame waits at a blocking probe, while the element is replaced a first time.
+    GstPad* upstream = GST_PAD(rig.element("before")->srcpads->data);
+    const gulong block =
+        gst_pad_add_probe(upstream, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, nullptr, nullptr, nullptr);
+    auto flow = std::async(std::launch::async, [&] { return rig.push(in); });
+    while (!gst_pad_is_blocking(upstream))
+        g_usleep(1000);
+    replace_tested(rig, "oclsobel");
+
+    std::promise<void> arrived;
+    std::function<void()> note_arrival = [&] { arrived.set_value(); };
+    gst_pad_add_probe(GST_PAD(rig.element("tested")->sinkpads->data),
+                      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, call_once, &note_arrival, nullptr);
+    std::function<void()> replace = [&] {
+        gst_pad_remove_probe(upstream, block);
+        arrived.get_future().wait();
+        replace_tested(rig, "oclsobel");
+    };
+    const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("tested"), "src"));
+    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_IDLE, call_once, &replace, nullptr);
+    const GstFlowReturn result = flow.get();
+    CHECK_EQUAL(result, GST_FLOW_OK);
+    CHECK_EQUAL(difference(rig.pull(), expected), 0);
 }
