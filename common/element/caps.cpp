@@ -77,7 +77,7 @@ Candidate best_candidate(const GstCaps* allowed, const GstVideoInfo& wanted,
                                 allows(structure, "height", G_TYPE_INT, wanted.height);
         const bool keeps_rate =
             allows(structure, "framerate", GST_TYPE_FRACTION, wanted.fps_n, wanted.fps_d);
-        // A turned picture is better off where a side is left open than in the input's own size.
+        // A turned picture suits caps with an unset width or height better than the input's size.
         const int size_cost = keeps_size ? 0 : 4096 + int(has_size_of(structure, input));
         const int base = size_cost + (keeps_rate ? 0 : 2048);
         // The kind of memory only breaks ties.

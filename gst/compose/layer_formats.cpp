@@ -124,13 +124,13 @@ Frame LayerFormats::converted(Recorder& run, const Frame& frame, std::uint64_t s
                                          frame.interlaced ? GST_VIDEO_INTERLACE_MODE_INTERLEAVED
                                                           : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
                                          frame.width, frame.height);
-    const GstVideoColorimetry& tones = (to_output_space ? out_ : frame.info).colorimetry;
+    const GstVideoColorimetry& wanted = (to_output_space ? out_ : frame.info).colorimetry;
     if (!to_output_space && repacks_into(*frame.info.finfo, format)) {
         info.colorimetry = frame.info.colorimetry;
         info.chroma_site = frame.info.chroma_site;
     }
-    info.colorimetry.transfer = tones.transfer;
-    info.colorimetry.primaries = tones.primaries;
+    info.colorimetry.transfer = wanted.transfer;
+    info.colorimetry.primaries = wanted.primaries;
 
     const auto kept = converted_before_.find(serial);
     if (kept != converted_before_.end() && kept->second.info.finfo == info.finfo &&

@@ -1,6 +1,6 @@
 // One program of Compositor reads pictures in two formats and masks in one. This chooses those, and
-// converts the frames that come in any other, or in other tones than the output's. A converted
-// frame is kept for as long as its picture lasts. For one thread at a time.
+// converts the frames that come in any other, or in another colour space than the output's. A
+// converted frame is kept for as long as its picture lasts. For one thread at a time.
 #pragma once
 
 #include "shared/tone_mapper.hpp"

@@ -30,7 +30,8 @@ public:
         std::array<int, 2> border{}; // Black pixels on each side, across and down.
     };
 
-    /// The frames may differ in format, matrix and range, but not in tones.
+    /// The frames may differ in format, matrix and range, but not in transfer function or
+    /// primaries.
     void draw(Recorder& run, const Frame& in, const Frame& out, const Options& options);
 
     /// One axis of one component. Sample i lies `origin + i * pitch` pixels from the edge.

@@ -53,7 +53,7 @@ struct LocalGains {
 
 /// A cell is sigma wide, and has a fixed number of samples: a longer reach only makes it cheaper.
 /// `curve` is null unless a fixed curve follows.
-LocalGains local_gains(Recorder& run, const Frame& in, const ColourSpace& tones,
+LocalGains local_gains(Recorder& run, const Frame& in, const ColourSpace& space,
                        const StorageRef& curve, const ToneSettings& settings)
 {
     constexpr double most_cells = 32768;
@@ -74,7 +74,7 @@ LocalGains local_gains(Recorder& run, const Frame& in, const ColourSpace& tones,
     const StorageRef levels = run.scratch(sizeof(float) * stride * lattice[1]);
     const StorageRef sums = run.scratch(2 * sizeof(float) * nodes * cells[0] * cells[1]);
     const StorageRef gains = run.scratch(sizeof(float) * nodes * (cells[0] + 1) * (cells[1] + 1));
-    run.sweep(pass("sample_levels"), lattice[0], lattice[1], into(levels), in, tones, lattice,
+    run.sweep(pass("sample_levels"), lattice[0], lattice[1], into(levels), in, space, lattice,
               stride);
     run.sweep(pass("sum_levels"), nodes * cells[0], cells[1], into(sums), levels, stride, cells,
               samples);
