@@ -64,7 +64,7 @@ bool Mixer::answer_input(GstAggregatorPad* pad, GstQuery* query)
     case GST_QUERY_CAPS:
         return answer_with_offered_caps(self(), GST_PAD_SINK, query);
     case GST_QUERY_ACCEPT_CAPS:
-        // Any input suits any output, so the template is the answer.
+        // Any input suits any output, so downstream is not asked.
         return gst_pad_query_default(GST_PAD_CAST(pad), GST_OBJECT(self()), query);
     case GST_QUERY_CUSTOM:
         return gst_structure_has_name(gst_query_get_structure(query), alpha_query_name) ||

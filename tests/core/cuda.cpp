@@ -4,6 +4,7 @@
 #include "support/cuda/mock.hpp"
 #include "support/element_log.hpp"
 #include "support/elements.hpp"
+#include "support/layers.hpp"
 
 #include <dlfcn.h>
 
@@ -33,10 +34,9 @@ void* load(const std::string& module)
 /// Call it before anything uses OpenCL in this process.
 cuda::Gpu& install_mock_driver()
 {
-    need_system_pocl();
+    use_system_pocl();
     const std::string path = built_file("tests/support/cuda/libmock-cuda-driver.so");
     g_setenv("OPENCL_LAYERS", path.c_str(), TRUE);
-    g_setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd", TRUE);
     return *reinterpret_cast<cuda::Gpu* (*)()>(dlsym(load(path), "mock_gpu"))();
 }
 

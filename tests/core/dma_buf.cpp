@@ -21,8 +21,7 @@ void use_driver(const std::string& driver)
 {
     if (driver != "cpu")
         return void(imitate(driver));
-    need_system_pocl();
-    g_setenv("OCL_ICD_VENDORS", "pocl.icd", TRUE);
+    use_system_pocl();
     g_setenv("GST_OCL_AS_GPU", "0", TRUE);
     g_unsetenv("OPENCL_LAYERS");
 }
@@ -207,6 +206,7 @@ TEST_EACH(drm_caps_give_the_same_pixels, element, one_of_each_shape())
 {
     if (!has_drm_caps())
         skip("it needs GStreamer 1.24");
+    use_driver("cpu"); // These caps are offered only by a device that reads dma-bufs in place.
     Rig rig(line_of(element));
     for (const Image& frame : clip())
         CHECK_EQUAL(rig.push(drm_caps("NV12"), in_dma_bufs(frame, {.row_padding = 58})),

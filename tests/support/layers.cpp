@@ -27,10 +27,16 @@ Faults& install_layer()
                         g_getenv("OPENCL_LAYERS"));
 }
 
+void use_system_pocl()
+{
+    g_unsetenv("OCL_ICD_VENDORS");
+    need_system_pocl();
+    g_setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd", TRUE);
+}
+
 Imitation& imitate(const std::string& driver)
 {
-    need_system_pocl();
-    g_setenv("OCL_ICD_VENDORS", "pocl.icd", TRUE);
+    use_system_pocl();
     g_setenv("GST_OCL_TEST_DRIVER", driver.c_str(), TRUE);
     g_unsetenv("GST_OCL_AS_GPU");
     if (const char* method = g_getenv("GST_OCL_TEST_GPU_METHOD"))

@@ -11,6 +11,9 @@ namespace test {
 
 Faults& install_layer();
 
+/// Makes the system's PoCL the only driver, whichever tools/test has chosen. It skips without one.
+void use_system_pocl();
+
 /// `driver` is one of those in imitation.hpp. It overrides what tools/test has chosen for the run.
 Imitation& imitate(const std::string& driver);
 
