@@ -67,7 +67,8 @@ INLINE void shade_liquid(real* planes, splats sums, float radius, float height)
 
 INLINE void shade_dots(real* planes, splats sums, float radius)
 {
-    planes[INSIDE] = radius * (sums.level - OUTLINE) * 0.6f;
+    // However small the dots, a level of 0 must lie over half a pixel outside them, to stay dry.
+    planes[INSIDE] = fmax(0.6f * radius, 0.51f / OUTLINE) * (sums.level - OUTLINE);
     planes[REFRACTION] = planes[REFRACTION + 1] = 0.0f;
     planes[THICKNESS] = 12.0f;
     planes[GLINT] = unit(0.6f * root(squared(sums.u) + squared(sums.v)));

@@ -75,6 +75,32 @@ TEST_EACH(dry_pixels_keep_their_exact_values, format,
     CHECK(changed > 201 * 121 / 5, changed);
 }
 
+SLOW_TEST(the_picture_stays_dry_around_the_smallest_dots)
+{
+    const Image out = run("oclfluid view=particles", grey());
+    CHECK_EQUAL(wet_share(out, grey(), 40, height), 0);
+    CHECK_NEAR(wet_share(out, grey(), 0, height), 0.27, 0.04);
+}
+
+SLOW_TEST(it_pools_below_real_walkers)
+{
+    const std::string clip = data_file("video/campus-768x576.avi");
+    if (clip.empty())
+        skip("the shared data is not there");
+    need_whole_gstreamer();
+    const auto after_a_while = [&](const std::string& element) {
+        Rig rig("filesrc location=" + clip +
+                " ! decodebin ! videoconvert ! video/x-raw,format=NV12 ! " + element);
+        for (int index = 0; index < 45; ++index)
+            rig.pull_sample();
+        return rig.pull();
+    };
+    const Image in = after_a_while("identity");
+    const Image out = after_a_while("oclfluid particles=1000");
+    CHECK(wet_share(out, in, 0, 340) < 0.005, wet_share(out, in, 0, 340));
+    CHECK(wet_share(out, in, 500, 576) > 0.9, wet_share(out, in, 500, 576));
+}
+
 TEST(the_liquid_tints_and_refracts)
 {
     const Colour tinted = run("oclfluid color=0xFFFF0000", grey()).colour(38, 20);
