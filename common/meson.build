@@ -67,6 +67,7 @@ common_sources = files(
   'video/kernels.cpp',
   'video/packing.cpp',
   'video/recorder.cpp',
+  'video/rewriting.cpp',
   'video/source.cpp',
 )
 

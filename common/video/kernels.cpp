@@ -1,6 +1,7 @@
 #include "video/kernels.hpp"
 
 #include "device/programs.hpp"
+#include "video/rewriting.hpp"
 
 #include <algorithm>
 
@@ -31,8 +32,10 @@ Kernels::Built& Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
     Built& built = built_[key_];
     if (built.largest_group == 0) {
         before_build();
+        const std::string source =
+            without_unused_kernels(assemble(kernel, device_defines, formats), kernel.entry_point());
         const cl::Program program = context_.programs().get(
-            assemble(kernel, device_defines, formats), std::string(kernel.file));
+            traits.is_cpu ? with_bodies_out_of_line(source) : source, std::string(kernel.file));
         built.kernel = cl::Kernel(program, std::string(kernel.entry_point()).c_str());
         built.largest_group =
             built.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device_handle());

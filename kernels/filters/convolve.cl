@@ -37,7 +37,7 @@ INLINE pixel convolved(SHAPE(out), FRAME(in), place at, constant float* weights,
 kernel void convolve(TARGET(out), SOURCE(in), constant float* weights, float2 totals, float bias,
                      int averages)
 {
-    DRAW(out, matrix_reach(out),
+    DRAW(out, matrix_reach(out, 2 * get_global_id(1)),
          PAIR ? pair_magnitude(WITH_SHAPE(out), WITH_FRAME(in), at, weights, totals, bias)
               : convolved(WITH_SHAPE(out), WITH_FRAME(in), at, weights, totals.x, bias, averages))
 }

@@ -46,5 +46,6 @@ INLINE pixel edge(SHAPE(out), FRAME(in), place at, float gain, float threshold, 
 
 kernel void edges(TARGET(out), SOURCE(in), float gain, float threshold, float4 color)
 {
-    DRAW(out, matrix_reach(out), edge(WITH_SHAPE(out), WITH_FRAME(in), at, gain, threshold, color))
+    DRAW(out, matrix_reach(out, 2 * get_global_id(1)),
+         edge(WITH_SHAPE(out), WITH_FRAME(in), at, gain, threshold, color))
 }

@@ -20,9 +20,8 @@ INLINE float weight_at(constant float* weights, int dx, int dy)
 
 // Gives the reach for DRAW. In a row that touches a zero border it is the whole width, so that
 // every block there checks the border.
-INLINE int matrix_reach(layout out)
+INLINE int matrix_reach(layout out, int y)
 {
-    const int y = 2 * get_global_id(1);
     return ZERO_BORDER && (y <= ROWS / 2 || y + 1 + ROWS / 2 >= out.height) ? out.width
                                                                             : COLUMNS / 2;
 }

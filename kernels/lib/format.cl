@@ -96,7 +96,9 @@ typedef struct {
 #define FRAME(name) const int name##_format, SOURCE(name)
 #define SHAPE(name) const int name##_format, const layout name
 #define WITH_SHAPE(name) name##_format, name
-#define WITH_FRAME(name) name##_format, name, name##_0, name##_1, name##_2, name##_3
+#define WITH_SOURCE(name) name, name##_0, name##_1, name##_2, name##_3
+#define WITH_TARGET(name) WITH_SOURCE(name)
+#define WITH_FRAME(name) name##_format, WITH_SOURCE(name)
 
 INLINE bool is_chroma(int format, int component)
 {

@@ -1,6 +1,7 @@
 // The kernel library as a whole: its files combine, and its structs match the host's.
 #include "device/programs.hpp"
 #include "support/rig.hpp"
+#include "video/rewriting.hpp"
 #include "video/source.hpp"
 
 #include <filesystem>
@@ -145,6 +146,29 @@ TEST_EACH(every_includable_file_fits_in_one_program, shape, {"cpu", "gpu", "imag
                     "");
         std::ranges::reverse(includes);
     }
+}
+
+TEST(a_kernel_that_takes_frames_has_a_program_to_itself)
+{
+    const std::string plain = "kernel void one(int n) { if (n) {} }\nkernel void two(int n) {}\n";
+    const std::string framed = "kernel void framed(TARGET(out))\n{\n}\n";
+    CHECK_EQUAL(ocl::without_unused_kernels(plain + framed, "two"), plain + "\n\n\n");
+    CHECK_EQUAL(ocl::without_unused_kernels(plain + framed, "framed"), "\n\n" + framed);
+}
+
+TEST(a_body_moves_out_of_line_only_where_it_can)
+{
+    const std::string source = ocl::with_bodies_out_of_line(
+        source_of("bodies",
+                  "#define PAIR(name) int name, int name##_too\n"
+                  "kernel void moves(TARGET(out),\n global int* to) { to[get_global_id(1)] = 1; }\n"
+                  "kernel void shares(global int* to) { local int one; one = 1; *to = one; }\n"
+                  "kernel void pairs(PAIR(size)) {}\n",
+                  shape_of(true)));
+    CHECK_EQUAL(build_errors(source), "");
+    CHECK(contains(source, "body_of_moves(WORK_ITEM, WITH_TARGET(out), to)"));
+    CHECK(!contains(source, "body_of_shares") && !contains(source, "body_of_pairs"));
+    CHECK(contains(build_errors(source + "mistake"), "bodies.cl:6:"));
 }
 
 TEST(a_macro_with_two_meanings_is_noticed)
