@@ -174,7 +174,6 @@ void Compositor::draw(Recorder& run, const LayerFormats& formats, std::span<cons
                                          !style.in_linear_light},
                     {"IN_LIGHT", style.in_linear_light},
                     {"TRANSFER", style.in_linear_light ? transfer_of(out.info) : TransferKind{}}},
-        .most_lanes = 8,
         .formats = {{"first", formats.pictures().front()},
                     {"second", formats.pictures().back()},
                     {"mask", formats.mask().value_or(KernelFormat(GST_VIDEO_FORMAT_GRAY8))}}};
@@ -295,10 +294,10 @@ void Compositor::draw_region(Job& job, std::span<const Layer> layers, const Rect
 void Compositor::launch(Job& job, std::span<const Layer* const> layers, const Rectangle& region)
 {
     const Frame out = job.out.cropped(region.x, region.y, region.width, region.height);
-    const StorageRef carried = layers.size() <= slots
-                                   ? no_buffer
-                                   : job.run.scratch(4 * sizeof(float) * GST_ROUND_UP_8(out.width) *
-                                                     GST_ROUND_UP_2(out.height));
+    const StorageRef carried =
+        layers.size() <= slots ? no_buffer
+                               : job.run.scratch(4 * sizeof(float) * GST_ROUND_UP_16(out.width) *
+                                                 GST_ROUND_UP_2(out.height));
     for (std::size_t done = 0; done == 0 || done < layers.size(); done += slots) {
         const auto part = layers.subspan(done, std::min(slots, layers.size() - done));
         std::vector<Entry> entries;

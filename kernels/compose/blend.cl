@@ -33,6 +33,8 @@
 #define PASS_PARAMETER(name) , name
 #define DECLARE_SLOT(n) EACH_PARAMETER(DECLARE_PARAMETER, n)
 #define PASS_SLOT(n) EACH_PARAMETER(PASS_PARAMETER, n)
+#define INT_AND_SLOTS(name) int name EACH_SLOT(DECLARE_SLOT)
+#define WITH_INT_AND_SLOTS(value) value EACH_SLOT(PASS_SLOT)
 #define RETURN_SLOT(n)                                                                             \
     case n:                                                                                        \
         return (slot){{PLANES_OF(n)}, MASK_OF(n)};
@@ -42,7 +44,7 @@ typedef struct {
     BYTES mask;
 } slot;
 
-INLINE slot slot_at(int index EACH_SLOT(DECLARE_SLOT))
+INLINE slot slot_at(INT_AND_SLOTS(index))
 {
     switch (index) {
     default:
@@ -95,7 +97,7 @@ INLINE void lay(SHAPE(out), int format, global const layer* own, plane_bytes byt
 
 // More layers than there are slots take several passes, which hand on the result in `carried`.
 kernel void blend(TARGET(out), global const layer* restrict layers, int count, backdrop behind,
-                  global pixel* carried, int is_first EACH_SLOT(DECLARE_SLOT))
+                  global pixel* carried, INT_AND_SLOTS(is_first))
 {
     const int y = 2 * get_global_id(1);
     EACH_STRIP (x, y < out.height ? out.width : 0) {
@@ -132,7 +134,7 @@ kernel void blend(TARGET(out), global const layer* restrict layers, int count, b
         NOT_UNROLLED
         for (; touching; touching &= touching - 1, is_bare = false) {
             global const layer* own = &layers[lowest_bit(touching)];
-            const slot bytes = slot_at(lowest_bit(touching) EACH_SLOT(PASS_SLOT));
+            const slot bytes = slot_at(WITH_INT_AND_SLOTS(lowest_bit(touching)));
             const bool is_second = HAS_SECOND && own->is_second;
             const block_range r = range_of(is_second ? second_format : first_format, own->box,
                                            own->picture.is_direct, x, y);
@@ -208,7 +210,8 @@ kernel void blend_full_layers(TARGET(out), backdrop behind, FULL_LAYER(lower), F
         const pixel shares = laid_on(below, (pixel){1.0f, 0.0f, 0.0f, 1.0f}, upper.cover,
                                      min(upper.operation, (int)DISSOLVE), 1.0f);
         mix_samples(WITH_FRAME(out), lower.picture, (plane_bytes){lower_0, lower_1, lower_2},
-                    upper.picture, (plane_bytes){upper_0, upper_1, upper_2}, shares.a.s0, margin);
+                    upper.picture, (plane_bytes){upper_0, upper_1, upper_2}, shares.a.s0, margin,
+                    2 * get_global_id(1));
         return;
     }
 #define ON(below, name)                                                                            \

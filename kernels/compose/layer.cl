@@ -47,7 +47,10 @@ INLINE pixel finished(SHAPE(out), backdrop behind, pixel p)
 
 INLINE pixel background_at(SHAPE(out), backdrop behind, int x, int y)
 {
-    pixel p = from_luma(out, (x ^ y) & 8 ? behind.squares[1] : behind.squares[0]);
+    // A square is 8 pixels wide, so only a wider block holds two.
+    const whole column = x + (LANES > 8) * LANE_INDEX;
+    pixel p =
+        from_luma(out, ((column ^ y) & 8) != 0 ? (real)behind.squares[1] : (real)behind.squares[0]);
     p = to_mixed(WITH_SHAPE(out), WITH_SHAPE(out), behind.curve, p);
     p.alpha = behind.weight;
     return p;

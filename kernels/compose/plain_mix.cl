@@ -1,7 +1,8 @@
 // Takes the weighted mean of two frames that have the output's format and range. It works sample by
 // sample as they lie in memory, with no decoding.
-#include "shared/view.cl"
 #include "lib/draw.cl"
+#include "shared/prefetch.cl"
+#include "shared/view.cl"
 
 // Every plane is treated as a row of grey samples. `is_half` moves only HALF_LANES of them, which
 // is what a block of planar 4:2:0 has in one chroma plane.
@@ -28,6 +29,22 @@ INLINE void mix_run(SHAPE(out), global uchar* restrict target, BYTES one, BYTES 
         LANED(store_words)(target, at, count, size, inside, codes, 0);
 }
 
+// Memory bounds a CPU here, and it is quickest on one row at a time.
+INLINE void mix_whole_row(SHAPE(out), global uchar* target, BYTES one, BYTES other, int count,
+                          float share)
+{
+    int at = 0;
+    for (; at + LANES <= count; at += LANES) {
+        const int ahead = at * SAMPLE_BYTES(out_format) + 2048;
+        PREFETCH(one, ahead);
+        PREFETCH(other, ahead);
+        PREFETCH(target, ahead);
+        mix_run(WITH_SHAPE(out), target, one, other, at, count, false, true, share);
+    }
+    if (at < count)
+        mix_run(WITH_SHAPE(out), target, one, other, at, count, false, false, share);
+}
+
 INLINE void mix_row(SHAPE(out), int plane, global uchar* target, BYTES one, BYTES other, int x,
                     bool inside, float share)
 {
@@ -35,6 +52,10 @@ INLINE void mix_row(SHAPE(out), int plane, global uchar* target, BYTES one, BYTE
     const int step = STEP_OF(out_format, plane);
     const int pixels =
         PACKED_CHROMA(out_format) ? (out.width + 1) & -2 : (out.width + halved) >> halved;
+    if (IS_CPU) {
+        mix_whole_row(WITH_SHAPE(out), target, one, other, pixels * step, share);
+        return;
+    }
     UNROLLED
     for (int run = 0; run < 4; ++run)
         if (run == 0 || run < step >> halved)
@@ -64,13 +85,14 @@ INLINE void mix_block(const int out_format, TARGET(out), layout one, plane_bytes
 #undef MIX_PLANE
 }
 
-// Fills `out`, as DRAW does, and takes the same `reach`. `share` is the weight of the other frame.
+// Fills rows y and y + 1 of `out`, and takes the same `reach` as DRAW. `share` is the weight of the
+// other frame.
 INLINE void mix_samples(const int out_format, TARGET(out), layout one, plane_bytes ones,
-                        layout other, plane_bytes others, float share, int reach)
+                        layout other, plane_bytes others, float share, int reach, int y)
 {
-    const int y = 2 * get_global_id(1);
-    EACH_BLOCK (x, y < out.height ? out.width : 0) {
-        if (y + 1 < out.height && is_inside(out, x, reach))
+    // A CPU's one block is as wide as the frame.
+    EACH_BLOCK (x, y >= out.height ? 0 : IS_CPU ? 1 : out.width) {
+        if (!IS_CPU && y + 1 < out.height && is_inside(out, x, reach))
             mix_block(WITH_FRAME(out), one, ones, other, others, (place){x, y, 0, true}, share);
         else
             mix_block(WITH_FRAME(out), one, ones, other, others, (place){x, y, 0, false}, share);

@@ -118,6 +118,18 @@ INLINE void gather_four_taps(const float* line, bits index, real* taps)
     }
 }
 
+// Does the same where each lane's index is two more than the last lane's, as in a tile of half
+// size.
+INLINE void load_four_taps(const float* first, real* taps)
+{
+    UNROLLED_FOR (pair, 2) {
+        const real front = load_slid(private, first, 2 * pair);
+        const real back = load_slid(private, first, 2 * pair + LANES);
+        taps[2 * pair] = (real)(front.even, back.even);
+        taps[2 * pair + 1] = (real)(front.odd, back.odd);
+    }
+}
+
 // Sets the mean levels of one component, in `rows` rows of the blocks from (x, y) on. Where the
 // component is `paired`, one vector of means serves two blocks.
 INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, footprints across,
@@ -126,6 +138,7 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, fo
     const int spacing = paired ? 2 : 1;
     const int count = (blocks + spacing - 1) / spacing;
 #define START(n) (across.start + across.step * to_real(x + spacing * ((n)*LANES + LANE_INDEX)))
+    const bool halves = spacing * across.step == 2.0f;
     const float room = LINE_RUNS - 3 - across.taps / LANES;
     const int per_line = (int)fmin(room / (spacing * across.step), (float)count);
     real lines[2][LINE_RUNS];
@@ -140,7 +153,7 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, fo
                 sum_down(WITH_FRAME(frame), component, down, first, y + row,
                          (end - first + LANES - 1) / LANES, lines[row]);
         }
-        const whole left = floored(START(n));
+        const whole left = halves ? floored(START(n)).s0 + 2 * LANE_INDEX : floored(START(n));
         const real from = START(n) - to_real(left);
         const bits index = as_bits(left - first);
         real sums[2] = {0.0f, 0.0f};
@@ -150,7 +163,10 @@ INLINE void average_strip(FRAME(frame), int component, bool paired, int rows, fo
                 if (row >= rows)
                     continue;
                 real taps[4];
-                gather_four_taps((const float*)lines[row] + i, index, taps);
+                if (halves)
+                    load_four_taps((const float*)lines[row] + i + index.s0, taps);
+                else
+                    gather_four_taps((const float*)lines[row] + i, index, taps);
                 UNROLLED_FOR (tap, 4)
                     sums[row] += box_weight(from, across.size, i + tap) * taps[tap];
             }

@@ -105,7 +105,7 @@ def cpu_rows(bench: Bench) -> Iterator[Row]:
     yield against_compositor(
         "oclblend, a translucent 1080p RGBA layer", "sink_1::alpha=0.5", "2x", rgba, rgba
     )
-    yield against_compositor("the same in NV12", "sink_1::alpha=0.5", "", video, video)
+    yield against_compositor("the same in NV12", "sink_1::alpha=0.5", "2x", video, video)
     yield against_compositor(
         "oclblend, sixteen 540p NV12 inputs into a 1080p wall",
         wall(HD),

@@ -36,10 +36,12 @@ def lengthened(bench: Bench, clip: Path) -> str | None:
     return None if done is None else shlex.quote(str(result))
 
 
-def compared(bench: Bench, case: str, ours: str, peers: dict[str, str]) -> Iterator[Row]:
+def compared(
+    bench: Bench, case: str, ours: str, peers: dict[str, str], goal: str = "faster than its peers"
+) -> Iterator[Row]:
     if spent := each_frame(ours):
         others = {name: each_frame(line) for name, line in peers.items() if bench.with_peers}
-        yield Row(case, spent, others, "faster than its peers")
+        yield Row(case, spent, others, goal)
 
 
 def hdr_rows(bench: Bench, clip: str) -> Iterator[Row]:
@@ -80,7 +82,7 @@ def wall_rows(bench: Bench, clip: str) -> Iterator[Row]:
         "decoding alone": "gst-launch-1.0 -q " + f"{decode} ! fakesink " * 4,
     }
     case = "decode four 1080p H.264 clips into a 1080p wall"
-    yield from compared(bench, case, wall("oclblend mode=over"), peers)
+    yield from compared(bench, case, wall("oclblend mode=over"), peers, "1x FFmpeg")
 
 
 class Playing(NamedTuple):
