@@ -26,11 +26,18 @@ Frame staged(Recorder& run, const Frame& frame, const GstVideoInfo& rgba)
     return fits ? frame : Frame::over(run.scratch(rgba.size), rgba);
 }
 
+constexpr std::array<std::size_t, 3> origin{};
+
 /// An image that is made anew when the size or depth changes.
 struct Canvas {
+    bool fits(const GstVideoInfo& rgba) const
+    {
+        return image() && gst_video_info_is_equal(&info, &rgba);
+    }
+
     const cl::Image2D& fit(Context& context, const GstVideoInfo& rgba, cl_mem_flags access)
     {
-        if (image() && gst_video_info_is_equal(&info, &rgba))
+        if (fits(rgba))
             return image;
         const cl::Device& device = context.device_handle();
         if (!device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() ||
@@ -49,6 +56,11 @@ struct Canvas {
     std::array<std::size_t, 3> region() const
     {
         return {std::size_t(info.width), std::size_t(info.height), 1};
+    }
+
+    void fill_with_black(const cl::CommandQueue& queue) const
+    {
+        queue.enqueueFillImage(image, cl_float4{{0, 0, 0, 1}}, origin, region());
     }
 
     cl::Image2D image;
@@ -70,6 +82,19 @@ struct UserEffect::State {
     std::shared_ptr<UserKernel> newest, running;
     std::array<FieldMemory, 2> fields;
     std::size_t state_size = 0;
+    Canvas blank;
+
+    /// PoCL fills an image pixel by pixel, which takes several times as long as copying one.
+    void clear(Context& context, const cl::CommandQueue& queue, const Canvas& canvas)
+    {
+        if (!context.traits().is_cpu)
+            return canvas.fill_with_black(queue);
+        if (!blank.fits(canvas.info)) {
+            blank.fit(context, canvas.info, CL_MEM_READ_ONLY);
+            blank.fill_with_black(queue);
+        }
+        queue.enqueueCopyImage(blank.image, canvas.image, origin, origin, canvas.region());
+    }
 
     void drop_states()
     {
@@ -150,13 +175,11 @@ void UserEffect::apply(Recorder& run, const Frame& in, const Frame& out, int mar
     if (state)
         run.queue_for(state, Use::write, waits);
     const cl::CommandQueue& queue = run.queue_for(output.storage, Use::write, waits);
-    constexpr std::array<std::size_t, 3> origin{};
     queue.enqueueCopyBufferToImage(input.storage->handle(), source.image, input.offset, origin,
                                    source.region(), &waits);
-    constexpr cl_float4 black{{0, 0, 0, 1}};
-    queue.enqueueFillImage(destination.image, black, origin, destination.region());
+    state_->clear(run.context(), queue, destination);
     if (feeds_back && !has_previous)
-        queue.enqueueFillImage(feedback.image, black, origin, feedback.region());
+        feedback.fill_with_black(queue);
     if (std::min(out.width, out.height) > 2 * margin) {
         const std::size_t width = out.width - 2 * margin;
         const std::size_t height = out.height - 2 * margin;

@@ -38,7 +38,7 @@ def kernel_row(bench: Bench, size: Size, name: str) -> Row:
         f"oclkernel {name} RGBA, a copy kernel, host to host",
         bench.pipeline(f"oclkernel location={path}", caps("RGBA", size)),
         {"FFmpeg": bench.ffmpeg(graph, 150 if bench.on_gpu else 20)},
-        "5x" if bench.on_gpu else "",
+        "5x" if bench.on_gpu else "1x",
     )
 
 
