@@ -101,7 +101,7 @@ bool register_bilateral(GstPlugin* plugin)
              number(&S::sigma, "sigma", "Reach of the smoothing, as a standard deviation in pixels",
                     0, 20),
              number(&S::range, "range",
-                    "Difference in luma that counts as noise, as a fraction of full scale", 0, 1),
+                    "Difference in colour that counts as noise, as a fraction of full scale", 0, 1),
          }});
 }
 

@@ -1,6 +1,6 @@
 // The bilateral filter: a mean over a disc, weighted by Gaussians of distance and of the difference
-// in luma. A first pass unpacks the frame into padded planes, so that the second, which reads each
-// pixel dozens of times, has no border to check and nothing to convert.
+// in colour. A first pass unpacks the frame into padded planes, so that the second, which reads
+// each pixel dozens of times, has no border to check and nothing to convert.
 #include "lib/draw.cl"
 
 // Matches Padding. `stride` and `plane_size` count floats, and `left` and `top` are the margins in
@@ -19,13 +19,17 @@ typedef struct __attribute__((aligned(16))) {
 // Scales luma so that a difference d has the weight 2^(-d * d).
 INLINE float contrast(float range) { return sqrt(0.5f * M_LOG2E_F * ROUGH_EXP2_UNIT) / range; }
 
+// The planes hold Y, U and V, whatever the frame does. A difference in chroma counts for less than
+// one in luma, since a camera's chroma is noisier.
+enum { YUV_PLANES = FORMAT(0, 0, 0, 0, 1, 1, 1, YUV, 0, 0, 0, 0, 0, 0) };
+#define CHROMA_WEIGHT 0.5f
+
 INLINE void unpack(FRAME(in), global float* row, padding pad, place at, float scale)
 {
     pixel p = read_pixel(in, at, 0, 0);
-    const real luma = to_luma(in, p);
     if (MODEL_OF(in_format) == RGB)
-        p = (pixel){luma, p.c - luma, p.a - luma, p.alpha};
-    p.a *= scale;
+        p = rgb_to_model(YUV_PLANES, in, p);
+    p = (pixel){scale * p.a, scale * CHROMA_WEIGHT * p.b, scale * CHROMA_WEIGHT * p.c, p.alpha};
     EACH_CHANNEL (channel, CHANNELS)
         store_reals(row + channel * pad.plane_size, at.x + pad.left, channel_of(p, channel));
 }
@@ -53,8 +57,10 @@ INLINE pixel smoothed(SHAPE(in), global const float* planes, padding pad,
     planes += (at.y + pad.top) * pad.stride + at.x + pad.left;
 #define SAMPLE(channel, offset, dx)                                                                \
     load_slid(global, planes + (channel)*pad.plane_size + (offset), at.shift + (dx))
-    const real own = SAMPLE(0, 0, 0);
+    real own[3] = {0.0f, 0.0f, 0.0f};
     real sums[3] = {0.0f, 0.0f, 0.0f};
+    EACH_COMPONENT (channel, 0, CHANNELS - 1)
+        own[channel] = SAMPLE(channel, 0, 0);
     real weights = 1e-12f;
     for (global const four_taps* four = taps; four < taps + count; ++four) {
         const int offset = four->dy * pad.stride + four->dx;
@@ -67,27 +73,25 @@ INLINE pixel smoothed(SHAPE(in), global const float* planes, padding pad,
         UNROLLED_FOR (dx, 4) {
             if (dx < these.skipped || dx >= these.end)
                 continue;
-            const pixel other = pixel_of(others[dx], CHANNELS);
-            const real difference = other.a - own;
-            const float exponent = these.exponent[dx] * ROUGH_EXP2_UNIT + ROUGH_EXP2_ZERO;
-            const real weight = other.alpha * rough_exp2(exponent - difference * difference);
-            weights += weight;
-            sums[0] += weight * difference;
-            if (CHANNELS > 1) {
-                sums[1] += weight * other.b;
-                sums[2] += weight * other.c;
+            real exponent = these.exponent[dx] * ROUGH_EXP2_UNIT + ROUGH_EXP2_ZERO;
+            EACH_COMPONENT (channel, 0, CHANNELS - 1) {
+                others[dx][channel] -= own[channel];
+                exponent -= others[dx][channel] * others[dx][channel];
             }
+            const real weight = pixel_of(others[dx], CHANNELS).alpha * rough_exp2(exponent);
+            weights += weight;
+            EACH_COMPONENT (channel, 0, CHANNELS - 1)
+                sums[channel] += weight * others[dx][channel];
         }
     }
 
     const real inverse = quotient(1.0f, weights);
-    const pixel p = {(own + sums[0] * inverse) * unscale, sums[1] * inverse, sums[2] * inverse,
-                     CHANNELS == 4 ? SAMPLE(3, 0, 0) : 1.0f};
+    EACH_COMPONENT (channel, 0, CHANNELS - 1)
+        own[channel] = (own[channel] + sums[channel] * inverse) *
+                       (channel == 0 ? unscale : unscale / CHROMA_WEIGHT);
+    const pixel p = {own[0], own[1], own[2], CHANNELS == 4 ? SAMPLE(3, 0, 0) : 1.0f};
 #undef SAMPLE
-    if (MODEL_OF(in_format) != RGB)
-        return p;
-    const real green = p.a - (in.red_weight * p.c + in.blue_weight * p.b) * (1 / in.green_weight);
-    return (pixel){p.a + p.c, green, p.a + p.b, p.alpha};
+    return MODEL_OF(in_format) == RGB ? model_to_rgb(YUV_PLANES, in, p) : p;
 }
 
 kernel void bilateral(TARGET(out), SOURCE(in), global const float* restrict planes, padding pad,

@@ -6,6 +6,20 @@ using namespace test;
 
 namespace {
 
+/// The difference between two colours, in which U and V count half.
+double colour_distance(const Image& in, const Colour& one, const Colour& other)
+{
+    const auto yuv = [&](const Colour& rgb) {
+        if (GST_VIDEO_INFO_IS_YUV(&in.info()))
+            return in.components_of(rgb);
+        const double luma = 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
+        return Colour{luma, (rgb[2] - luma) / 1.8556, (rgb[0] - luma) / 1.5748, 1};
+    };
+    const Colour from = yuv(one);
+    const Colour to = yuv(other);
+    return std::hypot(to[0] - from[0], (to[1] - from[1]) / 2, (to[2] - from[2]) / 2);
+}
+
 Image exact(const Image& in, double sigma, double range, int radius, int row_step = 1)
 {
     return Image::paint(in.caps(), [&](int x, int y) {
@@ -17,8 +31,8 @@ Image exact(const Image& in, double sigma, double range, int radius, int row_ste
                     continue;
                 const int column = std::clamp(x + dx, 0, in.width() - 1);
                 const int row = std::clamp(y + dy, y % row_step, last_row);
-                const double contrast = (in.luma(column, row) - in.luma(x, y)) / range;
                 const Colour other = in.colour(column, row);
+                const double contrast = colour_distance(in, in.colour(x, y), other) / range;
                 const double weight =
                     other[3] *
                     std::exp(-0.5 * ((dx * dx + dy * dy) / (sigma * sigma) + contrast * contrast));
@@ -46,7 +60,7 @@ TEST(the_window_is_a_disc_of_one_and_a_half_sigma)
         }
 }
 
-TEST_EACH(colour_follows_the_weights_of_luma_and_alpha, format,
+TEST_EACH(colour_follows_the_weights_of_difference_and_alpha, format,
           is_full_run() ? all_formats() : std::vector<std::string>{"NV12", "RGBA"})
 {
     for (const auto& [width, height] : {std::pair{1, 1}, {3, 2}, {67, 13}}) {
@@ -58,6 +72,16 @@ TEST_EACH(colour_follows_the_weights_of_luma_and_alpha, format,
         CHECK(difference(out, expected) <= 2 * code, difference(out, expected), " in ", in.caps());
         CHECK(psnr(out, expected) >= 48, psnr(out, expected), " dB in ", in.caps());
     }
+}
+
+TEST_EACH(an_edge_between_colours_of_one_luma_stays, format, {"NV12", "RGBA"})
+{
+    const Image in = Image::paint(
+        caps(format, 32, 4, format == "NV12" ? "colorimetry=bt709" : ""), [](int x, int) {
+            return x < 16 ? Colour{0.8, 0.2, 0.2, 1} : Colour{0.2, 0.3784, 0.2, 1};
+        });
+    CHECK_NEAR(in.luma(15, 0), in.luma(16, 0), 0.01);
+    CHECK(difference(run("oclbilateral", in), in) <= 1);
 }
 
 TEST(a_zero_sigma_or_range_changes_nothing)
