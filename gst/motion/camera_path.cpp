@@ -162,4 +162,12 @@ Move CameraPath::next_view(const Style& style)
     return view_ = ((camera + limited(lag, style.reach, style.right_edge)) * -1).move();
 }
 
+Move CameraPath::bottom_view(const Move& step, const Style& style)
+{
+    const Pose change = Pose::of(step) - usual_field_step_;
+    usual_field_step_ =
+        style.is_locked ? Pose{} : usual_field_step_ + change * (1.0 / style.radius);
+    return (usual_field_step_ * -1).move().then(view_).then(step);
+}
+
 } // namespace ocl

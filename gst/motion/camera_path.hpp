@@ -38,11 +38,16 @@ public:
     /// that frame.
     Move next_view(const Style& style);
 
+    /// That view is for the frame's top field. This gives the one for its bottom field, which is
+    /// `step` away. Only the steady part of that step, which is the pan, is left in the picture.
+    Move bottom_view(const Move& step, const Style& style);
+
 private:
     std::deque<Pose> behind_; // The steps into the current frame and those before it, latest first.
     std::deque<Pose> ahead_;
     bool has_begun_ = false;
     Move view_;
+    Pose usual_field_step_;
 };
 
 } // namespace ocl

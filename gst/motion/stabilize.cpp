@@ -48,22 +48,36 @@ Placement placement_of(const Move& move, const FrameShape& shape)
 }
 
 class Stabilize : public Effect<StabilizeSettings> {
-    using Path = std::shared_ptr<CameraPath>;
+    struct Analysis {
+        std::shared_ptr<CameraPath> path;
+        Move to_bottom_field;
+    };
 
     History history() const override { return {.later = settings.lookahead}; }
 
     void analyse(FrameContext& frame) override
     {
-        const FlowPyramid picture(frame.run(), frame.pixels(), FlowPreset::fast);
-        frame.when_read(tracker_.next(frame.run(), frame.buffer(), frame.stream().input_info(),
-                                      picture.no_wider_than(512), settings.mode == Mode::lock),
-                        [this, &frame](std::optional<Move> step) {
-                            // The frames before a cut leave at their own pace, on their own path.
-                            if (!step)
-                                path_ = std::make_shared<CameraPath>();
-                            path_->add(step.value_or(Move{}));
-                            frame.analysis<Path>() = path_;
-                        });
+        Recorder& run = frame.run();
+        const auto pyramid_of = [&](Field field) {
+            return FlowPyramid(run, frame.pixels(), FlowPreset::fast, field).no_wider_than(512);
+        };
+        const FlowPyramid picture = pyramid_of(Field::top);
+        const auto step = tracker_.next(run, frame.buffer(), frame.stream().input_info(), picture,
+                                        settings.mode == Mode::lock);
+        const auto field_step =
+            frame.pixels().interlaced
+                ? tracker_.between_fields(run, picture, pyramid_of(Field::bottom))
+                : already_read(Move{});
+        frame.when_read(step, [this, &frame, field_step](std::optional<Move> move) {
+            // The frames before a cut leave at their own pace, on their own path.
+            if (!move)
+                path_ = std::make_shared<CameraPath>();
+            path_->add(move.value_or(Move{}));
+            frame.analysis<Analysis>().path = path_;
+            frame.when_read(field_step, [&frame](const Move& found) {
+                frame.analysis<Analysis>().to_bottom_field = found;
+            });
+        });
     }
 
     void reset() override { tracker_.reset(); }
@@ -76,25 +90,28 @@ class Stabilize : public Effect<StabilizeSettings> {
         const double margin = 1 - 1 / std::max(settings.zoom, StabilizeSettings{}.zoom);
         const bool is_locked = settings.mode == Mode::lock;
         const FrameShape shape = FrameShape::of(frame.stream().input_info());
-        const Move view =
-            frame.analysis<Path>()->next_view({.radius = settings.smoothing,
-                                               .is_locked = is_locked,
-                                               .right_edge = shape.right_edge(),
-                                               .reach = is_locked ? 0.5 : 0.8 * margin});
+        const CameraPath::Style style{.radius = settings.smoothing,
+                                      .is_locked = is_locked,
+                                      .right_edge = shape.right_edge(),
+                                      .reach = is_locked ? 0.5 : 0.8 * margin};
+        const auto& [path, to_bottom_field] = frame.analysis<Analysis>();
+        const Move zoom = Move::similarity(1 / settings.zoom);
+        const Move source = zoom.then(path->next_view(style));
+        const Move bottom_source =
+            in.interlaced ? zoom.then(path->bottom_view(to_bottom_field, style)) : source;
         if (frame.stream().skips_as_late(GST_BUFFER_PTS(frame.buffer())))
             return;
 
-        const Move source = Move::similarity(1 / settings.zoom).then(view);
         const auto draw_field = [&](const FieldPair& field) {
             frame.run().draw({.file = "motion/stabilize", .most_lanes = 8}, field.out, field.in,
-                             KernelMove(source, shape), field.first_row - 0.5 * (in.height - 1),
-                             field.row_step);
+                             KernelMove(field.first_row == 0 ? source : bottom_source, shape),
+                             field.first_row - 0.5 * (in.height - 1), field.row_step);
         };
         frame.send(frame.draw(draw_field, placement_of(source.inverse(), shape)));
     }
 
     CameraTracker tracker_;
-    Path path_;
+    std::shared_ptr<CameraPath> path_;
 };
 
 bool register_stabilize(GstPlugin* plugin)

@@ -11,8 +11,9 @@ bool is_plausible(const Flow& flow)
     const GlobalMotion& motion = flow.global;
     const Matrix& h = motion.move.homography;
     const double tilt = std::abs(h[6]) * flow.shape().right_edge() + std::abs(h[7]);
-    return tilt < 0.5 && h.determinant() > 0.2 && std::abs(motion.u) <= flow.width && std::abs(motion.v) <= flow.height &&
-           std::abs(motion.rotation) < 1 && motion.zoom > 0.5 && motion.zoom < 2;
+    return tilt < 0.5 && h.determinant() > 0.2 && std::abs(motion.u) <= flow.width &&
+           std::abs(motion.v) <= flow.height && std::abs(motion.rotation) < 1 &&
+           motion.zoom > 0.5 && motion.zoom < 2;
 }
 
 } // namespace
@@ -54,6 +55,20 @@ ReadBack<std::optional<Move>> CameraTracker::next(Recorder& run, GstBuffer* inpu
         return already_read(std::optional<Move>());
     return (flow ? already_read(*flow) : estimator_.estimate_samples(run, *previous, picture))
         .then([this](Flow found) { return step_in(std::move(found)); });
+}
+
+ReadBack<Move> CameraTracker::between_fields(Recorder& run, const FlowPyramid& top,
+                                             const FlowPyramid& bottom)
+{
+    return estimator_.estimate_samples(run, top, bottom).then([](Flow flow) {
+        if (flow.is_cut)
+            return Move{};
+        // The bottom field's rows lie one lower, so a still picture seems to move up by one.
+        for (FlowSample& sample : flow.samples)
+            sample.v += 1;
+        flow.global = GlobalMotionFitter().next(flow.samples, flow.shape());
+        return is_plausible(flow) ? flow.global.move : Move{};
+    });
 }
 
 void CameraTracker::reset()

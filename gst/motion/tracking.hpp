@@ -14,6 +14,9 @@ public:
     ReadBack<std::optional<Move>> next(Recorder& run, GstBuffer* input, const GstVideoInfo& info,
                                        const FlowPyramid& picture, bool is_anchored = false);
 
+    /// The background's move from a frame's top field to its bottom field.
+    ReadBack<Move> between_fields(Recorder& run, const FlowPyramid& top, const FlowPyramid& bottom);
+
     void reset();
 
 private:

@@ -34,11 +34,11 @@ Image view(const Pose& pose, int seed = 0, std::optional<double> intruder = {})
     });
 }
 
-Pose pose_in(const Image& frame)
+Pose pose_in(const Image& frame, int first_row = 0, int row_step = 1)
 {
     std::array<Point, 2> sums;
     std::array<double, 2> weights{};
-    for (int y = 30; y < height - 30; ++y)
+    for (int y = 30 + first_row; y < height - 30; y += row_step)
         for (int x = 0; x < width; ++x)
             if (const double weight = frame.value(0, x, y) - 0.6; weight > 0) {
                 sums.at(x > centre.real()) += weight * (Point(x, y) - centre);
@@ -125,6 +125,20 @@ TEST(lock_holds_the_first_view)
         CHECK_NEAR(pose_in(frame).shift, first.shift, 0.6);
         CHECK_NEAR(pose_in(frame).factor, first.factor, 0.01);
     }
+}
+
+TEST_EACH(both_fields_are_steadied, shot, {"interlaced", "progressive"})
+{
+    // Progressive pictures are often sent as interlaced ones, and their fields must stay together.
+    const std::vector<Image> moments = filmed(40, 0, 2);
+    const std::string woven = caps("GRAY8", width, height, "interlace-mode=interleaved");
+    std::vector<Image> frames;
+    for (std::size_t index = 0; index < moments.size(); index += 2)
+        frames.push_back(grey_picture(woven, [&](int x, int y) {
+            return moments[index + (shot == "interlaced" ? y % 2 : 0)].value(0, x, y);
+        }));
+    for (const Image& frame : run("oclstabilize", frames))
+        CHECK_NEAR(pose_in(frame, 1, 2).shift, pose_in(frame, 0, 2).shift, 0.5);
 }
 
 TEST(a_sudden_pan_does_not_bring_the_edge_into_view)

@@ -63,7 +63,8 @@ struct FlowPyramid {
         StorageRef texture;
     };
 
-    FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset);
+    /// Of an interlaced frame it takes one field, and stretches that to the frame's height.
+    FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset, Field field = Field::top);
 
     /// Without the levels that have more cells than this on their longer side. Flow between such
     /// pyramids is quicker, and is good for its samples and global motion only.

@@ -31,15 +31,17 @@ float breadth_of(const Grid& cells)
 
 } // namespace
 
-FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset)
-    : preset(preset), width(frame.width), height(frame.height), pixel_aspect(FrameShape::of(frame.info).pixel_aspect), shift(finest_shift(frame, preset))
+FlowPyramid::FlowPyramid(Recorder& run, const Frame& frame, FlowPreset preset, Field field)
+    : preset(preset), width(frame.width), height(frame.height),
+      pixel_aspect(FrameShape::of(frame.info).pixel_aspect), shift(finest_shift(frame, preset))
 {
     const std::vector<Frame> fields = frame.fields();
     int level = std::min(shift, 1);
     Grid cells = level == 0 ? Grid(width, height) : Grid(width, height).halved();
     StorageRef luma = run.scratch(cells.bytes(1));
     run.sweep({"shared/flow/flow_luma", {{"HALF_SIZE", level}}}, cells.stride, cells.rows(),
-              into(luma), cells, fields.front(), 2 / fields.size());
+              into(luma), cells, field == Field::top ? fields.front() : fields.back(),
+              2 / fields.size());
 
     for (; luma; ++level) {
         const bool is_used = level >= shift;
