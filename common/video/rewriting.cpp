@@ -13,7 +13,8 @@ namespace {
 // the like as a parameter. That parameter hides the constant, which every other function sees.
 constexpr const char* prelude = R"(
 constant uchar4 work_item = 0;
-#define GIVEN_OR(two, ask, axis) (sizeof(work_item) > 4 ? (axis) ? two.y : two.x : ask(axis))
+#define GIVEN_OR(two, ask, axis) \
+    (sizeof(work_item) > 4 && (axis) < 2 ? (axis) ? two.y : two.x : ask(axis))
 #define get_global_id(axis) GIVEN_OR(work_item.lo, get_global_id, axis)
 #define get_global_size(axis) GIVEN_OR(work_item.hi, get_global_size, axis)
 #define WORK_ITEM (uint4)(get_global_id(0), get_global_id(1), get_global_size(0), get_global_size(1))
