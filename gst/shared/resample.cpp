@@ -12,7 +12,10 @@ OCL_MIRROR(Resampler::Filter, "shared/resample/tiles", axis_filter, taps, firsts
 OCL_MIRROR(Resampler::Plan, "shared/resample/tiles", resample_plan, across, down, columns, rows,
            start);
 
-int tile_side(const Recorder& run) { return run.traits().is_cpu ? 8 : run.traits().lanes; }
+int tile_side(const Recorder& run)
+{
+    return std::min(run.traits().lanes, run.traits().register_lanes);
+}
 
 /// Rounds a count of samples up to whole tiles and strips.
 int padded(int samples) { return GST_ROUND_UP_32(samples); }
@@ -275,7 +278,7 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
                                 {"NARROW", is_narrow},
                                 {"TRANSPOSES", across && options.turn.transposes},
                                 {"BORDERED", across && options.border != std::array{0, 0}}},
-                    .most_lanes = 8},
+                    .most_lanes = side},
                    range, into(out), in, into(intermediate), plan, current.table, options.border);
     };
     if (is_cpu)

@@ -47,15 +47,18 @@ def cpu_rows(bench: Bench) -> Iterator[Row]:
         {"videoconvertscale": bench.gstreamer(f"{stock} ! {TO_RGBA}", source)},
         "2x",
     )
-    for video_format, goal in (("NV12", "1x"), ("RGBA", "")):
+    for video_format, method, its_method, goal in (
+        ("NV12", "bilinear", "bilinear", ""),
+        ("NV12", "bicubic", "catrom", "2x"),
+        ("RGBA", "bilinear", "bilinear", "1x"),
+        ("RGBA", "bicubic", "catrom", "2x"),
+    ):
         source, small = caps(video_format, HD), caps(video_format, (1280, 720))
+        peer = bench.gstreamer(f"{stock} method={its_method} ! {small}", source)
         yield Row(
-            f"oclconvert 1080p to 720p {video_format}, bicubic",
-            bench.pipeline(f"oclconvert ! {small}", source),
-            {
-                "videoconvertscale": bench.gstreamer(f"{stock} ! {small}", source),
-                "its bicubic": bench.gstreamer(f"{stock} method=catrom ! {small}", source),
-            },
+            f"oclconvert 1080p to 720p {video_format}, {method}",
+            bench.pipeline(f"oclconvert method={method} ! {small}", source),
+            {f"videoconvertscale method={its_method}": peer},
             goal,
         )
 

@@ -11,18 +11,25 @@ INLINE void resample_across(real* tile, SHAPE(in), global const intermediate_sam
     const axis_filter across = how.across[is_chroma(in_format, component)];
     global const intermediate_sample* strip =
         intermediate + intermediate_index(how, in_format, component, 0, row);
-    global const intermediate_sample* first[LANES];
-    UNROLLED_FOR (sample, LANES) {
-        first[sample] =
-            strip +
-            (size_t)(uint)first_tap_of(table, across, ACROSS_GROUP, column, sample) * STRIP_HEIGHT;
-        tile[sample] = 0.0f;
+    // This many samples are summed together, which is as many as the registers hold addresses for.
+    enum { AT_ONCE = LANES < 8 ? LANES : 8 };
+    UNROLLED_FOR (group, LANES / AT_ONCE) {
+        global const intermediate_sample* first[AT_ONCE];
+        UNROLLED_FOR (index, AT_ONCE) {
+            const int sample = group * AT_ONCE + index;
+            first[index] =
+                strip + (size_t)(uint)first_tap_of(table, across, ACROSS_GROUP, column, sample) *
+                            STRIP_HEIGHT;
+            tile[sample] = 0.0f;
+        }
+        RESAMPLE_TAP_LOOP
+        for (size_t tap = 0; tap < across.taps; ++tap)
+            UNROLLED_FOR (index, AT_ONCE) {
+                const int sample = group * AT_ONCE + index;
+                tile[sample] += tap_weight_of(table, across, column, sample, tap) *
+                                load_column(first[index] + tap * STRIP_HEIGHT);
+            }
     }
-    RESAMPLE_TAP_LOOP
-    for (size_t tap = 0; tap < across.taps; ++tap)
-        UNROLLED_FOR (sample, LANES)
-            tile[sample] += tap_weight_of(table, across, column, sample, tap) *
-                            load_column(first[sample] + tap * STRIP_HEIGHT);
     if (!TRANSPOSES)
         transpose(tile);
 }
@@ -73,11 +80,11 @@ INLINE void write_resampled_pixels(const int frame_format, TARGET(frame), SHAPE(
 #define WRITE_LINES(line, inside, out, last_x, y, height, write)                                   \
     if (is_inside(out, last_x, 0) && (y) + LANES <= (height)) {                                    \
         const bool inside = true;                                                                  \
-        UNROLLED_FOR (line, LANES)                                                                 \
+        TILE_LOOP (line, LANES)                                                                    \
             write;                                                                                 \
     } else {                                                                                       \
         const bool inside = false;                                                                 \
-        UNROLLED_FOR (line, LANES)                                                                 \
+        TILE_LOOP (line, LANES)                                                                    \
             if ((y) + line < (height))                                                             \
                 write;                                                                             \
     }
@@ -92,7 +99,7 @@ INLINE void resample_pixels(const int out_format, TARGET(out), SHAPE(in),
         FILTERS_TOGETHER(in_format) || (MODEL_OF(in_format) == YUV && needs_chroma);
     const int last = has_colour ? 2 + HAS_ALPHA(in_format) : 0;
     real tiles[4][LANES];
-    EACH_CHANNEL (component, last + 1)
+    TILE_LOOP (component, last + 1)
         resample_across(tiles[component], WITH_SHAPE(in), intermediate, how, table, component,
                         column, row);
 
@@ -125,7 +132,7 @@ INLINE void resample_chroma(const int out_format, TARGET(out), SHAPE(in),
                             global const float* table, int2 border, int column, int row)
 {
     real tiles[2][LANES];
-    UNROLLED_FOR (part, 2)
+    TILE_LOOP (part, 2)
         resample_across(tiles[part], WITH_SHAPE(in), intermediate, how, table, 1 + part, column,
                         row);
 

@@ -1,5 +1,9 @@
 // The first pass of resampling, which filters the columns of a frame into intermediate planes.
+#include "shared/prefetch.cl"
 #include "shared/resample/tiles.cl"
+
+// A tile reads more rows than a CPU's own prefetcher follows, so it asks for them this far ahead.
+enum { PREFETCH_BYTES = 256 };
 
 // The rows that a filter names lie inside the frame, so they need no clamp.
 INLINE long tap_row(layout frame, int plane, int first, long tap)
@@ -38,26 +42,33 @@ INLINE void resample_down(global intermediate_sample* intermediate, FRAME(in), r
 {
     const bool chroma = is_chroma(in_format, first_component);
     const axis_filter down = how.down[chroma];
-    // This many rows are summed together, which is as many as the registers hold.
-    const int at_once = IS_CPU && components > 2 ? 2 : LANES;
+    // This many rows are summed together, which is as many as the registers hold. At the
+    // frame's edge a CPU takes fewer, to keep the program small.
+    const int at_once = !IS_CPU ? LANES : components > 2 || !inside ? 2 : 8;
     real tiles[4][LANES];
-    UNROLLED_UP_TO (group, LANES / at_once, LANES) {
+    TILE_LOOP (group, LANES / at_once) {
         int first[LANES];
+        real sums[4][LANES];
         UNROLLED_UP_TO (index, at_once, LANES) {
             first[index] = first_tap_of(table, down, DOWN_GROUP, row, group * at_once + index);
             EACH_CHANNEL (part, components)
-                tiles[part][group * at_once + index] = 0.0f;
+                sums[part][index] = 0.0f;
         }
         RESAMPLE_TAP_LOOP
         for (long tap = 0; tap < down.taps; ++tap)
             UNROLLED_UP_TO (index, at_once, LANES) {
                 const int sample = group * at_once + index;
+                if (first_component == 0 && index % DOWN_GROUP == 0)
+                    PREFETCH(in_0, tap_row(in, 0, first[index], tap) +
+                                       x * PIXEL_BYTES(in_format, 0) + PREFETCH_BYTES);
                 const float weight = tap_weight_of(table, down, row, sample, tap);
                 EACH_CHANNEL (part, components)
-                    tiles[part][sample] +=
-                        weight * tap_levels(WITH_FRAME(in), first_component + part, x, first[index],
-                                            tap, inside);
+                    sums[part][index] += weight * tap_levels(WITH_FRAME(in), first_component + part,
+                                                             x, first[index], tap, inside);
             }
+        UNROLLED_UP_TO (index, at_once, LANES)
+            EACH_CHANNEL (part, components)
+                tiles[part][group * at_once + index] = sums[part][index];
     }
     const int halved = chroma && HALVED_X(in_format);
     const bool paired = chroma && HAS_CHROMA_PAIRS(in_format);

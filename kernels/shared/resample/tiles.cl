@@ -81,9 +81,30 @@ INLINE int first_tap_of(global const float* table, axis_filter of, int together,
 INLINE float tap_weight_of(global const float* table, axis_filter of, int base, int sample,
                            size_t tap)
 {
-    return table_entry(table + (of.weights + (base & -8) * of.taps + (base & 7 & -LANES)) + 8 * tap,
-                       sample);
+    const int eight = (base & -8) + (sample & -8);
+    return table_entry(table + (of.weights + eight * of.taps + (base & 7 & -LANES)) + 8 * tap,
+                       sample & 7);
 }
+
+#if LANES == 16
+
+// A CPU with registers this wide picks any lanes from two of them in one instruction. If the
+// rounds were unrolled, the compiler would merge their shuffles into four times as many.
+INLINE void transpose(real* tile)
+{
+    NOT_UNROLLED
+    for (int round = 0; round < 4; ++round) {
+        real before[LANES];
+        UNROLLED_FOR (row, LANES)
+            before[row] = tile[row];
+        UNROLLED_FOR (row, HALF_LANES) {
+            tile[row] = (real)(before[2 * row].even, before[2 * row + 1].even);
+            tile[row + HALF_LANES] = (real)(before[2 * row].odd, before[2 * row + 1].odd);
+        }
+    }
+}
+
+#else
 
 // These interleave the lanes of two vectors within each group of four, which takes a CPU one
 // instruction.
@@ -115,9 +136,17 @@ INLINE void transpose(real* tile)
     }
 }
 
+#endif
+
 // A GPU is faster with more loads under way at once, but a CPU has no registers to spare for them.
+// Nor can a CPU keep whole tiles in registers, so unrolling a TILE_LOOP, over a tile's rows or
+// components, would only make its program slower to compile.
 #if IS_CPU
+#define TILE_LOOP(index, count)                                                                    \
+    NOT_UNROLLED                                                                                   \
+    for (int index = 0; index < (count); ++index)
 #define RESAMPLE_TAP_LOOP NOT_UNROLLED
 #else
+#define TILE_LOOP(index, count) UNROLLED_UP_TO (index, count, LANES)
 #define RESAMPLE_TAP_LOOP _Pragma("unroll 2")
 #endif
