@@ -2,6 +2,7 @@
 // feeds the blur, and read_blurred gives the result. gst/shared/gaussian.hpp describes the method.
 #include "lib/draw.cl"
 #include "lib/filtering.cl"
+#include "shared/opaque.cl"
 #include "shared/prefetch.cl"
 
 // Matches Blurred::Grid. Each channel is a plane of floats, with a sample for each 2^level pixels
@@ -63,6 +64,15 @@ INLINE int blur_width(blur_grid shape, blur_filter filter)
     return min(filter.advance, (shape.width << shape.level) - blur_left(filter));
 }
 
+// The source pixels that the work-group's samples depend on.
+INLINE pixel_area blur_source_area(blur_grid shape, blur_filter filter)
+{
+    const int left = blur_left(filter) - filter.left;
+    const int top = (blur_top() << shape.level) - filter.above;
+    return (pixel_area){left, top, left + filter.advance + filter.taps_across - 1,
+                        top + filter.taps_down + ((GATHERED_ROWS - 1) << shape.level)};
+}
+
 // Adds the pixels of the work-group's source row number `tap` to the sums of each gathered row.
 INLINE void add_source_row(GATHERING(pass), int channels, int tap, pixel value, real* sums)
 {
@@ -108,21 +118,23 @@ enum { BLUR_ROWS_AT_ONCE = IS_CPU ? 1 : 2 };
                 pass##_columns[line * (pass##_taps.span / LANES) + pass##_column / LANES] =        \
                     pass##_sums[line];                                                             \
         }                                                                                          \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        if (!IS_CPU) /* A CPU's work-groups have one item. */                                      \
+            barrier(CLK_LOCAL_MEM_FENCE);                                                          \
     }
 
 // Filtering down reads many rows at once, which a CPU's own prefetcher does not always follow. This
-// asks for the pixels further along a row.
-INLINE void prefetch_ahead(FRAME(frame), place at)
+// asks for the pixels of the work-group below. Above level 2 that one's rows would not stay in the
+// cache, so it asks for those further along the row.
+INLINE void prefetch_ahead(FRAME(frame), int level, place at)
 {
-    PREFETCH(frame_0, row_start(frame, 0, clamp(at.y, 0, frame.height - 1)) +
-                          (at.x + 64) * PIXEL_BYTES(frame_format, 0));
+    const int2 ahead = level <= 2 ? (int2)(0, GATHERED_ROWS << level) : (int2)(64, 0);
+    prefetch_pixel(frame, at.x + ahead.x, at.y + ahead.y);
 }
 
 // This is BLUR_DOWN for an `effect` that reads `frame`.
 #define BLUR_FRAME_DOWN(pass, frame, channels, effect)                                             \
     BLUR_DOWN(pass, channels, pass##_x, !READ_IMAGES && is_inside(frame, pass##_x, 0),             \
-              (prefetch_ahead(WITH_FRAME(frame), at), effect))
+              (prefetch_ahead(WITH_FRAME(frame), pass.level, at), effect))
 
 // Filters local memory across, and sets each line's sum for the block at blur_left() + column.
 INLINE void blur_across(GATHERING(pass), int channels, int column, real* sums)
@@ -130,16 +142,17 @@ INLINE void blur_across(GATHERING(pass), int channels, int column, real* sums)
     const int skipped = -pass_taps.left & 3;
     EACH_BLUR_LINE (line, channels)
         sums[line] = 0.0f;
-    for (int fours = 0; fours < skipped + pass_taps.taps_across; fours += 4)
-        UNROLLED_FOR (rest, 4) {
-            const int tap = fours + rest - skipped;
-            if (IS_CPU && (uint)tap >= pass_taps.taps_across)
-                continue;
-            const float weight = (uint)tap < pass_taps.taps_across ? pass_weights[tap] : 0.0f;
+    // A GPU takes the taps in aligned fours, which share their loads.
+    enum { AT_ONCE = IS_CPU ? 1 : 4 };
+    for (int first = skipped & -AT_ONCE; first < skipped + pass_taps.taps_across; first += AT_ONCE)
+        UNROLLED_FOR (rest, AT_ONCE) {
+            const int tap = first + rest - skipped;
+            const float weight =
+                IS_CPU || (uint)tap < pass_taps.taps_across ? pass_weights[tap] : 0.0f;
             EACH_BLUR_LINE (line, channels)
                 sums[line] += weight * load_slid(local,
                                                  (local float*)pass_columns +
-                                                     line * pass_taps.span + column + fours,
+                                                     line * pass_taps.span + column + first,
                                                  rest);
         }
 }
@@ -148,10 +161,13 @@ INLINE void blur_across(GATHERING(pass), int channels, int column, real* sums)
 INLINE void store_blur_sums(GATHERING(pass), int channels, int column, const real* sums)
 {
     UNROLLED_FOR (row, GATHERED_ROWS)
-        EACH_CHANNEL (channel, channels)
-            store_blur_samples(
-                pass_values + channel * pass.plane_size + (blur_top() + row) * pass.stride,
-                pass.level, blur_left(pass_taps) + column, sums[row * channels + channel]);
+        EACH_CHANNEL (channel, channels) {
+            global float* samples =
+                pass_values + channel * pass.plane_size + (blur_top() + row) * pass.stride;
+            const int x = blur_left(pass_taps) + column;
+            PREFETCH(samples + (x >> pass.level), sizeof(float) * GATHERED_ROWS * pass.stride);
+            store_blur_samples(samples, pass.level, x, sums[row * channels + channel]);
+        }
 }
 
 // Finishes a pass after BLUR_DOWN.

@@ -7,6 +7,7 @@ INLINE pixel read_samples(BLURRED(coarse), place at)
     EACH_CHANNEL (channel, CHANNELS) {
         global const float* row = coarse_values + channel * coarse.plane_size +
                                   clamp(at.y, 0, coarse.height - 1) * coarse.stride;
+        PREFETCH(row + at.x, sizeof(float) * GATHERED_ROWS * coarse.stride);
         if (at.inside)
             values[channel] = VECTOR_AT(const real, row + at.x);
         else

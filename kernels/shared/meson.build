@@ -13,6 +13,7 @@ plugin_kernels += files(
   'gather_pixel.cl',
   'gaussian.cl',
   'gaussian_coarse.cl',
+  'opaque.cl',
   'prefetch.cl',
   'resample/across.cl',
   'resample/down.cl',

@@ -130,6 +130,18 @@ TEST(what_is_transparent_leaves_no_fringe)
     }
 }
 
+TEST(small_holes_in_an_opaque_picture_are_not_missed)
+{
+    // A CPU skips alpha in each opaque part of about 500 columns. The holes step across the border
+    // between two parts.
+    const Image in = Image::paint(caps("RGBA", 540, 250), [](int x, int y) {
+        const bool is_hole = y % 21 < 6 && std::abs(x - 480 - 3 * (y / 21)) < 3;
+        return is_hole ? Colour{0, 1, 0, 0} : Colour{x / 540.0, 0.1, y / 250.0, 1};
+    });
+    for (const double sigma : {1.0, 3.0})
+        CHECK_NEAR(difference(run(join("oclblur sigma=", sigma), in), exact_blur(in, sigma)), 0, 2);
+}
+
 TEST(fields_stay_apart_and_the_blur_stays_round)
 {
     const Image in =

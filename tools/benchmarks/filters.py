@@ -1,6 +1,7 @@
 """oclblur, oclbloom, oclbilateral, oclsharpen, oclconvolve, oclssao and oclkernel."""
 
 import math
+import random
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,16 @@ kernel void copy(write_only image2d_t to, unsigned int frame, read_only image2d_
 def opencv(bench: Bench, size: Size, channels: int, call: str) -> float | None:
     noise = f"np.random.randint(0, 256, {(*size[::-1], channels)}, np.uint8)"
     return bench.opencv(f"picture, out = put({noise}), put({noise})", call)
+
+
+def opaque_noise(bench: Bench, size: Size) -> Path:
+    """A file of one RGBA frame. The usual noise has random alpha, which real video has not."""
+    count = size[0] * size[1]
+    frame = bytearray(random.randbytes(4 * count))
+    frame[3::4] = b"\xff" * count
+    path = Path(bench.folder.name, "opaque.rgba")
+    path.write_bytes(frame)
+    return path
 
 
 def npp(bench: Bench, channels: int, call: str) -> float | None:
@@ -66,12 +77,19 @@ def noise_row(bench: Bench) -> Iterator[Row]:
 def rows(bench: Bench) -> Iterator[Row]:
     size, name, memory = (UHD, "4K", "device") if bench.on_gpu else (HD, "1080p", "pool")
 
-    def row(line: str, pixels: str, peers: dict[str, float | None], goals: tuple[str, str]) -> Row:
-        ours = bench.pipeline(line, caps(pixels, size), memory=memory)
-        case = f"{line} {name} {pixels}{', on the device' * bench.on_gpu}"
+    def row(
+        line: str,
+        pixels: str,
+        peers: dict[str, float | None],
+        goals: tuple[str, str],
+        opaque: bool = False,
+    ) -> Row:
+        frames = opaque_noise(bench, size) if opaque else None
+        ours = bench.pipeline(line, caps(pixels, size), memory=memory, pixels=frames)
+        case = f"{line} {name} {'opaque ' * opaque}{pixels}{', on the device' * bench.on_gpu}"
         return Row(case, ours, peers, goals[0 if bench.on_gpu else 1])
 
-    for sigma, goals in ((1, ("", "")), (3, ("110 us", "1x")), (20, ("150 us", "8x"))):
+    for sigma, goals in ((1, ("", "1.5x")), (3, ("110 us", "2x")), (20, ("150 us", "8x"))):
         call = f"cv2.GaussianBlur(picture, (0, 0), {sigma}, out, 0, cv2.BORDER_REPLICATE)"
         peers = {"OpenCV": opencv(bench, size, 4, call)}
         if sigma == 3:
@@ -82,6 +100,8 @@ def rows(bench: Bench) -> Iterator[Row]:
                 "NPP_BORDER_REPLICATE, context)",
             )
         yield row(f"oclblur sigma={sigma}", "RGBA", peers, goals)
+        if not bench.on_gpu:
+            yield row(f"oclblur sigma={sigma}", "RGBA", peers, goals, opaque=True)
     yield row("oclblur sigma=256", "RGBA", {}, ("", ""))
 
     call = "cv2.bilateralFilter(picture, -1, 25.5, 3, out, cv2.BORDER_REPLICATE)"
