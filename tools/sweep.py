@@ -90,13 +90,13 @@ def cases_of(element: str, sizes: list[Size], usual: Size | None) -> Iterator[Ca
 
 @functools.cache
 def limits(frame_bytes: int) -> list[float]:
-    """Microseconds for a copy kernel, and for the link."""
+    """Microseconds for a copy kernel, and for PCIe."""
     output = subprocess.check_output([BUILD / "tools/time-limits", str(frame_bytes)], text=True)
     return [float(word) for word in output.split()]
 
 
 def limit(case: Case) -> float:
-    """A copy reads and writes each byte. The link carries both ways at once."""
+    """A copy reads and writes each byte. PCIe carries both ways at once."""
     if case.route == "device":
         return limits(sum(case.bytes_in_and_out()) // 2)[0]
     return limits(max(case.bytes_in_and_out()))[1]
@@ -137,7 +137,7 @@ def most_time(case: Case, timings: dict[Case, Timing], on_gpu: bool) -> float:
         return math.inf
     if case.route == "device":
         return 2 * limit(case) if is_light else math.inf
-    # What takes longer than the link even on the device is bound by its own arithmetic.
+    # What takes longer than PCIe even on the device is bound by its own arithmetic.
     if case.route == "pool" and timings[replace(case, route="device")].microseconds < limit(case):
         return 1.3 * limit(case)
     return math.inf
@@ -184,7 +184,7 @@ def sweep(bench: Bench, elements: list[str], quick: bool) -> None:
         rows.append((ratio, case.cells() + cells))
         print(f"{index} of {len(cases)} {rows[-1][1]}", file=sys.stderr)
 
-    print(f"Device: {bench.device}. The limit is a copy kernel, or from the host the link.\n")
+    print(f"Device: {bench.device}. The limit is a copy kernel, or from the host PCIe.\n")
     print("| element | format | size | route | us | limit | ratio | peer |\n" + "|---" * 8 + "|")
     for _, row in sorted(rows, reverse=True):
         print(row)
