@@ -40,7 +40,7 @@ INLINE void blur_channels(GATHERING(pass), int channels, FRAME(in), const int ou
 
 kernel void blur_gather(GATHERING(pass), SOURCE(in), TARGET(out))
 {
-    if (skips_alpha(WITH_FRAME(in), blur_source_area(pass, pass_taps)))
+    if (IS_CPU && skips_alpha(WITH_FRAME(in), blur_source_area(pass, pass_taps)))
         blur_channels(WITH_GATHERING(pass), 3, WITH_OPAQUE_FRAME(in), WITH_FRAME(out));
     else
         blur_channels(WITH_GATHERING(pass), CHANNELS, WITH_FRAME(in), WITH_FRAME(out));

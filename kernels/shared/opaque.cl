@@ -2,20 +2,19 @@
 // the frame on by WITH_OPAQUE_FRAME. The same functions then compile without their work on alpha.
 #include "lib/read.cl"
 
-#define WITHOUT_ALPHA(format) ((format) & ~(1 << 23))
-#define WITH_OPAQUE_FRAME(name)                                                                    \
-    WITHOUT_ALPHA(name##_format), name, name##_0, name##_1, name##_2, name##_3
+#define WITHOUT_ALPHA(format) ((format) & ~(1 << 23)) // The bit that HAS_ALPHA reads.
+#define WITH_OPAQUE_FRAME(name) WITHOUT_ALPHA(name##_format), WITH_SOURCE(name)
 
-// The pixels from `left` and `top` up to, but without, `right` and `bottom`.
+// A rectangle of pixels, which ends just before `right` and `bottom`.
 typedef struct {
     int left, top, right, bottom;
 } pixel_area;
 
-// Whether the frame has alpha that is opaque in all of `area`, which may reach outside it. Only a
-// CPU looks, and only at 8 bits, since the second path takes time to compile.
+// Whether the frame has alpha that is opaque in all of `area`, which may reach outside it. This is
+// for a CPU. It looks only at 8 bits, since the second path takes time to compile.
 INLINE bool skips_alpha(FRAME(frame), pixel_area area)
 {
-    if (!IS_CPU || READ_IMAGES || !HAS_ALPHA(frame_format) || SAMPLE_BYTES(frame_format) != 1 ||
+    if (READ_IMAGES || !HAS_ALPHA(frame_format) || SAMPLE_BYTES(frame_format) != 1 ||
         frame.width < LANES)
         return false;
     const int last = clamp(area.right, LANES, frame.width) - LANES;
