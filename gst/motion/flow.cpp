@@ -87,8 +87,9 @@ class OpticalFlow : public Effect<FlowSettings> {
         const int arrow_size = std::max(16, int(std::bit_floor(unsigned(flow.height) / 30)));
         const float white = white_signal(target.info);
         if (settings.view == View::color)
-            run.draw({.file = "motion/flow_wheel", .most_lanes = 8}, target, flow.layout,
-                     flow.vectors, flow.patches, full_speed, white, first_row, row_step);
+            run.draw({.file = "motion/flow_wheel", .most_lanes = run.traits().register_lanes},
+                     target, flow.layout, flow.vectors, flow.patches, full_speed, white, first_row,
+                     row_step);
         else
             run.draw({.file = "motion/flow_arrows", .most_lanes = 8}, target, source, flow.layout,
                      flow.vectors, flow.patches, arrow_size, full_speed, white, first_row,

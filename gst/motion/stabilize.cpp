@@ -103,9 +103,11 @@ class Stabilize : public Effect<StabilizeSettings> {
             return;
 
         const auto draw_field = [&](const FieldPair& field) {
-            frame.run().draw({.file = "motion/stabilize", .most_lanes = 8}, field.out, field.in,
-                             KernelMove(field.first_row == 0 ? source : bottom_source, shape),
-                             field.first_row - 0.5 * (in.height - 1), field.row_step);
+            Recorder& run = frame.run();
+            run.draw({.file = "motion/stabilize", .most_lanes = run.traits().register_lanes},
+                     field.out, field.in,
+                     KernelMove(field.first_row == 0 ? source : bottom_source, shape),
+                     field.first_row - 0.5 * (in.height - 1), field.row_step);
         };
         frame.send(frame.draw(draw_field, placement_of(source.inverse(), shape)));
     }
