@@ -219,6 +219,7 @@ TEST_EACH(oclgrind_finds_nothing, element, under_oclgrind())
     check("", caps("RGBA", 3, 1));
     // Some kernels run only with two earlier frames, or in a higher picture.
     check("", caps("NV12", 30, 20), 3);
+    check("", caps("P010_10LE", 37, 19, "colorimetry=bt2100-pq"));
 }
 
 TEST(a_frame_past_the_devices_memory_is_refused)
