@@ -40,13 +40,15 @@ Line fit_line(const std::vector<Sighting>& sightings, int radius, double doubt)
     Pose poses;
     Pose products;
     for (const auto& [time, pose] : sightings) {
-        const double nearness = std::max(1 - std::pow(time / (radius + 1.0), 2), 0.0);
+        if (std::abs(time) > radius)
+            continue;
+        const double nearness = 1 - std::pow(time / (radius + 1.0), 2);
         const double weight = nearness * nearness;
         weights += weight;
         times += weight * time;
         squares += weight * time * time;
-        poses = poses + pose * weight;
-        products = products + pose * (weight * time);
+        poses.add(pose, weight);
+        products.add(pose, weight * time);
     }
     const double spread = squares - times * times / weights;
     const Pose velocity =
@@ -107,19 +109,11 @@ Move Pose::move() const
     return move;
 }
 
-Pose Pose::operator+(const Pose& other) const
+Pose& Pose::add(Pose other, double scale)
 {
-    Pose sum;
-    std::ranges::transform(terms, other.terms, sum.terms.begin(), std::plus{});
-    return sum;
-}
-
-Pose Pose::operator*(double scale) const
-{
-    Pose product = *this;
-    for (double& term : product.terms)
-        term *= scale;
-    return product;
+    for (std::size_t index = 0; index < terms.size(); ++index)
+        terms[index] += scale * other.terms[index];
+    return *this;
 }
 
 Move CameraPath::next_view(const Style& style)
@@ -131,17 +125,15 @@ Move CameraPath::next_view(const Style& style)
         behind_.push_front(step);
     behind_.resize(std::min<std::size_t>(behind_.size(), style.radius));
 
-    std::vector<Sighting> sightings{{0, {}}};
+    std::vector<Sighting> sightings;
+    sightings.reserve(1 + behind_.size() + ahead_.size());
+    sightings.push_back({0, {}});
     Pose total;
-    for (int index = 0; index < int(behind_.size()); ++index) {
-        total = total - behind_[index];
-        sightings.push_back({-1 - index, total});
-    }
+    for (int index = 0; index < int(behind_.size()); ++index)
+        sightings.push_back({-1 - index, total.add(behind_[index], -1)});
     total = {};
-    for (int index = 0; index < std::min(int(ahead_.size()), style.radius); ++index) {
-        total = total + ahead_[index];
-        sightings.push_back({1 + index, total});
-    }
+    for (int index = 0; index < std::min(int(ahead_.size()), style.radius); ++index)
+        sightings.push_back({1 + index, total.add(ahead_[index], 1)});
 
     // The fitted position jitters as frames enter the window, and the velocity far less. So the
     // view coasts at that velocity, and is drawn gently to that position.

@@ -13,9 +13,12 @@ struct Pose {
     static Pose of(const Move& move);
     Move move() const;
 
-    Pose operator+(const Pose& other) const;
-    Pose operator-(const Pose& other) const { return *this + other * -1; }
-    Pose operator*(double scale) const;
+    /// Adds `other * scale`. It takes a copy, which cannot alias, so that its loop is vectorised.
+    Pose& add(Pose other, double scale);
+
+    Pose operator+(const Pose& other) const { return Pose(*this).add(other, 1); }
+    Pose operator-(const Pose& other) const { return Pose(*this).add(other, -1); }
+    Pose operator*(double scale) const { return Pose().add(*this, scale); }
 
     std::array<double, 9 + 3 * (Move::bands + 1)> terms{};
 };

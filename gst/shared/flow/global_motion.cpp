@@ -9,44 +9,77 @@
 namespace ocl {
 namespace {
 
+/// About 120 of the votes, evenly spread, from any rows.
+class FewVotes {
+public:
+    explicit FewVotes(const Votes& votes) : scale_(1 / (votes.tolerance * votes.tolerance))
+    {
+        int total = 0;
+        for (const Votes::Row& row : votes.rows)
+            total += row.count;
+        const int stride = total / 120 | 1;
+        packets_.resize(total / stride / packet_size + 1);
+        int index = 0;
+        for (const Votes::Row& row : votes.rows) {
+            for (; index < row.count; index += stride, ++count_) {
+                const Votes::Packet& from = votes.packets_of(row)[index / packet_size];
+                Packet& to = packets_[count_ / packet_size];
+                for (const auto part : {&Packet::x, &Packet::u, &Packet::v, &Packet::weight})
+                    (to.*part)[count_ % packet_size] = (from.*part)[index % packet_size];
+                to.y[count_ % packet_size] = row.y;
+            }
+            index -= row.count;
+        }
+    }
+
+    /// The position and the vector of a vote. The index wraps around.
+    std::pair<Point, Point> operator[](int index) const
+    {
+        const Packet& packet = packets_[index % count_ / packet_size];
+        const int lane = index % count_ % packet_size;
+        return {{packet.x[lane], packet.y[lane]}, {packet.u[lane], packet.v[lane]}};
+    }
+
+    /// For the vectors `shift + turn * position`.
+    float support_of(std::complex<float> shift, std::complex<float> turn) const
+    {
+        Floats support{};
+        for (const Packet& vote : packets_) {
+            const Floats u = shift.real() + turn.real() * vote.x - turn.imag() * vote.y - vote.u;
+            const Floats v = shift.imag() + turn.real() * vote.y + turn.imag() * vote.x - vote.v;
+            support += vote.weight * agreement(scale_ * (u * u + v * v));
+        }
+        return sum_of(support);
+    }
+
+private:
+    struct Packet : Votes::Packet {
+        Floats y;
+    };
+
+    std::vector<Packet> packets_;
+    int count_ = 0;
+    float scale_;
+};
+
 /// RANSAC with a fixed sequence: each pair of votes implies a shift, turn and zoom, and the one
 /// that most votes agree with wins.
 Move best_guess(const Votes& votes)
 {
-    struct Placed {
-        Point position;
-        Point vector;
-        float weight;
-    };
-    std::vector<Placed> some;
-    const std::size_t stride = votes.all.size() / 120 | 1;
-    std::size_t index = 0;
-    for (const Votes::Row& row : votes.rows)
-        for (; index < row.end; index += stride) {
-            const auto [x, u, v, weight] = votes.all[index];
-            some.push_back({{x, row.y}, {u, v}, weight});
-        }
-
-    const double scale = 1 / (votes.tolerance * votes.tolerance);
+    const FewVotes some(votes);
     Move best;
     float best_support = 0;
-    for (std::size_t guess = 0; guess < 32; ++guess) {
-        const Placed& one = some[(guess * 7919 + 13) % some.size()];
-        const Placed& other = some[(guess * 104729 + 257) % some.size()];
+    for (int guess = 0; guess < 32; ++guess) {
+        const auto [position, vector] = some[guess * 7919 + 13];
+        const auto [other_position, other_vector] = some[guess * 104729 + 257];
         // The complex factor is a rotation and a zoom. Every second guess is a plain shift, which
         // needs only one vote to be right.
-        const Point turn = guess % 2 == 0 || &one == &other
+        const Point turn = guess % 2 == 0 || position == other_position
                                ? Point()
-                               : (one.vector - other.vector) / (one.position - other.position);
-        const Point shift = one.vector - turn * one.position;
-        float support = 0;
-        for (const auto& [at, vector, weight] : some) {
-            // Spelled out, since std::complex multiplies through a call that minds infinities.
-            const Point turned = turn.real() * at + turn.imag() * Point(-at.imag(), at.real());
-            const Point error = shift + turned - vector;
-            support += weight * agreement(float(scale * (error.real() * error.real() +
-                                                         error.imag() * error.imag())));
-        }
+                               : (vector - other_vector) / (position - other_position);
+        const Point shift = vector - turn * position;
+        const float support =
+            some.support_of(std::complex<float>(shift), std::complex<float>(turn));
         if (support > best_support) {
             best = Move::similarity(std::abs(1.0 + turn), std::arg(1.0 + turn), shift);
             best_support = support;
@@ -73,21 +106,26 @@ struct Candidate {
     Candidate(const Votes& votes, const Move& move) : move(move)
     {
         constexpr int strips = 16;
-        const auto strip = [](double at) {
-            return std::clamp(int(strips * (at + 1) / 2), 0, strips - 1);
+        const auto strip = [](float at) {
+            return std::clamp(int(0.5F * strips * (at + 1)), 0, strips - 1);
         };
+        const auto per_edge = float(1 / votes.right_edge);
         std::array<float, strips> columns{};
         std::array<float, strips> rows{};
-        const std::vector<float> weights = support_of(votes, move);
-        for (const Votes::Row& row : votes.rows)
-            for (std::size_t index = row.begin; index < row.end; ++index) {
-                const float weight =
-                    std::abs(row.y) > 0.6F ? 0.4F * weights[index] : weights[index];
-                columns[strip(votes.all[index].x / votes.right_edge)] += weight;
-                rows[strip(row.y)] += weight;
-                claim += weight;
-                support += weights[index];
+        const std::vector<Floats> weights = support_of(votes, move);
+        auto weight = weights.begin();
+        for (const Votes::Row& row : votes.rows) {
+            const float share = std::abs(row.y) > 0.6F ? 0.4F : 1;
+            Floats of_row{};
+            for (const Votes::Packet& packet : votes.packets_of(row)) {
+                for (int lane = 0; lane < packet_size; ++lane)
+                    columns[strip(packet.x[lane] * per_edge)] += share * (*weight)[lane];
+                of_row += *weight++;
             }
+            rows[strip(row.y)] += share * sum_of(of_row);
+            claim += share * sum_of(of_row);
+            support += sum_of(of_row);
+        }
         claim *= share_filled(columns) * share_filled(rows);
     }
 
@@ -113,12 +151,13 @@ GlobalMotion GlobalMotion::of(const Move& move, const FrameShape& shape)
 
 // An overlay is a place that has moved far less than most others over the last few frames. One
 // frame is not enough to go by, since a rolling shutter can leave some of its rows at rest.
-std::vector<bool> GlobalMotionFitter::find_overlays(std::span<const FlowSample> samples)
+std::vector<char> GlobalMotionFitter::find_overlays(std::span<const FlowSample> samples)
 {
     const auto is_sure = [](const FlowSample& sample) { return sample.confidence > 0.3F; };
     const int count = int(samples.size());
     travels_.resize(count);
     std::vector<float> some;
+    some.reserve(count / 3 + 1);
     int columns = 0;
     for (int index = 0; index < count; ++index) {
         const FlowSample& sample = samples[index];
@@ -128,7 +167,7 @@ std::vector<bool> GlobalMotionFitter::find_overlays(std::span<const FlowSample> 
         if (columns == 0 && sample.x < samples[std::max(index - 1, 0)].x)
             columns = index;
     }
-    std::vector<bool> is_overlay(count);
+    std::vector<char> is_overlay(count);
     if (some.empty())
         return is_overlay;
     const auto usual = some.begin() + std::ssize(some) * 3 / 4;
@@ -139,21 +178,21 @@ std::vector<bool> GlobalMotionFitter::find_overlays(std::span<const FlowSample> 
         if (travels_[index] < 0.35F * *usual && is_sure(samples[index]))
             for (const int near : {index - columns, index - 1, index, index + 1, index + columns})
                 if (near >= 0 && near < count)
-                    is_overlay[near] = true;
+                    is_overlay[near] = 1;
     return is_overlay;
 }
 
 GlobalMotion GlobalMotionFitter::next(std::span<const FlowSample> samples, const FrameShape& shape)
 {
-    const std::vector<bool> is_overlay = find_overlays(samples);
+    const std::vector<char> is_overlay = find_overlays(samples);
     const Matrix scale = shape.normalising();
     const float tolerance = std::max(1.5F, float(std::max(shape.width, shape.height)) / 640);
     Votes votes{.tolerance = float(tolerance * std::max(scale[0], scale[4])),
                 .right_edge = shape.right_edge()};
     Votes free_votes = votes;
     Votes slow_votes = votes;
-    votes.all.reserve(samples.size());
-    free_votes.all.reserve(samples.size());
+    for (Votes* each : {&votes, &free_votes, &slow_votes})
+        each->packets.reserve(samples.size() / 3);
     int blanks = 0;
     double in_motion = 0;
     double at_rest = 0;
@@ -162,22 +201,22 @@ GlobalMotion GlobalMotionFitter::next(std::span<const FlowSample> samples, const
         blanks += int(sample.coarse_confidence < 0);
         if (sample.coarse_confidence < 0 || sample.confidence <= 0)
             continue;
-        const auto y = float(scale[4] * sample.y + scale[5]);
-        const Votes::Vote vote{float(scale[0] * sample.x + scale[2]), float(scale[0] * sample.u),
+        const Votes::Vote vote{float(scale[0] * sample.x + scale[2]),
+                               float(scale[4] * sample.y + scale[5]), float(scale[0] * sample.u),
                                float(scale[4] * sample.v), sample.confidence};
-        votes.add(y, vote);
-        (is_overlay[index] ? slow_votes : free_votes).add(y, vote);
+        votes.add(vote);
+        (is_overlay[index] ? slow_votes : free_votes).add(vote);
         const float speed = std::abs(sample.u) + std::abs(sample.v);
         in_motion += speed > tolerance / 6 ? vote.weight : 0;
         at_rest += speed < tolerance / 2 ? vote.weight : 0;
     }
-    if (votes.all.empty())
+    if (votes.rows.empty())
         return {};
 
     // Either the camera moves, and what stays put is an overlay, or it rests, and things pass it.
     const auto fit = model_ == Model::similarity ? fit_similarity : fit_move;
     std::optional<Candidate> best;
-    if (in_motion > 0.15 * votes.weight && !free_votes.all.empty())
+    if (in_motion > 0.15 * votes.weight && !free_votes.rows.empty())
         best.emplace(votes, fit(free_votes, best_guess(free_votes)));
     // Beside a large, fast object, a slow background looks like an overlay too.
     if (best && best->claim < slow_votes.weight) {

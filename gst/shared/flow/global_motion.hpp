@@ -25,7 +25,7 @@ struct GlobalMotion {
 /// Where the picture is mostly blank, the camera is still.
 class GlobalMotionFitter {
 public:
-    /// The richest that is tried. A similarity takes a fifth of the time.
+    /// The richest that is tried. A similarity is quicker.
     enum class Model { similarity, rolling_shutter };
 
     GlobalMotionFitter() = default;
@@ -35,7 +35,7 @@ public:
     GlobalMotion next(std::span<const FlowSample> samples, const FrameShape& shape);
 
 private:
-    std::vector<bool> find_overlays(std::span<const FlowSample> samples);
+    std::vector<char> find_overlays(std::span<const FlowSample> samples);
 
     Model model_ = Model::rolling_shutter;
     std::vector<float> travels_; // How far each sample has moved of late, in pixels.

@@ -43,7 +43,8 @@ Point Matrix::operator()(Point point) const
         return entries[first] * point.real() + entries[first + 1] * point.imag() +
                entries[first + 2];
     };
-    return Point(row(0), row(3)) / row(6);
+    const double nearness = 1 / row(6);
+    return {row(0) * nearness, row(3) * nearness};
 }
 
 double Matrix::determinant() const
@@ -77,14 +78,6 @@ Matrix FrameShape::normalising() const
     const double down = 2.0 / height;
     const double across = down * pixel_aspect;
     return {{across, 0, -0.5 * across * (width - 1), 0, down, -0.5 * down * (height - 1), 0, 0, 1}};
-}
-
-std::pair<int, double> Move::band_of(double y)
-{
-    // The outer bands carry on for one more band's height. NaN gives the first.
-    const double position = std::min(bands + 1.0, std::max(-1.0, 0.5 * bands * (y + 1)));
-    const int band = std::clamp(int(position), 0, bands - 1);
-    return {band, position - band};
 }
 
 Move Move::similarity(double zoom, double rotation, Point shift)

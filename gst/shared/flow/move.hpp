@@ -3,6 +3,7 @@
 
 #include "element/placement.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace ocl {
@@ -54,7 +55,14 @@ struct Move {
     };
 
     /// The band that holds row `y`, and how far down it that lies, from 0 to 1 inside the frame.
-    static std::pair<int, double> band_of(double y);
+    static std::pair<int, double> band_of(double y)
+    {
+        // The outer bands carry on for one more band's height. NaN gives the first.
+        const double position = std::min(bands + 1.0, std::max(-1.0, 0.5 * bands * (y + 1)));
+        const int band = std::clamp(int(position), 0, bands - 1);
+        return {band, position - band};
+    }
+
     static double edge_of(int band) { return 2.0 * band / bands - 1; }
 
     /// Turns clockwise by `rotation` radians and zooms about the centre, then shifts.
