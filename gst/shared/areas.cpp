@@ -30,11 +30,11 @@ std::ptrdiff_t numbers_in(std::string_view text)
 bool lacks_a_semicolon(std::string_view name, std::string_view numbers)
 {
     const std::vector<std::string_view> groups = split(numbers, " \t\r\n");
-    const auto is_rectangle = [](std::string_view group) {
+    const auto has_four_numbers = [](std::string_view group) {
         return std::ranges::count(group, ',') == 3;
     };
     return numbers_in(name) >= 4 ||
-           (groups.size() > 1 && std::ranges::all_of(groups, is_rectangle));
+           (groups.size() > 1 && std::ranges::all_of(groups, has_four_numbers));
 }
 
 Area parse_area(std::string_view text, const std::string& property)
@@ -84,6 +84,26 @@ int first_cell_from(double position, double count)
     return int(std::clamp(std::ceil(position - 0.5 - 1e-9), 0.0, std::ceil(count)));
 }
 
+/// Whether the corners are as Area::rectangle() gives them.
+bool is_rectangle(const std::vector<Point>& corners)
+{
+    return corners.size() == 4 && corners[1] == Point(corners[2].real(), corners[0].imag()) &&
+           corners[3] == Point(corners[0].real(), corners[2].imag());
+}
+
+/// The spans of the rectangle with these opposite corners.
+std::vector<Span> spans_between(Point one, Point other, double columns, double rows)
+{
+    const auto [left, right] = std::minmax({first_cell_from(one.real() * columns, columns),
+                                            first_cell_from(other.real() * columns, columns)});
+    const auto [top, bottom] = std::minmax(
+        {first_cell_from(one.imag() * rows, rows), first_cell_from(other.imag() * rows, rows)});
+    std::vector<Span> spans(left < right ? bottom - top : 0);
+    for (int row = top; Span & span : spans)
+        span = {row++, left, right};
+    return spans;
+}
+
 } // namespace
 
 Area Area::rectangle(double x, double y, double width, double height)
@@ -106,12 +126,17 @@ std::vector<Area> parse_areas(std::string_view text, const std::string& property
 
 std::vector<Span> rasterise(const Area& area, double columns, double rows)
 {
+    // Detectors mark many rectangles in each frame, and those need no sorting.
+    if (is_rectangle(area.corners))
+        return spans_between(area.corners[0], area.corners[2], columns, rows);
+
     // Each edge crosses the rows between its ends, and a row's crossings pair up from the left.
     std::vector<std::pair<int, int>> crossings;
     Point from = area.corners.back();
     for (const Point to : area.corners) {
         const auto [top, bottom] = std::minmax({from.imag() * rows, to.imag() * rows});
-        for (int row = first_cell_from(top, rows); row < first_cell_from(bottom, rows); ++row) {
+        const int end = first_cell_from(bottom, rows);
+        for (int row = first_cell_from(top, rows); row < end; ++row) {
             const double along = ((row + 0.5) / rows - from.imag()) / (to.imag() - from.imag());
             const double x = std::lerp(from.real(), to.real(), std::clamp(along, 0.0, 1.0));
             crossings.emplace_back(row, first_cell_from(x * columns, columns));
