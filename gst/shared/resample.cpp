@@ -256,7 +256,7 @@ void Resampler::filter(Recorder& run, Frame in, Frame out, const Options& option
         design(run, axes, current);
 
     const int side = tile_side(run);
-    const int workers = 4 * run.traits().compute_units;
+    const int workers = 2 * run.traits().compute_units;
     Plan plan = current.plan;
     int size = 0;
     for (guint component = 0; component < in.info.finfo->n_components; ++component) {
