@@ -61,7 +61,7 @@ TEST_EACH(scaling_averages_each_pixels_area, format, {"RGBA", "NV12"})
 TEST_EACH(scaling_has_no_seams_in_wide_frames, format, formats_to_try({"RGBA", "NV12"}))
 {
     const Image in = Image::scene(caps(format, 1680, 12));
-    for (const int width : {278, 280, 700, 2000}) {
+    for (const int width : {278, 280, 700, 840, 2000}) {
         const Image out = stacked(join("oclblend sink_0::height=8 sink_0::width=", width), {in});
         CHECK(difference(out, resized(in, width, 8)) <= 1, out.caps());
     }

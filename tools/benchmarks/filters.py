@@ -48,7 +48,7 @@ def kernel_row(bench: Bench, size: Size, name: str) -> Row:
     return Row(
         f"oclkernel {name} RGBA, a copy kernel, host to host",
         bench.pipeline(f"oclkernel location={path}", caps("RGBA", size)),
-        {"FFmpeg": bench.ffmpeg(graph, 150 if bench.on_gpu else 20)},
+        {"FFmpeg": bench.ffmpeg(graph, 150 if bench.on_gpu else 100)},
         "5x" if bench.on_gpu else "1x",
     )
 
