@@ -34,7 +34,7 @@ TEST_EACH(tags_captions_and_regions_come_through, element, elements())
         const std::array<guint8, 3> caption{0xFC, 0x80, 0x80};
         gst_buffer_add_video_caption_meta(buffer.get(), GST_VIDEO_CAPTION_TYPE_CEA708_RAW,
                                           caption.data(), caption.size());
-        gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", 25, 12, 20, 22)->id = 7;
+        gst_buffer_add_video_region_of_interest_meta(buffer.get(), "face", 27, 14, 20, 22)->id = 7;
         rig.push(nv12, std::move(buffer));
     }
     rig.end(0);
