@@ -253,7 +253,7 @@ SLOW_TEST(a_recipe_keys_grades_and_wipes_with_one_transfer_for_each_frame)
         lines, [](const std::string& text) { return contains(text, "oclkey"); });
     CHECK(found != lines.end());
     std::string line = replaced(*found, "gst-launch-1.0 ", "");
-    line = replaced(line, "videoconvert ! autovideosink", "appsink name=out0");
+    line = replaced(line, "autovideosink", "appsink name=out0");
     line = replaced(line, "filesrc location=a.mp4 ! decodebin", "queue name=in0");
     line = replaced(line, "filesrc location=b.mp4 ! decodebin", "queue name=in1");
 

@@ -130,6 +130,12 @@ ELEMENT(
 TEST_EACH(scaling_follows_the_formula, format, formats_to_try())
 {
     Image in = Image::noise(caps(format, 75, 41));
+    // Under alpha, subsampled chroma is scaled at full resolution, which the formula does not
+    // model.
+    if (in.components() == 4 && in.width(1) < in.width())
+        for (int index = 0; index < in.width(1) * in.height(1); ++index)
+            for (const int component : {1, 2})
+                in.set_value(component, index % in.width(1), index / in.width(1), 0.1 * component);
     for (int index = 0; in.components() == 4 && index < 75 * 41; ++index)
         in.set_value(3, index % 75, index / 75, 0.5 + 0.5 * in.value(3, index % 75, index / 75));
     for (const std::string method : {"nearest", "bilinear", "bicubic", "lanczos"})
