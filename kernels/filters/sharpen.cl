@@ -17,6 +17,20 @@ INLINE responses respond(real before, real middle, real after)
     return (responses){ends + 2.0f * middle, after - before, ends - 2.0f * middle};
 }
 
+// Floats that are not negative are in the same order as their bits. Recent GPUs compare three
+// integers in one instruction, but only two floats.
+INLINE real lowest_of(real a, real b, real c)
+{
+    const whole lower = as_whole(a) < as_whole(b) ? as_whole(a) : as_whole(b);
+    return as_real(lower < as_whole(c) ? lower : as_whole(c));
+}
+
+INLINE real highest_of(real a, real b, real c)
+{
+    const whole higher = as_whole(a) > as_whole(b) ? as_whole(a) : as_whole(b);
+    return as_real(higher > as_whole(c) ? higher : as_whole(c));
+}
+
 // A transparent neighbour counts as a copy of the pixel itself.
 INLINE real neighbour(FRAME(in), int component, place at, int dx, int dy)
 {
@@ -38,25 +52,24 @@ INLINE real sharpened_component(FRAME(in), int component, place at, float gain)
         const real middle = neighbour(WITH_FRAME(in), component, at, 0, row - 1);
         const real right = neighbour(WITH_FRAME(in), component, at, 1, row - 1);
         rows[row] = respond(left, middle, right);
-        lows[row] = least(least(left, middle), right);
-        highs[row] = most(most(left, middle), right);
+        lows[row] = lowest_of(left, middle, right);
+        highs[row] = highest_of(left, middle, right);
     }
     const responses sums = respond(rows[0].sum, rows[1].sum, rows[2].sum);
     const responses slopes = respond(rows[0].slope, rows[1].slope, rows[2].slope);
     const responses curvatures = respond(rows[0].curvature, rows[1].curvature, rows[2].curvature);
 
-    // White noise has the same energy in each of these terms, whatever its level. An edge has
-    // nearly all of its energy in the first two, which are Sobel's gradient.
-    const real gradient = squared(slopes.sum) + squared(sums.slope);
-    const real roughness = squared(slopes.curvature) + squared(curvatures.slope) +
-                           squared(curvatures.curvature) * (1.0f / 3);
+    // White noise of any level has several times more roughness than gradient. An edge has nearly
+    // all of its energy in the gradient, which is Sobel's.
     const float level = 1 / (255 * in.luma.scale);
-    const real edge =
-        most(1.0f - quotient(3.0f * roughness + FAINTEST * level * level, gradient + 1e-6f), 0.0f);
+    const real gradient = 1e-6f + squared(slopes.sum) + squared(sums.slope);
+    const real roughness = FAINTEST * level * level + squared(curvatures.curvature) +
+                           3.0f * (squared(slopes.curvature) + squared(curvatures.slope));
+    const real edge = most(1.0f - quotient(roughness, gradient), 0.0f);
 
     const real sharp = centre + gain * edge * (centre - sums.sum * (1.0f / 16));
-    const real lowest = least(least(lows[0], lows[1]), lows[2]) - OVERSHOOT * level;
-    const real highest = most(most(highs[0], highs[1]), highs[2]) + OVERSHOOT * level;
+    const real lowest = lowest_of(lows[0], lows[1], lows[2]) - OVERSHOOT * level;
+    const real highest = highest_of(highs[0], highs[1], highs[2]) + OVERSHOOT * level;
     return decode(WITH_SHAPE(in), component, within(sharp, lowest, highest));
 }
 
@@ -68,7 +81,9 @@ INLINE pixel sharpened(SHAPE(out), FRAME(in), place at, float gain)
         p.b = sharpened_component(WITH_FRAME(in), 1, at, gain);
         p.c = sharpened_component(WITH_FRAME(in), 2, at, gain);
     }
-    return recode(in, out, p);
+    // recode() compares the matrices as it runs, and a GPU pays for the conversion either way.
+    const bool keeps_model = SAME_MATRIX && MODEL_OF(in_format) == MODEL_OF(out_format);
+    return keeps_model ? p : recode(in, out, p);
 }
 
 kernel void sharpen(TARGET(out), SOURCE(in), float gain)
