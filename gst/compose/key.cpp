@@ -2,6 +2,7 @@
 #include "element/caps.hpp"
 #include "element/effect.hpp"
 #include "plugin.hpp"
+#include "shared/narrow_groups.hpp"
 #include "video/colour_space.hpp"
 
 namespace ocl {
@@ -72,8 +73,9 @@ class Key : public Effect<KeySettings> {
         const Range each_cell{grid[0], grid[1], 8, run.traits().is_cpu ? 1 : 4};
         const StorageRef cells = run.scratch(cell_bytes * grid[0] * grid[1]);
         const StorageRef plate = run.scratch(node_bytes * grid[0] * grid[1]);
-        run.launch({"compose/key_plate", {}, "key_measure"}, each_cell, into(cells), grid,
-                   cell_size, in, screen_);
+        const int sharers = run.traits().is_cpu ? 1 : 8; // SHARERS, in the kernel.
+        run.launch({"compose/key_plate", {}, "key_measure"}, {sharers * grid[0], grid[1], 8, 1},
+                   into(cells), grid, cell_size, in, screen_);
         run.launch({"compose/key_plate"}, each_cell, into(plate), grid, cells, screen_);
 
         in.chroma = Chroma::smooth;
@@ -81,9 +83,10 @@ class Key : public Effect<KeySettings> {
         const Kernel kernel{
             "compose/key",
             {{"SHOWS_MATTE", settings.view == KeyView::matte}, {"OVER_BLACK", over_black}}};
-        run.draw(kernel, out, in, plate, screen_,
-                 KeyArguments{grid[0], grid[1], 1.0F / float(cell_size), float(settings.tolerance),
-                              float(settings.softness), float(settings.spill)});
+        draw_in_narrow_groups(run, kernel, out, in, plate, screen_,
+                              KeyArguments{grid[0], grid[1], 1.0F / float(cell_size),
+                                           float(settings.tolerance), float(settings.softness),
+                                           float(settings.spill)});
     }
 
     void find_screen(Recorder& run, const Frame& in)

@@ -6,6 +6,10 @@
 #define CELL_SAMPLES 32
 #define REACH 2 // In cells.
 
+// The work-items that measure one cell. On a GPU they are a work-group, and each reads one vector
+// of samples, since a single work-item would wait for all of them in turn.
+#define SHARERS (IS_CPU ? 1 : CELL_SAMPLES / LANES)
+
 // Colours are luma, along and across, by the screen's mean colour.
 typedef struct {
     float4 screen;  // The mean of the screen's samples, and their noise.
@@ -34,7 +38,7 @@ INLINE float4 mean_of(pixel sums)
 kernel void key_measure(global key_cell* cells, int2 grid, int cell_size, SOURCE(in),
                         global const screen_colour* found)
 {
-    const int2 cell = {get_global_id(0), get_global_id(1)};
+    const int2 cell = {get_global_id(0) / SHARERS, get_global_id(1)};
     if (cell.x >= grid.x || cell.y >= grid.y)
         return;
     const screen_colour screen = *found;
@@ -43,8 +47,9 @@ kernel void key_measure(global key_cell* cells, int2 grid, int cell_size, SOURCE
     pixel near = {0.0f, 0.0f, 0.0f, 0.0f};
     pixel far = near;
     real purities = 0.0f, along_squared = 0.0f, across_squared = 0.0f, subject = 0.0f;
-    UNROLL_ON_GPU
-    for (int first = 0; first < CELL_SAMPLES; first += LANES) {
+    const int sharer = get_global_id(0) % SHARERS;
+    NOT_UNROLLED
+    for (int first = sharer * LANES; first < CELL_SAMPLES; first += SHARERS * LANES) {
         // No two samples of this lattice share a row or a column, so thin strands are met evenly.
         const whole number = first + LANE_INDEX;
         const whole x = cell.x * cell_size + number * 7 % CELL_SAMPLES * cell_size / CELL_SAMPLES;
@@ -66,6 +71,20 @@ kernel void key_measure(global key_cell* cells, int2 grid, int cell_size, SOURCE
         far = with_sample(far, p.alpha * farness, p.a, chroma);
         subject += p.alpha - is_screen;
     }
+
+#if SHARERS > 1
+    real* const sums[12] = {&near.a,   &near.b,        &near.c,         &near.alpha,
+                            &far.a,    &far.b,         &far.c,          &far.alpha,
+                            &purities, &along_squared, &across_squared, &subject};
+    local float parts[12][SHARERS];
+    UNROLLED_FOR (index, 12)
+        parts[index][sharer] = total(*sums[index]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (sharer != 0)
+        return;
+    UNROLLED_FOR (index, 12)
+        *sums[index] = vload4(0, parts[index]) + vload4(1, parts[index]);
+#endif
 
     const float4 colour = mean_of(near);
     const float each = 1.0f / (colour.w * CELL_SAMPLES + 1e-20f);
