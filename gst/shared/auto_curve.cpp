@@ -72,9 +72,10 @@ void AutoCurve::fit(Recorder& run, const Frame& in, const ColourSpaceChange& cha
                 .most_lanes = 8},
                {.width = count * tile_group, .group_width = tile_group}, into(measured_), in,
                change, tiles_, peak_stops);
-    // A range of 1 is rounded up to one work-group.
-    run.launch({.file = "shared/tone/auto_fit", .defines = {{"FROM", TransferKind::pq}}}, {1},
-               into(scene_curve_), measured_, count, follow, peak_stops);
+    const int fit_group = run.traits().is_cpu ? 1 : 512;
+    run.launch({.file = "shared/tone/auto_fit", .defines = {{"FROM", TransferKind::pq}}},
+               {fit_group, 1, fit_group, 1, Oversized::keeps_groups}, into(scene_curve_), measured_,
+               count, follow, peak_stops);
     run.sweep({.file = "shared/tone/auto_corners", .defines = {{"FROM", TransferKind::pq}}},
               knots * (tiles_.columns + 1), tiles_.rows + 1, into(gains_), scene_curve_, measured_,
               tiles_);

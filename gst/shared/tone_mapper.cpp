@@ -1,5 +1,7 @@
 #include "shared/tone_mapper.hpp"
 
+#include "shared/narrow_groups.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -114,8 +116,9 @@ void ToneMapper::draw(Recorder& run, const Frame& in, const Frame& out,
                                 {"SAME_COLOUR_SPACE", same_colour_space(in.info, out.info)},
                                 {"ADAPTIVE", is_adaptive}};
     if (is_auto)
-        run.draw({"shared/tone/auto_draw", std::move(defines)}, out, in, change,
-                 auto_curve_.gains(), auto_curve_.tiles(), gains.values, gains.cells, per_pixel);
+        draw_in_narrow_groups(run, {"shared/tone/auto_draw", std::move(defines)}, out, in, change,
+                              auto_curve_.gains(), auto_curve_.tiles(), gains.values, gains.cells,
+                              per_pixel);
     else
         run.draw({"shared/tone/tonemap", std::move(defines)}, out, in, change, curve_, gains.values,
                  gains.cells, per_pixel);

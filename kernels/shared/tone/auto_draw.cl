@@ -7,22 +7,31 @@
 // Fine texture is found by comparing each pixel with those that are this many pixels away.
 enum { TEXTURE_REACH = 4 };
 
-// Interpolates down one side of a tile, from the curve at `above` to that of the corner below it.
-INLINE real gain_at_side(global const float* above, int stride, float down, whole knot)
+// Interpolates down the left (0) or right (1) side of the tile that starts at `corner`, at knot +
+// next.
+INLINE real gain_at_side(global const float* corner, int stride, int side, float down, whole knot,
+                         int next)
 {
 #if LANES == 16 && defined(__clang__)
     // A curve fits two vectors, and a CPU shuffles those many times faster than it gathers.
     // OpenCL's own shuffle2() runs lane by lane on PoCL.
+    global const float* above = corner + side * KNOTS;
+    knot += next;
     const real low = lerp(load_reals(above, 0), load_reals(above + stride, 0), down);
     const real high = lerp(load_reals(above, LANES), load_reals(above + stride, LANES), down);
     return knot < LANES ? __builtin_shufflevector(low, knot) : __builtin_shufflevector(high, knot);
 #else
-    return lerp(gather_reals(above, knot), gather_reals(above + stride, knot), down);
+    // The constants are added last, so that a lane's four loads from a row share one address.
+#define ABOVE(digit) (corner + knot.s##digit)[side * KNOTS + next]
+#define BELOW(digit) (corner + stride + knot.s##digit)[side * KNOTS + next]
+    return lerp((real)(EACH_LANE(ABOVE)), (real)(EACH_LANE(BELOW)), down);
+#undef ABOVE
+#undef BELOW
 #endif
 }
 
-// The gain in stops at each lane's knot, interpolated between the four corners of the tile.
-INLINE real gain_at_knot(global const float* gains, tile_grid tiles, place at, whole knot)
+// The gain in stops at each lane's knot + next, interpolated between the four corners of the tile.
+INLINE real gain_at_knot(global const float* gains, tile_grid tiles, place at, whole knot, int next)
 {
     const int column = (at.x + 0.5f) * tiles.columns_per_pixel;
     const real across =
@@ -31,8 +40,8 @@ INLINE real gain_at_knot(global const float* gains, tile_grid tiles, place at, w
     const int row = clamp((int)y, 0, tiles.rows - 1);
     const int stride = (tiles.columns + 1) * KNOTS;
     global const float* corner = gains + row * stride + column * KNOTS;
-    return lerp(gain_at_side(corner, stride, y - row, knot),
-                gain_at_side(corner + KNOTS, stride, y - row, knot), across);
+    return lerp(gain_at_side(corner, stride, 0, y - row, knot, next),
+                gain_at_side(corner, stride, 1, y - row, knot, next), across);
 }
 
 // The stops by which a pixel differs from the median of itself and a pixel on either side. That is
@@ -44,14 +53,14 @@ INLINE real texture_along(FRAME(in), place at, int dx, int dy)
     const real one = read_luma_code(in, at, dx, dy);
     const real other = read_luma_code(in, at, -dx, -dy);
     const float stops_per_code = in.luma.scale * (FROM == PQ ? 13.3f : 10.0f); // In highlights.
-    const real stops = stops_per_code * (own - within(own, least(one, other), most(one, other)));
-    return stops * most(1.0f - 0.25f * magnitude(stops), 0.0f);
+    const real codes = own - within(own, least(one, other), most(one, other));
+    return stops_per_code * codes * unit(1.0f - 0.25f * stops_per_code * magnitude(codes));
 }
 
 INLINE real paled_channel(real ratio, real amount, real pace)
 {
     // A strong channel moves sooner, as on film, which keeps skin and fire from turning pink.
-    return ratio + amount * (1.0f - ratio) * lerp(pace, 0.8f, ratio);
+    return ratio + (amount - amount * ratio) * lerp(pace, 0.8f, ratio);
 }
 
 // Moves each channel's ratio to the brightest one towards 1. Red and blue start more slowly than
@@ -82,9 +91,9 @@ typedef struct {
 INLINE compression compression_at(global const float* gains, tile_grid tiles, place at, real stops)
 {
     const real position = position_of_stops(stops);
-    const whole knot = to_whole(position);
-    const real low = gain_at_knot(gains, tiles, at, knot);
-    const real step = gain_at_knot(gains, tiles, at, knot + 1) - low;
+    const whole knot = IS_CPU ? to_whole(position) : nearest(position - 0.49999f);
+    const real low = gain_at_knot(gains, tiles, at, knot, 0);
+    const real step = gain_at_knot(gains, tiles, at, knot, 1) - low;
     const real gain = low + step * (position - to_real(knot));
     return (compression){gain, most(-0.27f * gain - KNOTS_PER_STOP * step, 0.0f)};
 }
@@ -105,6 +114,14 @@ INLINE pixel signal_ratios(SHAPE(out), pixel light, real brightest)
 #define SIGNAL(x) SAMPLE_BYTES(out_format) == 1 ? rough_gamma(x) : fast_power(x, 1 / 2.4f)
     const pixel ratios = scaled(light, quotient(1.0f, brightest));
     return MAP_CHANNELS(ratios, SIGNAL);
+#undef SIGNAL
+}
+
+// Gives the same from the channels' logarithms, which cost a GPU one instruction each.
+INLINE pixel signal_ratios_of_stops(pixel stops, real brightest)
+{
+#define SIGNAL(x) fast_exp2((x) * (1 / 2.4f) - brightest * (1 / 2.4f))
+    return MAP_CHANNELS(stops, SIGNAL);
 #undef SIGNAL
 }
 
@@ -149,12 +166,21 @@ INLINE void draw_block(const int out_format, TARGET(out), FRAME(in), int x, int 
     }
     UNROLLED_UP_TO (tap, taps, 6)
         p[tap] = fit_gamut(change, p[tap]);
+#if IS_CPU
     UNROLLED_UP_TO (tap, taps, 6) {
         brightest[tap] = most(largest_channel(p[tap]), 1e-20f);
         stops[tap] = stops_of(scale[tap] * brightest[tap]);
     }
     UNROLLED_UP_TO (tap, taps, 6)
         p[tap] = signal_ratios(WITH_SHAPE(out), p[tap], brightest[tap]);
+#else
+    UNROLLED_UP_TO (tap, taps, 6) {
+        const pixel channel_stops = MAP_CHANNELS(p[tap], stops_of);
+        brightest[tap] = largest_channel(channel_stops);
+        stops[tap] = brightest[tap] + stops_of(scale[tap]);
+        p[tap] = signal_ratios_of_stops(channel_stops, brightest[tap]);
+    }
+#endif
     UNROLLED_UP_TO (tap, taps, 6)
         curve[tap] = compression_at(gains, tiles, at[tap], stops[tap]);
     UNROLLED_UP_TO (tap, taps, 6)

@@ -13,7 +13,7 @@
     for (int index = get_local_id(0); index < (count); index += get_local_size(0))
 
 // The tiles' statistics are summed as float4s, in several partial sums side by side.
-enum { QUADS = sizeof(tile_statistics) / sizeof(float4), PARTS = 14 };
+enum { QUADS = sizeof(tile_statistics) / sizeof(float4), PARTS = IS_CPU ? 14 : 56 };
 
 // These strengths are tried side by side. Each is 1.4 times the one before.
 enum { TRIALS = 64 };

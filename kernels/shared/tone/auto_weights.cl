@@ -11,8 +11,10 @@ INLINE float sum_from(local const float* values, int first_knot)
     return sum;
 }
 
+INLINE float fourth_power(float x) { return x * x * (x * x); }
+
 // Rises from 0 towards 1, and is a half where x equals `middle`.
-INLINE float soft_step(float x, float middle) { return x / (x + middle); }
+INLINE float soft_step(float x, float middle) { return x * (1.0f / (x + middle)); }
 
 // A flat logo is a narrow spike at the top of the histogram, which a morphological opening removes.
 // The spike stays if it and what is brighter cover more than LARGEST_LOGO, as a clipped sky does.
@@ -25,14 +27,15 @@ INLINE float without_logos(local const float* histogram, int knot)
     const float sides = fmax(fmin(near[0], near[1]), fmin(near[3], near[4]));
     const float opened = fmin(near[2], fmax(sides, fmin(near[1], near[3])));
     const float size = sum_from(histogram, knot - 1) / LARGEST_LOGO;
-    return mix(opened, near[2], soft_step(pown(size, 4), 1.0f));
+    return mix(opened, near[2], soft_step(fourth_power(size), 1.0f));
 }
 
 // The very brightest part of the picture counts for little, so that a glint does not dim the rest.
 INLINE float without_glints(local const float* histogram, int knot)
 {
     const float LARGEST_GLINT = 0.012f;
-    return histogram[knot] * soft_step(pown(sum_from(histogram, knot) / LARGEST_GLINT, 2), 1.0f);
+    const float size = sum_from(histogram, knot) / LARGEST_GLINT;
+    return histogram[knot] * soft_step(size * size, 1.0f);
 }
 
 // How much of the picture lies near an interval: the histogram, blurred by half a stop. `brighter`
@@ -65,7 +68,7 @@ INLINE float shoulder_at(local const float* histogram, int interval)
 INLINE float weight_of(local const float* histogram, int interval, float brighter)
 {
     // Gaps in the histogram keep some slope, and the darker half of the picture nearly all of it.
-    const float least_weight = 1e-4f + 0.1f * brighter + 4.5f * pown(brighter, 4);
+    const float least_weight = 1e-4f + 0.1f * brighter + 4.5f * fourth_power(brighter);
     // An interval that is a stop brighter counts for about a tenth less.
     const float importance = exp2(-0.048f * (interval + 0.5f - WHITE_KNOT));
     return importance * (density_at(histogram, interval, brighter) +

@@ -65,8 +65,11 @@ INLINE pixel fit_gamut(colour_space_change change, pixel light)
 }
 
 // x^(1/2.4) for x up to 1, within 0.12 of an 8-bit level, as a polynomial in the fourth root.
+// A GPU has instructions for log2 and exp2, so the exact power is quicker there.
 INLINE real rough_gamma(real x)
 {
+    if (!IS_CPU)
+        return fast_power(x, 1 / 2.4f);
     const real t = root(root(most(x, 0.0f)));
     return t * (0.06334913f +
                 t * (1.6442589f + t * (-1.5349274f + t * (1.2330036f + t * -0.40568423f))));
