@@ -26,10 +26,21 @@ struct KeyArguments {
 OCL_MIRROR(KeyArguments, "compose/key", key_settings, columns, rows, nodes_per_pixel, tolerance,
            softness, spill);
 
-// The sizes of screen_colour, key_cell and a node of the plate, in the kernels.
-constexpr std::size_t screen_bytes = 6 * sizeof(float);
-constexpr std::size_t cell_bytes = 12 * sizeof(float);
-constexpr std::size_t node_bytes = 8 * sizeof(float);
+// The host only allocates these.
+struct ScreenColour {
+    float luma, strength;
+    std::array<float, 2> hue, spill_wedges;
+};
+OCL_MIRROR(ScreenColour, "compose/key_screen", screen_colour, luma, strength, hue, spill_wedges);
+
+struct alignas(16) KeyCell {
+    std::array<float, 4> screen, subject;
+    float screen_trust, screen_part, subject_part;
+};
+OCL_MIRROR(KeyCell, "compose/key_plate", key_cell, screen, subject, screen_trust, screen_part,
+           subject_part);
+
+constexpr std::size_t node_bytes = 8 * sizeof(float); // PLATE_LUMA and the rest, in key_screen.cl.
 
 /// In pixels. Smaller cells would take a blurred edge for a shadow, and larger ones a shadow for
 /// the subject.
@@ -71,7 +82,7 @@ class Key : public Effect<KeySettings> {
         const std::array grid{(in.width + cell_size - 1) / cell_size,
                               (in.height + cell_size - 1) / cell_size};
         const Range each_cell{grid[0], grid[1], 8, run.traits().is_cpu ? 1 : 4};
-        const StorageRef cells = run.scratch(cell_bytes * grid[0] * grid[1]);
+        const StorageRef cells = run.scratch(sizeof(KeyCell) * grid[0] * grid[1]);
         const StorageRef plate = run.scratch(node_bytes * grid[0] * grid[1]);
         const int sharers = run.traits().is_cpu ? 1 : 8; // SHARERS, in the kernel.
         run.launch({"compose/key_plate", {}, "key_measure"}, {sharers * grid[0], grid[1], 8, 1},
@@ -92,7 +103,7 @@ class Key : public Effect<KeySettings> {
     void find_screen(Recorder& run, const Frame& in)
     {
         if (!screen_) {
-            screen_ = run.scratch(screen_bytes);
+            screen_ = run.scratch(sizeof(ScreenColour));
             screen_->discard_to_zeros();
         }
         GstVideoInfo graphics;
