@@ -157,7 +157,10 @@ TEST_EACH(frames_that_would_be_late_are_skipped, element, one_of_each_shape())
     const Owned<GstPad> pad(gst_element_get_static_pad(rig.element("tested"), "src"));
     gst_pad_send_event(pad.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 10 * GST_SECOND, 0));
     push_all(rig, frames);
-    CHECK(rig.finish().size() <= run(line_of(element), frames).size());
+    if (description_of(element).keeps_late_frames)
+        CHECK_EQUAL(rig.finish().size(), 2 * frames.size() - 1);
+    else
+        CHECK(rig.finish().size() <= run(line_of(element), frames).size());
 }
 
 TEST_EACH(a_stalled_stream_holds_up_no_other_and_a_flush_frees_it, element, one_of_each_shape())

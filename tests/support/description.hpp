@@ -57,6 +57,7 @@ struct Description {
     bool drops_regions = false;         // Regions of interest do not come through it.
     bool drops_orientation = false;     // The orientation tag does not come through it.
     bool deinterlaces = false;          // Its output is progressive, and it takes separate fields.
+    bool keeps_late_frames = false;     // It ignores QoS.
     bool guides_later_elements = false; // It attaches a meta that changes their pixels.
 
     std::vector<PropertyHint> hints = {};

@@ -36,7 +36,7 @@ void check_filled(const Image& out, const Image& in, const std::function<bool(in
 } // namespace
 
 ELEMENT(
-    oclredact, .recipe = "@ areas=0.25,0.25,0.5,0.5",
+    oclredact, .recipe = "@ areas=0.25,0.25,0.5,0.5", .keeps_late_frames = true,
     .hints = {
         {.properties = "areas", .values = {"0,0,0.5,0.5"}},
         {.properties = "color", .with = "method=fill"},
