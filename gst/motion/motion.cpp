@@ -152,8 +152,8 @@ class Motion : public Effect<MotionSettings> {
                     return detect(frame, picture, Move{});
                 }
                 const bool is_cut = !step && shows_another_scene(map);
-                const std::vector<Region> regions =
-                    is_cut ? std::vector<Region>() : regions_.next(map, rules_);
+                const std::vector<MovingRegion> regions =
+                    is_cut ? std::vector<MovingRegion>() : regions_.next(map, rules_);
                 const Point pan = step.value_or(Move{})(0) * (picture.height / 2.0);
                 frame.analysis<Movers>() =
                     tracks_.next(regions, map, pan, {settings.min_duration, settings.hold});

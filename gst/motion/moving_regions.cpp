@@ -96,7 +96,7 @@ public:
         return found;
     }
 
-    std::optional<Region> region_of(const Group& group) const
+    std::optional<MovingRegion> region_of(const Group& group) const
     {
         // A change shows for as long as the middle frame lacks it, though it may be over.
         const double stepping =
@@ -117,11 +117,11 @@ public:
             std::max(group.box.width, group.box.height) <= grid_.shorter_side() / 10;
         if (flakes < 1 && !is_clear && (is_slow || is_flake))
             return std::nullopt;
-        return Region{.box = group.box,
-                      .zones = zones_changed_by(group),
-                      .is_gradual = is_gradual(group),
-                      .is_speck = is_speck,
-                      .may_be_cluster = may_be_cluster};
+        return MovingRegion{.box = group.box,
+                            .zones = zones_changed_by(group),
+                            .is_gradual = is_gradual(group),
+                            .is_speck = is_speck,
+                            .may_be_cluster = may_be_cluster};
     }
 
 private:
@@ -237,7 +237,7 @@ private:
     std::vector<bool> is_strong_;
 };
 
-std::vector<Region> RegionFinder::next(const ChangeMap& map, const RegionRules& rules)
+std::vector<MovingRegion> RegionFinder::next(const ChangeMap& map, const RegionRules& rules)
 {
     history_.resize(map.grid.count());
     const bool is_oldest_new = std::exchange(oldest_time_, map.oldest_time) != map.oldest_time;
@@ -245,9 +245,9 @@ std::vector<Region> RegionFinder::next(const ChangeMap& map, const RegionRules& 
         history_[index].note(map.blocks[index], map, is_oldest_new);
     const Weather weather = weather_.next(map, rules.ignored);
     const Pass pass(map, rules, history_, weather);
-    std::vector<Region> regions;
+    std::vector<MovingRegion> regions;
     for (const Group& group : pass.groups())
-        if (std::optional<Region> region = pass.region_of(group))
+        if (std::optional<MovingRegion> region = pass.region_of(group))
             regions.push_back(std::move(*region));
     // With only one earlier frame, the specks that have left it cannot be told from dark movers.
     if (weather != Weather::clear && map.middle_time == map.oldest_time)

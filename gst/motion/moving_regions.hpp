@@ -9,7 +9,7 @@ namespace ocl {
 
 constexpr std::size_t most_regions = 64;
 
-struct Region {
+struct MovingRegion {
     Rectangle box;
     std::vector<std::string> zones; // Those that it changes.
     bool is_gradual;                // It built up over many frames, as no clock's digit does.
@@ -32,7 +32,7 @@ struct RegionRules {
 class RegionFinder {
 public:
     /// What is changing in this frame, the largest first.
-    std::vector<Region> next(const ChangeMap& map, const RegionRules& rules);
+    std::vector<MovingRegion> next(const ChangeMap& map, const RegionRules& rules);
 
 private:
     class Pass;

@@ -52,7 +52,7 @@ double settled(double elapsed, double seconds) { return 1 - std::exp(-elapsed / 
 
 } // namespace
 
-Track::Track(const Region& region, const Moment& now, bool may_be_clock)
+Track::Track(const MovingRegion& region, const Moment& now, bool may_be_clock)
     : box(region.box), swept(box), seen_at(now.time), alone_at(now.time), first_sighting_(box),
       sighting_(box), travel_(box), began_at_(now.time - now.interval),
       least_sightings_(is_slow_camera(now.interval) ? 1 : 2)
@@ -66,7 +66,7 @@ Rectangle Track::expected(const Moment& now) const
     return elapsed > now.interval + 0.25 ? box : shifted(box, velocity_ * elapsed);
 }
 
-void Track::see(const Region& region, const Moment& now)
+void Track::see(const MovingRegion& region, const Moment& now)
 {
     // One disturbed frame must not blow a mover's box up.
     if (id && region.box.area() > 3 * box.area() && !is_slow_camera(now.interval) &&
@@ -101,7 +101,7 @@ void Track::see(const Region& region, const Moment& now)
     weigh(region, now, travel_.advances_to(region.box, stride));
 }
 
-void Track::coast(const Region& shared, const Moment& now)
+void Track::coast(const MovingRegion& shared, const Moment& now)
 {
     box = sighting_ = nested(expected(now), shared.box);
     seen_at = moved_at = proved_at_ = now.time;
@@ -110,7 +110,7 @@ void Track::coast(const Region& shared, const Moment& now)
 
 void Track::shift(Point pixels) { box = shifted(box, pixels); }
 
-void Track::weigh(const Region& region, const Moment& now, int advances)
+void Track::weigh(const MovingRegion& region, const Moment& now, int advances)
 {
     // Until a small track is a second old, one sighting as a speck marks it as one.
     is_speck_ = region.is_speck ||
@@ -126,7 +126,7 @@ void Track::weigh(const Region& region, const Moment& now, int advances)
     visit(region.zones, now);
 }
 
-bool Track::travels(const Region& region, const Moment& now, int advances) const
+bool Track::travels(const MovingRegion& region, const Moment& now, int advances) const
 {
     if (is_gradual_ && !now.has_flakes && now.time - began_at_ >= (is_speck_ ? 1 : 0.5))
         return true;
@@ -136,7 +136,7 @@ bool Track::travels(const Region& region, const Moment& now, int advances) const
            (is_text_sized(region.box, now.grid) && !is_slow_camera(now.interval) ? 2 : 1);
 }
 
-bool Track::acts_like_weather(const Region& region, const Moment& now) const
+bool Track::acts_like_weather(const MovingRegion& region, const Moment& now) const
 {
     // A speck that falls waits to see whether others do, and longer if it is tiny. Chance clusters
     // come and go.

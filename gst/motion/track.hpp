@@ -26,15 +26,15 @@ struct Moment {
 class Track {
 public:
     /// `may_be_clock` keeps a small region from counting until it has travelled, on any camera.
-    Track(const Region& region, const Moment& now, bool may_be_clock);
+    Track(const MovingRegion& region, const Moment& now, bool may_be_clock);
 
     /// Where it should be at this moment.
     Rectangle expected(const Moment& now) const;
 
-    void see(const Region& region, const Moment& now);
+    void see(const MovingRegion& region, const Moment& now);
 
     /// Goes on as it was going, within a region that it shares with others.
-    void coast(const Region& shared, const Moment& now);
+    void coast(const MovingRegion& shared, const Moment& now);
 
     /// Keeps its place in the scene while it is not seen, and the camera moves.
     void shift(Point pixels);
@@ -72,9 +72,9 @@ private:
 
     void visit(const std::vector<std::string>& zones, const Moment& now);
     bool moves_with(const Track& other) const;
-    void weigh(const Region& region, const Moment& now, int advances);
-    bool travels(const Region& region, const Moment& now, int advances) const;
-    bool acts_like_weather(const Region& region, const Moment& now) const;
+    void weigh(const MovingRegion& region, const Moment& now, int advances);
+    bool travels(const MovingRegion& region, const Moment& now, int advances) const;
+    bool acts_like_weather(const MovingRegion& region, const Moment& now) const;
 
     Rectangle first_sighting_;
     Rectangle sighting_; // The last one, which may be a part of `box`.

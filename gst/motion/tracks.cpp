@@ -13,10 +13,10 @@ double covered(const Rectangle& box, const Rectangle& other)
     return double(box.within(other).area()) / double(std::max<std::int64_t>(box.area(), 1));
 }
 
-double most_covered(const Rectangle& box, const std::vector<Region>& regions)
+double most_covered(const Rectangle& box, const std::vector<MovingRegion>& regions)
 {
     double most = 0;
-    for (const Region& region : regions)
+    for (const MovingRegion& region : regions)
         most = std::max(most, covered(box, region.box));
     return most;
 }
@@ -72,7 +72,7 @@ bool has_left_the_frame(const Rectangle& box, const Rectangle& expected, const C
 
 } // namespace
 
-bool Tracks::is_on_fixture(const Region& region, const Moment& now)
+bool Tracks::is_on_fixture(const MovingRegion& region, const Moment& now)
 {
     // The minutes and the date change seldom, and only a slow camera would count one such change.
     const int cell = now.grid.cell_size;
@@ -88,7 +88,8 @@ bool Tracks::is_on_fixture(const Region& region, const Moment& now)
 }
 
 /// Movers that cross keep their ids, unless they stay together. Says whether it took the region.
-bool Tracks::share(const Region& region, const std::vector<Region>& all, const Moment& now)
+bool Tracks::share(const MovingRegion& region, const std::vector<MovingRegion>& all,
+                   const Moment& now)
 {
     const auto shares = [&](const Track& track) {
         const Rectangle expected = track.expected(now);
@@ -116,8 +117,8 @@ bool Tracks::share(const Region& region, const std::vector<Region>& all, const M
     return is_shared;
 }
 
-Track* Tracks::nearest_to(const Region& region, const std::vector<Region>& all, const Moment& now,
-                          const std::vector<Track*>& taken)
+Track* Tracks::nearest_to(const MovingRegion& region, const std::vector<MovingRegion>& all,
+                          const Moment& now, const std::vector<Track*>& taken)
 {
     const double reach = now.grid.frame.width * (0.03 + 0.3 * now.interval);
     Track* best = nullptr;
@@ -140,17 +141,17 @@ Track* Tracks::nearest_to(const Region& region, const std::vector<Region>& all, 
     return best;
 }
 
-void Tracks::match(const std::vector<Region>& regions, const Moment& now)
+void Tracks::match(const std::vector<MovingRegion>& regions, const Moment& now)
 {
-    std::vector<Region> own;
-    for (const Region& region : regions)
+    std::vector<MovingRegion> own;
+    for (const MovingRegion& region : regions)
         if (!is_on_fixture(region, now) && !share(region, regions, now))
             own.push_back(region);
 
     std::vector<Track*> taken;
-    std::vector<Region> sightings;
-    std::vector<Region> strangers;
-    for (const Region& region : own) {
+    std::vector<MovingRegion> sightings;
+    std::vector<MovingRegion> strangers;
+    for (const MovingRegion& region : own) {
         std::size_t whole = 0;
         while (whole < taken.size() &&
                !is_other_part(region.box, sightings[whole].box, taken[whole]->expected(now)))
@@ -172,7 +173,7 @@ void Tracks::match(const std::vector<Region>& regions, const Moment& now)
 
     // A slow camera's clock changes in its first pair of frames, or else is at the top or bottom.
     const Rectangle middle = now.grid.frame.grown(0, -now.grid.frame.height / 8);
-    for (const Region& region : strangers)
+    for (const MovingRegion& region : strangers)
         if (tracks_.size() < most_tracks)
             tracks_.emplace_back(region, now, !has_begun_ || covered(region.box, middle) < 0.5);
 }
@@ -214,8 +215,8 @@ void Tracks::retire(const ChangeMap& map, const Moment& now, const TrackRules& r
     });
 }
 
-std::vector<Mover> Tracks::next(const std::vector<Region>& regions, const ChangeMap& map, Point pan,
-                                const TrackRules& rules)
+std::vector<Mover> Tracks::next(const std::vector<MovingRegion>& regions, const ChangeMap& map,
+                                Point pan, const TrackRules& rules)
 {
     const Moment now{map.grid, map.time, map.time - map.previous_time, map.time <= flakes_until_};
     match(regions, now);

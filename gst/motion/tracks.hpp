@@ -21,8 +21,8 @@ struct TrackRules {
 class Tracks {
 public:
     /// The movers in any zone, the largest first. The camera has moved the picture by `pan` pixels.
-    std::vector<Mover> next(const std::vector<Region>& regions, const ChangeMap& map, Point pan,
-                            const TrackRules& rules);
+    std::vector<Mover> next(const std::vector<MovingRegion>& regions, const ChangeMap& map,
+                            Point pan, const TrackRules& rules);
 
     /// Forgets the stream so far. Later movers still get new ids.
     void reset();
@@ -34,11 +34,11 @@ private:
         double seen_at;
     };
 
-    bool is_on_fixture(const Region& region, const Moment& now);
-    bool share(const Region& region, const std::vector<Region>& all, const Moment& now);
-    Track* nearest_to(const Region& region, const std::vector<Region>& all, const Moment& now,
-                      const std::vector<Track*>& taken);
-    void match(const std::vector<Region>& regions, const Moment& now);
+    bool is_on_fixture(const MovingRegion& region, const Moment& now);
+    bool share(const MovingRegion& region, const std::vector<MovingRegion>& all, const Moment& now);
+    Track* nearest_to(const MovingRegion& region, const std::vector<MovingRegion>& all,
+                      const Moment& now, const std::vector<Track*>& taken);
+    void match(const std::vector<MovingRegion>& regions, const Moment& now);
     void watch_for_flakes(const Moment& now);
     void retire(const ChangeMap& map, const Moment& now, const TrackRules& rules);
 
