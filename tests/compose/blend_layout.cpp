@@ -151,7 +151,7 @@ TEST(a_wipes_edge_is_straight_across_both_fields)
         for (int frame = 0; frame < 2; ++frame)
             for (const int input : {0, 1})
                 rig.push(Image::flat(kind, {double(input), 0, 0, 1}), {}, input);
-        const Image out = rig.finish().back();
+        Image out = rig.finish().back();
         CHECK(contains(out.caps(), interlacing), out.caps());
         return out;
     };

@@ -160,11 +160,13 @@ TEST(state_starts_as_zeros_and_lasts_between_frames)
         rig.push(grey(0));
         return rig.pull().code(0, 6, 4);
     };
-    CHECK(next() == 1 && next() == 2);
+    CHECK_EQUAL(next(), 1);
+    CHECK_EQUAL(next(), 2);
     g_object_set(rig.element("in0"), "args", "step=10", nullptr);
     CHECK(next() == 12);
     g_object_set(rig.element("in0"), "state-size", 150000, nullptr);
-    CHECK(next() == 10 && next() == 20);
+    CHECK_EQUAL(next(), 10);
+    CHECK_EQUAL(next(), 20);
     rig.seek(GST_SECOND);
     CHECK(next() == 10);
 }
