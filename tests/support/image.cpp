@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <random>
 
 namespace test {
@@ -295,10 +296,14 @@ Owned<GstBuffer> Image::buffer(const Layout& layout) const
     Owned<GstBuffer> result(gst_buffer_new());
     if (!layout.memory_per_plane)
         starts = {0, bytes.size()};
-    for (std::size_t part = 0; part + 1 < starts.size(); ++part)
-        result.reset(gst_buffer_append(
-            result.release(),
-            gst_buffer_new_memdup(bytes.data() + starts[part], starts[part + 1] - starts[part])));
+    // Intel's driver wraps whole 64-byte units, so of two small neighbours on the heap, one would
+    // have to be copied. Elsewhere the memory ends with the pixels, for the sanitizer's sake.
+    const std::size_t padding = g_getenv("GST_OCL_TEST_DRIVER") ? 128 : 0;
+    for (std::size_t part = 0; part + 1 < starts.size(); ++part) {
+        const std::size_t size = starts[part + 1] - starts[part];
+        void* copy = std::memcpy(g_malloc(size + padding), bytes.data() + starts[part], size);
+        result.reset(gst_buffer_append(result.release(), gst_buffer_new_wrapped(copy, size)));
+    }
 
     const bool is_cropped = layout.crop_x != 0 || layout.crop_y != 0;
     if (is_cropped || layout.bottom_up || bytes.size() != info_.size)
