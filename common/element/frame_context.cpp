@@ -22,12 +22,7 @@ double FrameContext::seconds() const
 
 bool FrameContext::is_top_field_first() const
 {
-    const GstVideoInfo& info = stream_.input_info();
-    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&info);
-    return order == GST_VIDEO_FIELD_ORDER_UNKNOWN ||
-                   info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
-               ? GST_BUFFER_FLAG_IS_SET(buffer(), GST_VIDEO_BUFFER_FLAG_TFF)
-               : order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+    return ocl::is_top_field_first(stream_.input_info(), buffer());
 }
 
 FrameContext* FrameContext::neighbour(int offset)

@@ -32,6 +32,9 @@ struct Input {
     InputPad* auxiliary; // Null where there is none, or it has no caps yet.
     std::any settings;
 
+    /// Whether its picture and the output's are both interlaced, and begin with different fields.
+    bool has_other_field_order = false;
+
     template <class PadSettings> const PadSettings& as() const
     {
         return std::any_cast<const PadSettings&>(settings);
@@ -54,7 +57,7 @@ public:
                          double seconds) = 0;
 
     /// Adjusts the output to ask downstream for. It starts as a copy of the leading input, which is
-    /// the largest moving picture, with the highest frame rate of all.
+    /// the largest moving picture, with the highest frame rate of all unless it is interlaced.
     virtual void prefer(std::span<const Input> /*inputs*/, GstVideoInfo& /*out*/) const {}
 
     /// May change the inputs' settings for one output frame, before window_of() and process().

@@ -2,6 +2,7 @@
 
 #include "element/caps.hpp"
 #include "element/metas.hpp"
+#include "element/timing.hpp"
 
 #include <algorithm>
 
@@ -63,6 +64,16 @@ bool only_stills_remain(const std::vector<Owned<GstPad>>& pads)
                gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad.get()));
     };
     return (has_moving || have_stills_ended) && std::ranges::any_of(pads, has_eos);
+}
+
+void compare_field_orders(std::span<Input> inputs, bool is_output_top_first)
+{
+    for (Input& input : inputs) {
+        const auto& pad = *static_cast<const MixerPad*>(input.pad);
+        input.has_other_field_order =
+            pad.has_picture() && is_interlaced(pad.info(), pad.buffer()) &&
+            is_top_field_first(pad.info(), pad.buffer()) != is_output_top_first;
+    }
 }
 
 } // namespace
@@ -157,9 +168,12 @@ GstFlowReturn Mixer::update_src_caps(GstCaps* allowed, GstCaps** chosen)
         wanted = snapshot.leading_pad().info();
         given.reset(gst_pad_get_current_caps(snapshot.leading_pad().pad()));
     }
+    // An interlaced frame that is shown twice makes motion jump back by a field.
+    const bool keeps_rate = GST_VIDEO_INFO_IS_INTERLACED(&wanted) && has_frame_rate(wanted);
     for (const Input& input : snapshot.inputs) {
         const GstVideoInfo& info = input.pad->info();
-        if (gst_util_fraction_compare(info.fps_n, info.fps_d, wanted.fps_n, wanted.fps_d) > 0)
+        if (!keeps_rate &&
+            gst_util_fraction_compare(info.fps_n, info.fps_d, wanted.fps_n, wanted.fps_d) > 0)
             std::tie(wanted.fps_n, wanted.fps_d) = std::tie(info.fps_n, info.fps_d);
     }
     if (wanted.fps_n == 0)
@@ -267,8 +281,9 @@ GstFlowReturn Mixer::aggregate_frames(GstBuffer* output)
             static_cast<MixerPad*>(input.pad)->set_window(effect_->window_of(input, target.info));
         if (snapshot.lead)
             carry_side_information(snapshot, output);
-        if (target.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-            target.interlaced = GST_BUFFER_FLAG_IS_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+        target.interlaced = is_interlaced(target.info, output);
+        if (target.interlaced)
+            compare_field_orders(snapshot.inputs, is_top_field_first(target.info, output));
         new_formats_.add_admitted(snapshot.inputs);
         effect_->process(session().run(), snapshot.inputs, target, seconds);
         has_drawn_ = true;

@@ -248,10 +248,25 @@ class Blend : public MixEffect<BlendSettings> {
                 {place.x, place.y, place.width, place.height}};
     }
 
+    /// Moves an interlaced picture down a row if its first field would land in the output's second.
+    static void keep_field_order(const Input& input, const GstVideoInfo& out, Geometry& geometry)
+    {
+        const bool swaps_fields = ((geometry.crop.y - geometry.place.y) & 1) != 0;
+        if (!GST_VIDEO_INFO_IS_INTERLACED(&input.pad->info()) ||
+            !GST_VIDEO_INFO_IS_INTERLACED(&out) || swaps_fields == input.has_other_field_order)
+            return;
+        // One that is cropped to fill its rectangle has rows to spare, and so leaves no gap.
+        if (geometry.crop.y > input.as<PadSettings>().crop_top)
+            --geometry.crop.y;
+        else
+            ++geometry.place.y;
+    }
+
     Layer layer_of(const Input& input, const Frame& out, double seconds) const
     {
         const auto& pad = input.as<PadSettings>();
-        const Geometry geometry = geometry_of(input, out.info);
+        Geometry geometry = geometry_of(input, out.info);
+        keep_field_order(input, out.info, geometry);
         return {.picture = {},
                 .mask = {},
                 .crop = geometry.crop,

@@ -193,6 +193,49 @@ TEST(fields_stay_apart_under_a_progressive_logo)
     }
 }
 
+TEST(an_inputs_first_field_lands_in_the_outputs_first_field)
+{
+    const auto white_then_black = [](int width, int height, bool is_top_first) {
+        const std::string order = is_top_first ? "top-field-first" : "bottom-field-first";
+        return Image::paint(
+            caps("NV12", width, height, "interlace-mode=interleaved,field-order=" + order),
+            [=](int, int y) { return (y % 2 == 0) == is_top_first ? white : black; });
+    };
+    for (const bool is_top_first : {true, false})
+        for (const char* geometry :
+             {"ypos=4", "ypos=5", "ypos=-3", "crop-top=1", "ypos=5 sink_1::height=40"}) {
+            const Image lead = white_then_black(64, 48, true);
+            const Image out = stacked(join("oclblend mode=over sink_1::", geometry),
+                                      {lead, white_then_black(32, 24, is_top_first)});
+            CHECK(difference(out, lead) == 0, geometry, is_top_first ? ", top" : ", bottom");
+        }
+}
+
+TEST(an_interlaced_input_that_is_cropped_to_fill_leaves_no_gap)
+{
+    const auto stripes = [](int height) {
+        return Image::paint(caps("NV12", 64, height, "interlace-mode=interleaved"),
+                            [](int, int y) { return y % 2 ? black : white; });
+    };
+    const Image out =
+        stacked("oclblend sink_0::sizing-policy=keep-aspect-ratio-with-crop sink_0::height=40",
+                {stripes(46)});
+    CHECK_EQUAL(difference(out, stripes(40)), 0);
+}
+
+TEST(an_interlaced_output_repeats_no_frame_for_a_faster_input)
+{
+    const Image video = Image::noise(caps("NV12", 64, 48, "interlace-mode=interleaved"));
+    const Image faster = Image::noise(caps("NV12", 16, 16, "framerate=60/1"));
+    Rig rig(mixer_line("oclblend", {"sink_0", "sink_1"}));
+    for (int frame = 0; frame < 4; ++frame) {
+        rig.push(video, {}, 0);
+        rig.push(faster, {}, 1);
+        rig.push(faster, {}, 1);
+    }
+    CHECK_EQUAL(rig.finish().size(), 4U);
+}
+
 TEST(a_cropped_layer_over_fields_reads_nothing_past_its_chroma)
 {
     const auto all_red = [](int, int) { return red; };
