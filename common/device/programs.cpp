@@ -110,21 +110,24 @@ void Programs::save_in_background()
     const Precompiler unattended(device_, sources, Precompiler::Goal::file, paths);
 }
 
-bool Programs::claim_first_build(const std::string& source)
+bool Programs::is_on_disk(const std::string& source) const
 {
     const std::string key = digest(driver_ + source);
     const auto exists = [](const std::filesystem::path& file) {
         return g_file_test(file.c_str(), G_FILE_TEST_EXISTS) != 0;
     };
-    const bool is_in_no_cache =
-        (folder_.empty() || !exists(folder_ / key)) &&
-        (platform_ == pocl_platform ? pocl_keeps_kernels() && !exists(mark_in_pocl_cache(key))
-                                    : !folder_.empty());
+    return (!folder_.empty() && exists(folder_ / key)) ||
+           (platform_ == pocl_platform && pocl_keeps_kernels() && exists(mark_in_pocl_cache(key)));
+}
+
+bool Programs::claim_first_build(const std::string& source)
+{
+    const bool has_cache = platform_ == pocl_platform ? pocl_keeps_kernels() : !folder_.empty();
     // A fault is reported by get(), before anything has tried to write.
-    if (!is_in_no_cache || find_pocl_cache_fault(platform_))
+    if (!has_cache || is_on_disk(source) || find_pocl_cache_fault(platform_))
         return false;
     const std::scoped_lock lock(mutex_);
-    return entries_.try_emplace(key).second;
+    return entries_.try_emplace(digest(driver_ + source)).second;
 }
 
 void Programs::unless_started(const std::string& source, const std::function<void()>& precompile)

@@ -23,6 +23,9 @@ public:
     /// is for the log.
     cl::Program get(const std::string& source, const std::string& name);
 
+    /// Whether our disk cache or PoCL's holds the program.
+    bool is_on_disk(const std::string& source) const;
+
     /// Whether the program is known to be in no cache. Only one caller is told so, so that streams
     /// that start together do not each set about building it.
     bool claim_first_build(const std::string& source);

@@ -4,11 +4,11 @@
 
 namespace ocl {
 
-void BuildProgress::before_build()
+void BuildProgress::before_build(bool is_cached)
 {
     if (is_cancelled_)
         throw Cancelled{};
-    if (has_posted_.valid())
+    if (is_cached || has_posted_.valid())
         return;
     // A driver does not say whether its own cache holds a program, so only the time can tell.
     finished_ = {};

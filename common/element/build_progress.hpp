@@ -17,8 +17,8 @@ public:
     explicit BuildProgress(GstElement* element) : element_(element) {}
     ~BuildProgress() { finish(GST_PROGRESS_TYPE_CANCELED); }
 
-    /// Posts a progress message unless finish() follows quickly, as it does with a warm cache.
-    void before_build();
+    /// Posts a progress message unless the program is cached or finish() follows quickly.
+    void before_build(bool is_cached);
 
     /// Ends the progress that was posted, if any.
     void finish(GstProgressType outcome);

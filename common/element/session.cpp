@@ -70,7 +70,7 @@ Session::Session(GstPad* source_pad, std::shared_ptr<Context> context)
       run_(context_, gst_debug_category_get_threshold(timing_category()) >= GST_LEVEL_DEBUG),
       output_queue_(std::make_shared<OutputQueue>(source_pad, context_))
 {
-    run_.call_before_builds([this] { builds_.before_build(); });
+    run_.call_before_builds([this](bool is_cached) { builds_.before_build(is_cached); });
 }
 
 void Session::set_output(GstCaps* caps)

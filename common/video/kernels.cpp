@@ -45,7 +45,7 @@ Kernels::Built* Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
     if (leaves_launches_out())
         return nullptr;
     if (built.largest_group == 0) {
-        before_build();
+        before_build(context_.programs().is_on_disk(built.source));
         const cl::Program program =
             context_.programs().get(std::exchange(built.source, {}), std::string(kernel.file));
         built.kernel = cl::Kernel(program, std::string(kernel.entry_point()).c_str());

@@ -33,7 +33,7 @@ public:
     std::unique_ptr<ParallelBuild> end_dry_run();
 
     /// Called before a program is built or loaded. It may throw.
-    std::function<void()> before_build = [] {};
+    std::function<void(bool is_cached)> before_build = [](bool) {};
 
 private:
     Context& context_;

@@ -108,13 +108,13 @@ Recorder::Recorder(std::shared_ptr<Context> context, bool timed)
 
 Recorder::~Recorder() { abandon(); }
 
-void Recorder::call_before_builds(std::function<void()> callback)
+void Recorder::call_before_builds(std::function<void(bool is_cached)> callback)
 {
-    state_->kernels.before_build = [this, callback = std::move(callback)] {
+    state_->kernels.before_build = [this, callback = std::move(callback)](bool is_cached) {
         // PoCL finishes compiling a kernel when it runs, so earlier builds may still be under way.
         if (traits().is_cpu)
             state_->queues.after_launches().finish();
-        callback();
+        callback(is_cached);
     };
 }
 

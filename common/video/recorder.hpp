@@ -96,7 +96,7 @@ public:
 
     /// Has `callback` called before each program is built or loaded. What it throws ends the
     /// launch.
-    void call_before_builds(std::function<void()> callback);
+    void call_before_builds(std::function<void(bool is_cached)> callback);
 
     /// Runs `body`, and builds the programs that it needs side by side. To find them, launches are
     /// left out from the first program that no cache holds, and read-backs give zeros. `undo` must

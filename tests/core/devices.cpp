@@ -340,6 +340,27 @@ SLOW_TEST(a_build_posts_progress_and_stops_with_the_pipeline)
     gst_element_set_state(pipeline.get(), GST_STATE_NULL);
 }
 
+SLOW_TEST(a_build_posts_no_progress_from_a_full_cache)
+{
+    start_with_empty_caches();
+    g_setenv("GST_OCL_CACHE_DIR", temporary_file("programs").c_str(), TRUE);
+    // The warm-up on frames of this size lasts longer than the message waits.
+    const auto posts_progress = [] {
+        const Owned<GstElement> pipeline(gst_parse_launch(
+            join("videotestsrc ! ", caps("NV12", 3840, 2160), " ! ocldenoise ! fakesink").c_str(),
+            nullptr));
+        gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+        CHECK_EQUAL(gst_element_get_state(pipeline.get(), nullptr, nullptr, GST_CLOCK_TIME_NONE),
+                    GST_STATE_CHANGE_SUCCESS);
+        const Owned<GstMessage> message(
+            gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_PROGRESS));
+        gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+        return message != nullptr;
+    };
+    CHECK(posts_progress());
+    CHECK(!posts_progress());
+}
+
 SLOW_TEST(a_mixer_that_is_stopped_during_a_build_causes_no_error)
 {
     start_with_empty_caches();
