@@ -138,8 +138,8 @@ bool register_key(GstPlugin* plugin)
                     "grey is at 1",
                     0, 1),
              number(&S::softness, "softness",
-                    "Part of the way from there to the subject's colour over which alpha rises; 0 "
-                    "gives a hard edge",
+                    "How gradually alpha rises beyond the tolerance; 1 is opaque at the subject's "
+                    "colour, and 0 gives a hard edge",
                     0, 2),
              number(&S::spill, "spill",
                     "Part of the screen's tint that is removed from the subject; 0 is off", 0, 1),
