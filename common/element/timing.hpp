@@ -28,23 +28,6 @@ inline GstClockTime frame_duration(const GstVideoInfo& info, const GstBuffer* bu
                                 : GST_SECOND / 30;
 }
 
-inline bool is_interlaced(const GstVideoInfo& info, const GstBuffer* buffer)
-{
-    return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
-               ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
-               : GST_VIDEO_INFO_IS_INTERLACED(&info);
-}
-
-/// By the caps where they hold for every frame, else by the buffer.
-inline bool is_top_field_first(const GstVideoInfo& info, const GstBuffer* buffer)
-{
-    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&info);
-    return order == GST_VIDEO_FIELD_ORDER_UNKNOWN ||
-                   info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
-               ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF)
-               : order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
-}
-
 /// An unknown time stays unknown.
 inline GstClockTime time_scaled(GstClockTime time, double factor)
 {

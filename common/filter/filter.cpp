@@ -378,8 +378,7 @@ Picture Filter::allocate_placed(GstBuffer* input, const Placement& placement, bo
     Picture output = session().allocate();
     carry_over(input, input_, output.buffer.get(), output_info(), moves_things);
     GST_BUFFER_FLAG_UNSET(output.buffer.get(), GST_BUFFER_FLAG_GAP);
-    if (output_info().interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-        output.frame.interlaced = GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+    output.frame.interlaced = is_interlaced(output.frame.info, input);
     return output;
 }
 

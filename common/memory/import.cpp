@@ -71,8 +71,7 @@ Frame whole_frame(GstBuffer* buffer, GstVideoInfo info)
     }
 
     Frame frame = Frame::over(nullptr, info);
-    if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-        frame.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+    frame.interlaced = is_interlaced(frame.info, buffer);
     // A layout may lack the last chroma row of the second field.
     if (GST_VIDEO_INFO_IS_INTERLACED(&info) && !has_room(frame, meta ? size : info.size))
         frame.chroma_height = GST_VIDEO_INFO_COMP_HEIGHT(&info, 1);
