@@ -58,9 +58,12 @@ Programs::Entry& Programs::entry_for(const std::string& key)
     return entries_[key];
 }
 
-cl::Program Programs::get(const std::string& source, const std::string& name)
+cl::Program Programs::get(const std::string& source, const std::string& name,
+                          const std::function<void(bool is_cached)>& before)
 {
     const std::string key = digest(driver_ + source);
+    if (before)
+        before(is_on_disk(key));
     Entry& entry = entry_for(key);
     const std::scoped_lock lock(entry.mutex);
     if (entry.program())
@@ -110,9 +113,8 @@ void Programs::save_in_background()
     const Precompiler unattended(device_, sources, Precompiler::Goal::file, paths);
 }
 
-bool Programs::is_on_disk(const std::string& source) const
+bool Programs::is_on_disk(const std::string& key) const
 {
-    const std::string key = digest(driver_ + source);
     const auto exists = [](const std::filesystem::path& file) {
         return g_file_test(file.c_str(), G_FILE_TEST_EXISTS) != 0;
     };
@@ -122,12 +124,13 @@ bool Programs::is_on_disk(const std::string& source) const
 
 bool Programs::claim_first_build(const std::string& source)
 {
+    const std::string key = digest(driver_ + source);
     const bool has_cache = platform_ == pocl_platform ? pocl_keeps_kernels() : !folder_.empty();
     // A fault is reported by get(), before anything has tried to write.
-    if (!has_cache || is_on_disk(source) || find_pocl_cache_fault(platform_))
+    if (!has_cache || is_on_disk(key) || find_pocl_cache_fault(platform_))
         return false;
     const std::scoped_lock lock(mutex_);
-    return entries_.try_emplace(digest(driver_ + source)).second;
+    return entries_.try_emplace(key).second;
 }
 
 void Programs::unless_started(const std::string& source, const std::function<void()>& precompile)

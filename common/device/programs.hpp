@@ -20,11 +20,10 @@ public:
     const std::string& platform() const { return platform_; }
 
     /// Throws an Error with the compiler's log. Share the program, never its kernels. `name`
-    /// is for the log.
-    cl::Program get(const std::string& source, const std::string& name);
-
-    /// Whether our disk cache or PoCL's holds the program.
-    bool is_on_disk(const std::string& source) const;
+    /// is for the log. `before` is first told whether a disk cache holds the program, and may
+    /// throw.
+    cl::Program get(const std::string& source, const std::string& name,
+                    const std::function<void(bool is_cached)>& before = {});
 
     /// Whether the program is known to be in no cache. Only one caller is told so, so that streams
     /// that start together do not each set about building it.
@@ -46,6 +45,7 @@ private:
     };
 
     Entry& entry_for(const std::string& key);
+    bool is_on_disk(const std::string& key) const;
     void note_built(const cl::Program& program, const std::string& source, const std::string& key);
     void check_driver_cache() const;
     cl::Program load(const std::string& path) const;

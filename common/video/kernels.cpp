@@ -45,9 +45,8 @@ Kernels::Built* Kernels::get(const Kernel& kernel, std::span<const KernelFormat>
     if (leaves_launches_out())
         return nullptr;
     if (built.largest_group == 0) {
-        before_build(context_.programs().is_on_disk(built.source));
-        const cl::Program program =
-            context_.programs().get(std::exchange(built.source, {}), std::string(kernel.file));
+        const cl::Program program = context_.programs().get(std::exchange(built.source, {}),
+                                                            std::string(kernel.file), before_build);
         built.kernel = cl::Kernel(program, std::string(kernel.entry_point()).c_str());
         built.largest_group =
             built.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device_handle());
